@@ -1,0 +1,3 @@
+from lsp_ai.cli import main
+
+raise SystemExit(main())

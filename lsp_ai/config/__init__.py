@@ -1,0 +1,1 @@
+"""Settings. `sources` reads and merges them without pydantic, so that `initialize` can use it."""

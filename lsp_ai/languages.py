@@ -1,0 +1,65 @@
+"""What little we need to know about each language."""
+
+from pathlib import PurePath
+
+_EXTENSIONS = {
+    "python": "py pyi pyw",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx mts cts",
+    "rust": "rs",
+    "go": "go",
+    "c": "c h",
+    "cpp": "cc cpp cxx hpp hh",
+    "csharp": "cs",
+    "java": "java",
+    "kotlin": "kt kts",
+    "swift": "swift",
+    "zig": "zig",
+    "lua": "lua",
+    "ruby": "rb",
+    "php": "php",
+    "elixir": "ex exs",
+    "haskell": "hs",
+    "shell": "sh bash zsh",
+    "sql": "sql",
+    "html": "html htm",
+    "css": "css scss",
+    "svelte": "svelte",
+    "vue": "vue",
+    "json": "json",
+    "toml": "toml",
+    "yaml": "yaml yml",
+    "markdown": "md markdown",
+    "text": "txt rst",
+}
+_BY_EXTENSION = {f".{ending}": name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
+_ALIASES = {
+    "javascriptreact": "javascript",
+    "typescriptreact": "typescript",
+    "jsx": "javascript",
+    "tsx": "typescript",
+    "c++": "cpp",
+    "c-sharp": "csharp",
+    "cs": "csharp",
+    "sh": "shell",
+    "bash": "shell",
+    "shellscript": "shell",
+    "plaintext": "text",
+}
+_COMMENTS = dict.fromkeys(("python", "ruby", "shell", "toml", "yaml", "elixir"), "#") | dict.fromkeys(
+    ("lua", "sql", "haskell"), "--"
+)
+
+PROSE = frozenset({"markdown", "text", "gitcommit", "git-commit", "rst", "org", "asciidoc"})
+
+
+def language_of(name: str, path: PurePath | None = None) -> str:
+    """One name for a language, whatever an editor calls it."""
+    name = name.lower()
+    if name in ("", "unknown"):
+        return _BY_EXTENSION.get(path.suffix.lower(), "text") if path else "text"
+    return _ALIASES.get(name, name)
+
+
+def line_comment(language: str) -> str:
+    return _COMMENTS.get(language, "//")

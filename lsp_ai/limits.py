@@ -1,0 +1,14 @@
+"""Every size limit, each well above real use. docs/limits.md says what happens past each."""
+
+MIB = 1024 * 1024
+
+MESSAGE_BYTES = 128 * MIB
+HEADER_BYTES = 8 * 1024
+DOCUMENT_CHARS = 32 * MIB
+DOCUMENT_LINES = 2_000_000
+SETTINGS_BYTES = 4 * MIB
+REPLY_BYTES = 32 * MIB
+REPLY_CHARS = 1 * MIB
+SUGGESTION_CHARS = 16 * 1024
+WORKSPACE_FILES = 200_000
+TRACE_BYTES = 64 * MIB
