@@ -1,0 +1,20 @@
+"""Streams of text from models. The names here are all that a backend in another package needs."""
+
+from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
+from lsp_ai.errors import BackendError, ContextOverflow, Unavailable
+from lsp_ai.values import ChatPrompt, Chunk, Counts, InfillPrompt, RawPrompt
+
+__all__ = [
+    "Backend",
+    "BackendError",
+    "ChatPrompt",
+    "Chunk",
+    "ContextOverflow",
+    "Counts",
+    "Host",
+    "InfillPrompt",
+    "ModelInfo",
+    "RawPrompt",
+    "Request",
+    "Unavailable",
+]

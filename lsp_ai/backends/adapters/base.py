@@ -1,0 +1,183 @@
+"""What the HTTP adapters share: the key, healing without constraints, and dropping fields that a server refuses."""
+
+import math
+import os
+import re
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from lsp_ai.backends.base import Backend, Host, Request
+from lsp_ai.backends.http import Call, Http
+from lsp_ai.backends.replies import Reply
+from lsp_ai.config.models import HttpSettings
+from lsp_ai.errors import BackendError, Rejected
+from lsp_ai.masking import is_loopback, remember_key
+from lsp_ai.text import trailing_word
+from lsp_ai.values import ChatPrompt, Chunk, Counts, Message, Part, RawPrompt
+
+Json = dict[str, Any]
+
+# Servers turn marker text into control tokens wherever it stands. An invisible character inside prevents that.
+_MARKER = re.compile(
+    r"(<)(?=[|｜][^<>\s]{1,40}[|｜]>|\[fim-\w+\]>|fim[_-](?:prefix|suffix|middle|pad)>"
+    r"|(?:file_sep|repo_?name|PRE|SUF|MID|EOT|eos|bos|start_of_turn|end_of_turn)>)|(\[)(?=(?:PREFIX|SUFFIX|/?INST)\])"
+)
+_INVISIBLE = "\u200b"
+
+
+def defused(text: str) -> str:
+    return _MARKER.sub(lambda match: match[0] + _INVISIBLE, text)
+
+
+def raw_text(prompt: RawPrompt) -> str:
+    return "".join(text if marker else defused(text) for text, marker in prompt.parts)
+
+
+def as_json(messages: Iterable[Message]) -> list[Json]:
+    return [{"role": role, "content": defused(content)} for role, content in messages]
+
+
+def split_system(prompt: ChatPrompt) -> tuple[str, list[Message]]:
+    system = "\n\n".join(content for role, content in prompt.messages if role == "system")
+    return system, [message for message in prompt.messages if message.role != "system"]
+
+
+def present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None and value not in ("", [], {})}
+
+
+def backed_up(prompt: RawPrompt) -> tuple[RawPrompt, str]:
+    """The prompt without the partial word or the indentation at its end, and that text."""
+    if not prompt.parts or prompt.parts[-1].marker:
+        return prompt, ""
+    text = prompt.parts[-1].text
+    word = trailing_word(text)
+    kept = text[: len(text) - len(word)]
+    kept = kept.removesuffix(" ") if word else kept.rstrip(" \t")
+    if not kept and len(prompt.parts) == 1:
+        return prompt, ""
+    return replace(prompt, parts=(*prompt.parts[:-1], Part(kept))), text[len(kept) :]
+
+
+def _key(settings: HttpSettings, remote: bool) -> str:
+    key = settings.auth_token.get_secret_value() if settings.auth_token else ""
+    if name := settings.auth_token_env_var_name:
+        key = os.environ.get(name, "").strip() or key
+        if not key and remote:
+            named = f"`{name}`" if re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) else "in `auth_token_env_var_name`"
+            raise BackendError(f"the environment variable {named} is not set; export the key and restart the editor")
+    key = key.strip()
+    remember_key(key)
+    if not (key.isascii() and key.isprintable()):
+        raise BackendError("the API key has a line break or a non-ASCII character in it; copy it again")
+    return key
+
+
+class HttpBackend(Backend):
+    optional_fields: tuple[str, ...] = ()  # dropped for good once the server refuses them by name
+    constrains = False  # can make the reply start with given text
+
+    def __init__(self, settings: HttpSettings, host: Host, *urls: str | None) -> None:
+        super().__init__(settings, host)
+        self.remote = not all(is_loopback(url) for url in urls if url)
+        key = _key(settings, self.remote)
+        for url in filter(None, urls):
+            remember_key(urlsplit(url).password or "")
+        self.http = Http(host.trace, self.headers(key))
+        self.refused: set[str] = set()
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    @abstractmethod
+    async def call(self, request: Request, start: str) -> Call:
+        """`start` is text that the reply must begin with. It is empty unless the adapter `constrains`."""
+
+    def adapt(self, error: Rejected, call: Call) -> bool:
+        """Whether the request is worth sending again without something that the error names."""
+        if error.status not in (400, 422):
+            return False
+        text = str(error.body)
+        named = [name for name in self.optional_fields if name in call.body and re.search(rf"\b{name}\b", text)]
+        self.refused.update(named[:1])
+        return bool(named)
+
+    async def close(self) -> None:
+        await self.http.close()
+
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        prompt, typed = backed_up(request.prompt) if isinstance(request.prompt, RawPrompt) else (request.prompt, "")
+        if typed:
+            # Ask from the start of the word, where the tokens are the usual ones. If the model has another
+            # word in mind, ask again from the cursor.
+            healer = _Healer(typed, lone_space=typed == " " and not prompt.text.endswith("\n"))
+            reply = Reply()
+            async with aclosing(self._send(replace(request, prompt=prompt), typed, reply)) as chunks:
+                async for chunk in chunks:
+                    if not (healed := healer.take(chunk, reply.alternatives)):
+                        yield Chunk(reported=chunk.reported, counted=chunk.counted, discarded=healer.seen)
+                        break
+                    yield healed
+                else:
+                    return
+        async with aclosing(self._send(request, "", Reply())) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def _send(self, request: Request, start: str, reply: Reply) -> AsyncGenerator[Chunk, None]:
+        for _ in range(len(self.optional_fields) + 3):
+            call = await self.call(request, start if self.constrains else "")
+            call.body = {name: value for name, value in call.body.items() if name not in self.refused}
+            tokens = call.body.get("prompt")
+            answered = False
+            try:
+                async with aclosing(self.http.stream(call, reply)) as chunks:
+                    async for chunk in chunks:
+                        if isinstance(tokens, list) and not answered:
+                            chunk = replace(chunk, counted=Counts(input=len(tokens)))
+                        answered = True
+                        yield (
+                            replace(chunk, text=chunk.text.replace(_INVISIBLE, ""))
+                            if _INVISIBLE in chunk.text
+                            else chunk
+                        )
+                return
+            except Rejected as error:
+                if answered or not self.adapt(error, call):
+                    raise
+        raise BackendError("the server refused every form of the request; see it with --trace")
+
+
+class _Healer:
+    """Takes the typed text off the start of a reply."""
+
+    def __init__(self, typed: str, lone_space: bool) -> None:
+        self.seen = ""
+        self._owed, self._lone_space = typed, lone_space
+
+    def take(self, chunk: Chunk, alternatives: list[tuple[str, float]]) -> Chunk | None:
+        """None if the reply does not start with the typed text."""
+        owed, text = self._owed, chunk.text
+        if not owed or not (text or chunk.finish):
+            return chunk
+        self.seen += text
+        if text.startswith(owed) or (owed.startswith(text) and not chunk.finish):
+            self._owed = owed[len(text) :]
+            return replace(chunk, text=text[len(owed) :], logprob=_given(owed, chunk, alternatives))
+        if self._lone_space:  # the model would have left it out; its text still fits
+            self._owed = ""
+            return chunk
+        return None
+
+
+def _given(typed: str, chunk: Chunk, alternatives: list[tuple[str, float]]) -> float | None:
+    """A token's log-probability among the tokens that fit the typed text."""
+    if chunk.logprob is None or len(alternatives) < 2:
+        return chunk.logprob
+    rivals = [logprob for text, logprob in alternatives if text.startswith(typed) and text != chunk.text]
+    unseen = min(chunk.logprob, *(logprob for _, logprob in alternatives))  # stands for all that were not listed
+    return -math.log(1 + sum(math.exp(min(50, logprob - chunk.logprob)) for logprob in (*rivals, unseen)))

@@ -1,0 +1,101 @@
+"""Ollama's own API. Prompts go raw where the FIM markers are known, since its templates mishandle empty text."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present, raw_text
+from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.http import Call
+from lsp_ai.backends.replies import at
+from lsp_ai.config import models
+from lsp_ai.errors import Rejected
+from lsp_ai.values import ChatPrompt, InfillPrompt
+
+
+def _root(url: str) -> str:
+    return url.rpartition("/api/")[0] or url.rstrip("/")
+
+
+class Ollama(HttpBackend):
+    settings: models.Ollama
+    optional_fields = ("logprobs", "top_logprobs")
+
+    def __init__(self, settings: models.Ollama, host: Host) -> None:
+        self._root = _root(settings.generate_endpoint or settings.chat_endpoint or "http://localhost:11434")
+        self._generate = settings.generate_endpoint or f"{self._root}/api/generate"
+        self._chat = settings.chat_endpoint or f"{self._root}/api/chat"
+        super().__init__(settings, host, self._generate, self._chat)
+        self._is_ollama = False
+        self._loading: asyncio.Task[Any] | None = None
+
+    async def describe(self, markers: Sequence[str]) -> ModelInfo:
+        name = self.settings.model
+        self._is_ollama = bool(at(await self.http.probe(f"{self._root}/api/version"), "version"))
+        if not self._is_ollama:  # down, or a proxy that passes only the two endpoints
+            return ModelInfo(name, raw=True, chat=True)
+        try:
+            shown = await self.http.json(f"{self._root}/api/show", {"model": name, "verbose": True})
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            raise Rejected(f"Ollama has no model `{name}`; run `ollama pull {name}`", 404, error.body) from None
+        tokens = at(shown, "model_info", "tokenizer.ggml.tokens")
+        vocabulary = set(map(str, tokens)) if isinstance(tokens, list) else set()
+        template = str(at(shown, "template"))
+        running = at(await self.http.probe(f"{self._root}/api/ps"), "models")
+        sizes = [at(each, "size") for each in running or () if at(each, "name") in (name, f"{name}:latest")]
+        return ModelInfo(
+            name,
+            raw=True,
+            infill="insert" in str(at(shown, "capabilities")),
+            chat=True,
+            markers=frozenset(m for m in markers if m.replace(" ", "▁") in vocabulary or m.strip() in template),
+            memory_bytes=sizes[0] if sizes and isinstance(sizes[0], int) else None,
+        )
+
+    async def _load(self, request: Request) -> None:
+        """Hanging up during a cold load aborts it, so an empty prompt, which no key cancels, loads the model."""
+        if self._loading is None:
+            parameters = request.parameters
+            body = {"model": self.settings.model, "stream": False}
+            body |= present(options=parameters.options, keep_alive=parameters.keep_alive)
+            self._loading = asyncio.create_task(self.http.json(self._generate, body))
+            self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        loading = self._loading
+        await asyncio.wait([loading])
+        self._loading = None
+        loading.result()
+
+    async def _is_loaded(self) -> bool:
+        running = at(await self.http.probe(f"{self._root}/api/ps"), "models")
+        names = (self.settings.model, f"{self.settings.model}:latest")
+        return not isinstance(running, list) or any(at(each, "name") in names for each in running)
+
+    async def call(self, request: Request, start: str) -> Call:
+        if self._is_ollama and (self._loading or not await self._is_loaded()):
+            await self._load(request)
+        prompt, parameters = request.prompt, request.parameters
+        options = {"num_predict": request.max_tokens, "temperature": parameters.temperature or 0}
+        if not request.background:
+            options["repeat_penalty"] = 1.0  # the default of 1.1 punishes the repetition that code is made of
+        options |= present(top_p=parameters.top_p, stop=request.stops) | parameters.options
+        # Without `truncate`, a long prompt silently loses its middle.
+        body = {"model": self.settings.model, "stream": True, "options": options, "truncate": False}
+        body |= present(keep_alive=parameters.keep_alive, logprobs=request.probabilities or None)
+        if isinstance(prompt, ChatPrompt):
+            return Call(
+                self._chat, body | {"messages": as_json(prompt.messages)} | present(template=parameters.template)
+            )
+        # An empty prompt only loads the model, and an empty suffix selects the chat template.
+        if isinstance(prompt, InfillPrompt):
+            return Call(
+                self._generate,
+                body | {"prompt": defused(prompt.prefix) or "\n", "suffix": defused(prompt.suffix) or "\n"},
+            )
+        return Call(self._generate, body | {"prompt": raw_text(prompt) or "\n", "raw": True})
+
+    async def close(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+        await super().close()

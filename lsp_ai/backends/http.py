@@ -1,0 +1,244 @@
+"""The one place that speaks HTTP: connections, keys, errors and the trace."""
+
+import asyncio
+import contextlib
+import email.utils
+import json
+import math
+import os
+import ssl
+import time
+import urllib.request
+from collections.abc import AsyncGenerator, AsyncIterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from lsp_ai import __version__, limits
+from lsp_ai.backends.frames import DONE, Frames
+from lsp_ai.backends.replies import Reply, error_in
+from lsp_ai.errors import BackendError, Unavailable
+from lsp_ai.masking import is_loopback, mask
+from lsp_ai.tasks import Tasks
+from lsp_ai.text import one_line
+from lsp_ai.trace import Trace
+from lsp_ai.values import Chunk
+
+Json = dict[str, Any]
+
+_CONNECT_S = 5.0
+_PROBE_S = 2.0
+_USAGE_LAG_S = 2.0  # how long the usage frame may lag behind the finish reason
+_CLOSE_LAG_S = 0.05  # and the end of the body behind [DONE]
+_ERROR_BYTES = 64 * 1024
+_LONGEST_RETRY_AFTER_S = 3600
+
+
+@dataclass
+class Call:
+    url: str
+    body: Json
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def shown(url: str) -> str:
+    """Without the user, password and query, which may hold a key."""
+    parts = urlsplit(url)
+    return mask(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+
+
+def _proxy_for(url: str) -> str | None:
+    """httpx's own reading of the environment sends loopback to the proxy, and crashes on `[::1]` in NO_PROXY."""
+    parts = urlsplit(url)
+    if is_loopback(url) or urllib.request.proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _retry_after_s(value: str) -> float | None:
+    try:
+        seconds = float(value)
+    except ValueError:
+        date = email.utils.parsedate_tz(value)
+        seconds = email.utils.mktime_tz(date) - time.time() if date else math.nan
+    return min(max(seconds, 0), _LONGEST_RETRY_AFTER_S) if math.isfinite(seconds) else None
+
+
+class Http:
+    def __init__(self, trace: Trace, headers: dict[str, str]) -> None:
+        self._trace = trace
+        self._headers = {"User-Agent": f"lsp-ai/{__version__}", "Accept-Encoding": "identity", **headers}
+        self._clients: dict[tuple[str, str], httpx.AsyncClient] = {}
+        self._tasks = Tasks()
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+        for client in self._clients.values():
+            await client.aclose()
+        self._clients.clear()
+
+    async def json(self, url: str, body: Json | None = None) -> Any:
+        async with self._open("GET" if body is None else "POST", Call(url, body or {})) as response:
+            data = await self._body(response, limits.REPLY_BYTES)
+        try:
+            value = json.loads(data)
+        except (ValueError, RecursionError):
+            raise BackendError(f"the reply from {shown(url)} is not JSON, or is too large") from None
+        if error := error_in(value):
+            raise error
+        return value
+
+    async def probe(self, url: str) -> Any:
+        """None if the server has no such page."""
+        with contextlib.suppress(TimeoutError, BackendError):
+            async with asyncio.timeout(_PROBE_S):
+                return await self.json(url)
+        return None
+
+    async def stream(self, call: Call, reply: Reply) -> AsyncGenerator[Chunk, None]:
+        self._trace.write("request", url=shown(call.url), body=call.body)
+        frames, seen, done = Frames(), 0, False
+        received = bytearray()
+        give_up: float | None = None
+        try:
+            async with self._open("POST", call) as response:
+                is_stream = "event-stream" in response.headers.get("content-type", "")
+                body = response.aiter_bytes()
+                while True:
+                    if reply.finished or done:
+                        soon = asyncio.get_running_loop().time() + (_CLOSE_LAG_S if done else _USAGE_LAG_S)
+                        give_up = min(give_up or soon, soon)
+                    data = await self._read(body, give_up)
+                    if self._trace.path and len(received) < limits.MIB:
+                        received += data or b""
+                    for frame in frames.close() if data is None else frames.feed(data):
+                        # Gemini without SSE sends its frames as one array.
+                        for each in frame if isinstance(frame, list) and frame else [frame]:
+                            if each is DONE:
+                                done = True
+                            else:
+                                reply.streamed = reply.streamed or seen > 0
+                                seen += 1
+                                yield reply.read(each)
+                    if data is None:
+                        break
+        finally:
+            self._trace.write("reply", url=shown(call.url), body=received.decode(errors="replace"))
+        if not reply.finished:
+            if is_stream or reply.streamed or done or not seen:
+                raise Unavailable("the reply ended early, without a finish reason; see the server's log")
+            yield Chunk(finish="stop")
+
+    @staticmethod
+    async def _read(body: AsyncIterator[bytes], give_up: float | None) -> bytes | None:
+        """Reading to the end keeps the connection for the next request, but is not worth a wait or an error."""
+        if give_up is None:
+            return await anext(body, None)
+        with contextlib.suppress(TimeoutError, httpx.HTTPError):
+            async with asyncio.timeout_at(give_up):
+                return await anext(body, None)
+        return None
+
+    @staticmethod
+    async def _body(response: httpx.Response, most: int) -> bytes:
+        data = bytearray()
+        async for piece in response.aiter_bytes():
+            data += piece
+            if len(data) > most:
+                break
+        return bytes(data)
+
+    def _client(self, url: str) -> httpx.AsyncClient:
+        parts = urlsplit(url)
+        if (key := (parts.scheme, parts.netloc)) not in self._clients:
+            try:
+                self._clients[key] = httpx.AsyncClient(
+                    headers=self._headers,
+                    proxy=_proxy_for(url),
+                    trust_env=False,
+                    verify=_certificates() if parts.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                    timeout=httpx.Timeout(None, connect=_CONNECT_S),  # the caller's deadline covers the whole request
+                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=4, keepalive_expiry=60),
+                )
+            except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+                reason = one_line(mask(str(error)), 120)
+                raise BackendError(f"cannot use the proxy or certificates in the environment: {reason}") from None
+        return self._clients[key]
+
+    @contextlib.asynccontextmanager
+    async def _open(self, method: str, call: Call) -> AsyncIterator[httpx.Response]:
+        try:
+            try:
+                response = await self._send(method, call)
+            except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                response = await self._send(method, call)  # the server had closed a kept connection
+            try:
+                if response.status_code >= 300:
+                    raise await self._refusal(response)
+                yield response
+            finally:
+                await asyncio.shield(self._tasks.start(response.aclose()))
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise Unavailable(
+                f"cannot connect to {shown(call.url)} ({_cause(error)}); is the server running?"
+            ) from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Unavailable(f"the connection to {shown(call.url)} broke ({_cause(error)})") from None
+
+    async def _send(self, method: str, call: Call) -> httpx.Response:
+        """httpx leaks a pool slot if it is cancelled before it has begun to write, so a cancel waits for that."""
+        client, writing = self._client(call.url), asyncio.Event()
+
+        async def watch(event: str, _: Any) -> None:
+            if event.endswith("send_request_body.complete"):
+                writing.set()
+
+        body = call.body if method == "POST" else None
+        request = client.build_request(method, call.url, json=body, headers=call.headers, extensions={"trace": watch})
+        sending = asyncio.ensure_future(client.send(request, stream=True))
+        sending.add_done_callback(lambda _: writing.set())
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            self._tasks.start(self._abandon(sending, writing))
+            raise
+
+    @staticmethod
+    async def _abandon(sending: asyncio.Future[httpx.Response], writing: asyncio.Event) -> None:
+        try:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(writing.wait(), _CONNECT_S)
+        finally:
+            sending.cancel()
+        (outcome,) = await asyncio.gather(sending, return_exceptions=True)
+        if isinstance(outcome, httpx.Response):
+            await outcome.aclose()
+
+    async def _refusal(self, response: httpx.Response) -> Exception:
+        text = (await self._body(response, _ERROR_BYTES)).decode(errors="replace")
+        self._trace.write("error", url=shown(str(response.url)), status=response.status_code, body=text)
+        body: Any = text
+        with contextlib.suppress(ValueError, RecursionError):
+            body = json.loads(text)
+        error = error_in(body, response.status_code, _retry_after_s(response.headers.get("retry-after", "")))
+        assert error
+        return error
+
+
+def _cause(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ConnectionError) and cause.errno:
+            return os.strerror(cause.errno).lower()
+        cause = cause.__cause__ or cause.__context__
+    return one_line(mask(str(error)), 80) or type(error).__name__

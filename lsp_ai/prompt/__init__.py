@@ -1,0 +1,1 @@
+"""Turn code and context into prompts. No I/O."""
