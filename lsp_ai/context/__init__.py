@@ -1,0 +1,1 @@
+"""What the workspace knows: an index, a predictor and ranked snippets. `workspace` is the way in."""

@@ -1,0 +1,106 @@
+"""BM25 search and a table of definitions, in an SQLite database that lives in memory."""
+
+import re
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from lsp_ai.context.syntax import defined_names
+
+CHUNK_LINES = 16
+
+NAME = re.compile(r"[^\W\d]\w+")
+_PIECE = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+_BATCH_CHUNKS = 500  # a search waits for at most one batch
+_SCHEMA = """
+CREATE VIRTUAL TABLE terms USING fts5(words, content='', tokenize="unicode61 tokenchars '_'");
+CREATE VIRTUAL TABLE frequencies USING fts5vocab(terms, row);
+CREATE TABLE files (key TEXT PRIMARY KEY, first INTEGER UNIQUE, text BLOB);
+CREATE TABLE names (name TEXT, key TEXT, line INTEGER);
+CREATE INDEX names_by_name ON names (name);
+CREATE INDEX names_by_key ON names (key);
+"""
+
+
+@lru_cache(20_000)
+def _with_pieces(name: str) -> str:
+    pieces = _PIECE.findall(name)
+    return " ".join((name, *pieces) if len(pieces) > 1 else (name,)).lower()
+
+
+def terms_of(text: str) -> str:
+    """Each name, and the pieces of one in camelCase or snake_case."""
+    return " ".join(map(_with_pieces, NAME.findall(text)))
+
+
+def _chunks(text: str, first: int) -> Iterator[tuple[int, str]]:
+    lines = text.split("\n")
+    for number, row in enumerate(range(0, len(lines), CHUNK_LINES), first):
+        yield number, terms_of("\n".join(lines[row : row + CHUNK_LINES]))
+
+
+class Lexical:
+    """One thread writes; any may read."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._db.executescript("PRAGMA temp_store = memory;" + _SCHEMA)
+        self._lock = threading.Lock()
+        self._next_chunk = 1
+        self.chunks = 0
+
+    def _read(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._db.execute(sql, values).fetchall()
+
+    def _write(self, sql: str, rows: Iterable[tuple[object, ...]]) -> int:
+        values = list(rows)
+        for start in range(0, len(values), _BATCH_CHUNKS):
+            with self._lock, self._db:
+                self._db.executemany(sql, values[start : start + _BATCH_CHUNKS])
+        return len(values)
+
+    def put(self, key: str, text: str | None) -> None:
+        for first, packed in self._read("SELECT first, text FROM files WHERE key = ?", key):
+            old = zlib.decompress(packed).decode()
+            if old == text:
+                return
+            self.chunks -= self._write(
+                "INSERT INTO terms (terms, rowid, words) VALUES ('delete', ?, ?)", _chunks(old, first)
+            )
+            self._write("DELETE FROM files WHERE key = ?", [(key,)])
+            self._write("DELETE FROM names WHERE key = ?", [(key,)])
+        if text is not None:
+            self._write(
+                "INSERT INTO files VALUES (?, ?, ?)", [(key, self._next_chunk, zlib.compress(text.encode(), 1))]
+            )
+            added = self._write("INSERT INTO terms (rowid, words) VALUES (?, ?)", _chunks(text, self._next_chunk))
+            self._next_chunk, self.chunks = self._next_chunk + added, self.chunks + added
+            self._write("INSERT INTO names VALUES (?, ?, ?)", ((name, key, line) for name, line in defined_names(text)))
+
+    def text(self, key: str) -> str | None:
+        rows = self._read("SELECT text FROM files WHERE key = ?", key)
+        return zlib.decompress(rows[0][0]).decode() if rows else None
+
+    def frequency(self, term: str) -> int:
+        """How many chunks hold the term."""
+        return sum(row[0] for row in self._read("SELECT doc FROM frequencies WHERE term = ?", term))
+
+    def search(self, terms: Iterable[str], most: int) -> list[tuple[str, int]]:
+        """Files and first lines of the best chunks."""
+        if not (query := " OR ".join(f'"{term}"' for term in terms)):
+            return []
+        found = []
+        for (number,) in self._read("SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rank LIMIT ?", query, most):
+            for key, first in self._read(
+                "SELECT key, first FROM files WHERE first <= ? ORDER BY first DESC LIMIT 1", number
+            ):
+                found.append((key, (number - first) * CHUNK_LINES))
+        return found
+
+    def definitions(self, name: str, most: int) -> list[tuple[str, int]]:
+        return [
+            (key, line) for key, line in self._read("SELECT key, line FROM names WHERE name = ? LIMIT ?", name, most)
+        ]

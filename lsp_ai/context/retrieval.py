@@ -1,0 +1,159 @@
+"""Choose the code from elsewhere that is most likely to help at the cursor. Runs off the event loop."""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from pathlib import Path
+
+from lsp_ai.context import matches, syntax
+from lsp_ai.context.index import Index, key_of
+from lsp_ai.context.lexical import CHUNK_LINES, NAME, terms_of
+from lsp_ai.context.recent_edits import Place
+from lsp_ai.documents import Document
+from lsp_ai.languages import language_of
+from lsp_ai.text import to_lf
+from lsp_ai.values import Point, Snippet
+
+_QUERY_LINES_ABOVE, _QUERY_LINES_BELOW, _QUERY_TERMS = 8, 3, 24
+_FADE = 0.7  # of a term's weight, for each line away from the cursor
+_WINDOW_LINES = 7
+_CHUNKS = 30
+_SHORTEST_MATCH_BYTES = 6
+_LONGEST_LINE_CHARS, _LONGEST_SNIPPET_CHARS = 240, 900
+_OPEN_FILES, _OPEN_FILE_LINES = 8, 3000
+_MOST_NAMESAKES = 3  # a name that is defined more often than this, like `get`, says nothing
+
+
+@dataclass
+class Search:
+    index: Index
+    document: Document
+    point: Point
+    shown: range  # lines of the document that the prompt holds anyway
+    others: Sequence[Document]  # open, most recently used first
+    edits: Sequence[Place]
+    label: Callable[[str], str | None]  # a file's name in the prompt, or None if it is private
+    _lines: dict[str, list[str]] = field(default_factory=dict)
+    _taken: dict[str, set[int]] = field(default_factory=dict)
+    _weights: dict[str, float] = field(default_factory=dict)
+
+    def snippets(self, sources: Collection[str], most: int) -> list[Snippet]:
+        """Best first. The sources take turns."""
+        self._taken[key_of(self.document)] = set(self.shown)
+        self._weights = self._query()
+        streams = [
+            stream
+            for source, stream in (
+                ("matches", self._same_text()),
+                ("matches", self._same_words()),
+                ("definitions", self._definitions()),
+                ("recent_edits", self._recent_edits()),
+                ("open_files", self._open_files()),
+            )
+            if source in sources
+        ]
+        found: dict[str, Snippet] = {}
+        for turn in islice(zip_longest(*(filter(None, stream) for stream in streams)), most):
+            for snippet in filter(None, turn):
+                found.setdefault(" ".join(snippet.text.split()), snippet)
+            if len(found) >= most:
+                break
+        return list(found.values())[:most]
+
+    def _near(self) -> Iterator[tuple[int, str]]:
+        """Lines around the cursor with their distance, nearest first."""
+        document, row = self.document, self.point.line
+        yield 0, document.before(self.point, _LONGEST_LINE_CHARS).rpartition("\n")[2]
+        for distance in range(1, _QUERY_LINES_ABOVE + 1):
+            if row - distance >= 0:
+                yield distance, document.lines[row - distance][:_LONGEST_LINE_CHARS]
+            if distance <= _QUERY_LINES_BELOW and row + distance < len(document.lines):
+                yield distance + 1, document.lines[row + distance][:_LONGEST_LINE_CHARS]
+
+    def _query(self) -> dict[str, float]:
+        nearness: dict[str, float] = {}
+        for distance, line in self._near():
+            for term in terms_of(line).split():
+                nearness.setdefault(term, _FADE**distance)
+        lexical = self.index.lexical
+        weights = Counter(
+            {t: w * math.log(1 + lexical.chunks / (1 + lexical.frequency(t))) for t, w in nearness.items()}
+        )
+        return dict(weights.most_common(_QUERY_TERMS))
+
+    def _lines_of(self, key: str) -> list[str]:
+        if key not in self._lines:
+            live = next((each for each in (self.document, *self.others) if key_of(each) == key), None)
+            text = to_lf(live.text) if live else self.index.lexical.text(key)
+            self._lines[key] = (text or "").split("\n")
+        return self._lines[key]
+
+    def _quote(self, key: str, rows: range) -> Snippet | None:
+        lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
+        rows = range(max(0, rows.start), min(len(lines), rows.stop))
+        if taken.intersection(rows) or not (label := self.label(key)):
+            return None
+        taken.update(rows)
+        return _snippet(label, "\n".join(lines[rows.start : rows.stop]))
+
+    def _best_window(self, key: str, rows: range) -> tuple[float, range]:
+        lines, taken = self._lines_of(key), self._taken.get(key, set())
+        rows = range(max(0, rows.start), min(len(lines), rows.stop))
+        terms = [self._weights.keys() & terms_of(lines[row][:_LONGEST_LINE_CHARS]).split() for row in rows]
+        best = 0.0, range(0)
+        for offset, row in enumerate(rows):
+            # The window runs on past what matched, since what follows the likeness is what helps.
+            window = range(row, row + _WINDOW_LINES)
+            if terms[offset] and not taken.intersection(window):
+                shared = set().union(*terms[offset : offset + _WINDOW_LINES - 2])
+                best = max(best, (sum(self._weights[term] for term in shared), window), key=lambda each: each[0])
+        return best
+
+    def _ranked(self, places: Sequence[tuple[str, range]]) -> Iterator[Snippet | None]:
+        windows = [(*self._best_window(key, rows), key) for key, rows in places]
+        for score, rows, key in sorted(windows, key=lambda window: -window[0]):
+            if score:
+                yield self._quote(key, rows)
+
+    def _same_text(self) -> Iterator[Snippet | None]:
+        """Places where the very text before the cursor was written before, one for each way that it went on."""
+        found = matches.find(self.document, key_of(self.document), self.point, self.index.shards)
+        seen = set()
+        for match in sorted(found, key=lambda match: -match.length):
+            if match.length >= _SHORTEST_MATCH_BYTES and match.continuation not in seen:
+                seen.add(match.continuation)
+                yield self._quote(match.key, range(match.line - 1, match.line + 3))
+
+    def _same_words(self) -> Iterator[Snippet | None]:
+        chunks = self.index.lexical.search(self._weights, _CHUNKS)
+        yield from self._ranked([(key, range(row - 2, row + CHUNK_LINES + 2)) for key, row in chunks])
+
+    def _open_files(self) -> Iterator[Snippet | None]:
+        alike = [each for each in self.others if each.language == self.document.language][:_OPEN_FILES]
+        yield from self._ranked([(key_of(each), range(_OPEN_FILE_LINES)) for each in alike])
+
+    def _recent_edits(self) -> Iterator[Snippet | None]:
+        keys = {each.uri: key_of(each) for each in (self.document, *self.others)}
+        for uri, line in reversed(self.edits):
+            if uri in keys:
+                yield self._quote(keys[uri], range(line - 3, line + 3))
+
+    def _definitions(self) -> Iterator[Snippet | None]:
+        here = key_of(self.document)
+        for name in dict.fromkeys(name for _, line in self._near() for name in reversed(NAME.findall(line))):
+            places = self.index.lexical.definitions(name, _MOST_NAMESAKES + 1)
+            if not 0 < len(places) <= _MOST_NAMESAKES:
+                continue
+            key, row = min(places, key=lambda place: place[0] != here)
+            lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
+            if row not in taken and row < len(lines) and name in lines[row] and (label := self.label(key)):
+                taken.add(row)
+                yield _snippet(label, syntax.definition("\n".join(lines), language_of("", Path(key)), name, row))
+
+
+def _snippet(label: str, text: str) -> Snippet | None:
+    text = textwrap.dedent(text).strip("\n") if len(text) <= _LONGEST_SNIPPET_CHARS else ""
+    return Snippet(label, text + "\n") if text.strip() else None

@@ -1,0 +1,169 @@
+"""`memory.vector_store`: embeddings of the indexed files, searched with USearch and cached on disk."""
+
+import asyncio
+import hashlib
+import itertools
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from usearch.index import Index as VectorIndex
+
+from lsp_ai.config.settings import VectorStore
+from lsp_ai.context.syntax import split
+from lsp_ai.errors import BackendError, InputError
+from lsp_ai.files import user_folder
+from lsp_ai.languages import language_of
+from lsp_ai.storage import open_database
+
+T = TypeVar("T")
+Vector = NDArray[np.float32]
+
+CACHE_VERSION = 1
+MOST_CACHED = 200_000
+_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, digest BLOB UNIQUE, vector BLOB);"
+_QUERY_WAIT_S = 3.0
+_SETTLE_S = 2.0  # a file that is being typed in is embedded only once it rests
+log = logging.getLogger(__name__)
+
+
+class _DiskCache:
+    """From a digest of the model and the text to little-endian floats. It holds no text, and may fail freely."""
+
+    def __init__(self) -> None:
+        self._db: sqlite3.Connection | None = None
+        self._opened = False
+
+    def run(self, sql: str, *values: object) -> Any:
+        try:
+            if not self._opened:
+                self._opened = True
+                self._db = open_database(user_folder("cache") / "embeddings.sqlite3", _SCHEMA, CACHE_VERSION)
+                self._db.execute("PRAGMA synchronous = off")
+                self.run("DELETE FROM vectors WHERE id <= (SELECT max(id) FROM vectors) - ?", MOST_CACHED)
+            if self._db:
+                with self._db:
+                    return self._db.execute(sql, values).fetchone()
+        except (OSError, sqlite3.Error, InputError) as error:
+            log.info("the embedding cache is not used: %s", error)
+        return None
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+
+
+class Vectors:
+    def __init__(
+        self,
+        settings: VectorStore,
+        embed: Callable[[str], Awaitable[list[float]]],
+        text_of: Callable[[str], str | None],
+        say: Callable[[str], None],
+    ) -> None:
+        self._settings, self._embed, self._text_of, self._say = settings, embed, text_of, say
+        self._thread, self._cache = ThreadPoolExecutor(1, "vectors"), _DiskCache()
+        self._index: Any = None
+        self._ids = itertools.count()
+        self._chunks: dict[int, tuple[str, str]] = {}  # id: key, text
+        self._files: dict[str, list[int]] = {}
+        self._waiting: dict[str, None] = {}
+        self._task: asyncio.Task[None] | None = None
+        self._failed = False
+
+    def changed(self, key: str) -> None:
+        self._waiting[key] = None
+        if not self._failed:
+            self._resume()
+
+    def _resume(self) -> None:
+        if self._waiting and (not self._task or self._task.done()):
+            self._task = asyncio.create_task(self._catch_up())
+
+    async def settled(self) -> None:
+        if self._task:
+            await asyncio.wait([self._task])
+
+    async def search(self, query: str, most: int) -> list[tuple[str, str]]:
+        """Keys and texts of the nearest chunks; none if the model is slow or down."""
+        try:
+            async with asyncio.timeout(_QUERY_WAIT_S):
+                vector = np.array(await self._embed(self._settings.embedding_model.prefix.retrieval + query), "<f4")
+        except (BackendError, TimeoutError):
+            return []
+        self._failed = False
+        self._resume()
+        return await self._off_loop(lambda: self._nearest(vector, most))
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await self.settled()
+        await self._off_loop(self._cache.close)
+        self._thread.shutdown()
+
+    async def _off_loop(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    async def _catch_up(self) -> None:
+        while self._waiting:
+            key = next(iter(self._waiting))
+            if key in self._files:
+                await asyncio.sleep(_SETTLE_S)
+            del self._waiting[key]
+            try:
+                await self._index_file(key)
+            except BackendError as error:
+                self._waiting[key], self._failed = None, True
+                self._say(f"embeddings: {error}")
+                return
+
+    async def _index_file(self, key: str) -> None:
+        splitter = self._settings.splitter
+        language = language_of("", Path(key)) if splitter.type == "tree_sitter" else None
+        texts = await self._off_loop(
+            lambda: split(self._text_of(key) or "", language, splitter.chunk_size, splitter.chunk_overlap)
+        )
+        vectors = [await self._vector(text) for text in texts]
+        await self._off_loop(lambda: self._replace(key, texts, vectors))
+
+    async def _vector(self, text: str) -> Vector:
+        model = self._settings.embedding_model
+        text = model.prefix.storage + text
+        digest = hashlib.sha256(f"{model.model}\0{text}".encode()).digest()
+        if row := await self._off_loop(lambda: self._cache.run("SELECT vector FROM vectors WHERE digest = ?", digest)):
+            return np.frombuffer(row[0], "<f4")
+        vector = np.array(await self._embed(text), "<f4")
+        sql = "INSERT OR IGNORE INTO vectors (digest, vector) VALUES (?, ?)"
+        await self._off_loop(lambda: self._cache.run(sql, digest, vector.tobytes()))
+        return vector
+
+    def _stored(self, vector: Vector) -> NDArray[Any]:
+        return np.packbits(vector > 0) if self._settings.data_type == "binary" else vector
+
+    def _replace(self, key: str, texts: list[str], vectors: list[Vector]) -> None:
+        for number in self._files.pop(key, ()):
+            self._index.remove(number)
+            del self._chunks[number]
+        for text, vector in zip(texts, vectors, strict=True):
+            if self._index is None:
+                metric, dtype = ("hamming", "b1") if self._settings.data_type == "binary" else ("cos", "f32")
+                self._index = VectorIndex(ndim=len(vector), metric=metric, dtype=dtype)
+            if len(vector) != self._index.ndim:
+                raise BackendError(
+                    "the model's vectors have changed size; delete embeddings.sqlite3 in the cache folder"
+                )
+            number = next(self._ids)
+            self._index.add(number, self._stored(vector), threads=1)
+            self._chunks[number] = key, text
+            self._files.setdefault(key, []).append(number)
+
+    def _nearest(self, vector: Vector, most: int) -> list[tuple[str, str]]:
+        if not self._chunks or len(vector) != self._index.ndim:
+            return []
+        return [self._chunks[int(number)] for number in self._index.search(self._stored(vector), most, threads=1).keys]

@@ -1,0 +1,185 @@
+"""The open documents and the project around them, as the event loop sees them."""
+
+import asyncio
+import contextlib
+import os
+import time
+from collections.abc import Awaitable, Callable, Collection
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsp_ai.config.settings import Memory
+from lsp_ai.context import matches, predictor
+from lsp_ai.context.crawl import is_source
+from lsp_ai.context.index import Index, key_of
+from lsp_ai.context.privacy import IGNORE_FILES, Privacy
+from lsp_ai.context.recent_edits import RecentEdits
+from lsp_ai.context.retrieval import Search
+from lsp_ai.documents import Document
+from lsp_ai.values import Edit, Point, Reporter, Snippet, Word
+
+if TYPE_CHECKING:
+    from lsp_ai.context.vectors import Vectors
+
+Embed = Callable[[str], Awaitable[list[float]]]
+
+_VERDICT_S = 2.0  # how long an answer about ignore files is trusted
+_REINDEX_AFTER_S, _REINDEX_S_PER_CHAR = 1.0, 2e-6
+_MOST_SNIPPETS, _MOST_VECTOR_SNIPPETS = 24, 4
+_VECTOR_QUERY_CHARS = 500
+
+
+def _is_project(root: Path) -> bool:
+    """The home folder, and all above it, hold far more than one project."""
+    return not Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(os.path.realpath(root))
+
+
+class Workspace:
+    def __init__(self, roots: list[Path], memory: Memory, reporter: Reporter, embed: Embed | None) -> None:
+        self.documents: dict[str, Document] = {}  # least recently used first
+        self.privacy = Privacy([root for root in roots if _is_project(root)])
+        self._loop = asyncio.get_running_loop()
+        self._edits = RecentEdits()
+        self._verdicts: dict[str, tuple[float, str | None]] = {}
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._generation = 0
+        self.vectors: Vectors | None = None
+        self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
+        if memory.vector_store and embed:
+            from lsp_ai.context import vectors
+
+            self.vectors = vectors.Vectors(memory.vector_store, embed, self.index.lexical.text, reporter.say)
+
+    def _on_loop(self, callback: Callable[[str], None], value: str) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(callback, value)
+
+    def _indexed(self, key: str) -> None:
+        if self.vectors:
+            self._on_loop(self.vectors.changed, key)
+
+    @property
+    def name(self) -> str:
+        return self.privacy.roots[0].name if self.privacy.roots else "project"
+
+    def label(self, key: str) -> str:
+        """A file's name in prompts: never the folders above the workspace."""
+        path = Path(key)
+        root = self.privacy.root_of(path)
+        return path.relative_to(root).as_posix() if root else path.name
+
+    def is_current(self, document: Document) -> bool:
+        return document.uri in self.documents and self.documents[document.uri].lines is document.lines
+
+    def why_private(self, document: Document) -> str | None:
+        checked, reason = self._verdicts.get(document.uri, (-_VERDICT_S, None))
+        if time.monotonic() - checked >= _VERDICT_S:
+            reason = self.privacy.reason(document.path) if document.path else None
+            self._verdicts[document.uri] = time.monotonic(), reason
+        if self._generation != self.privacy.generation:
+            self._generation = self.privacy.generation
+            self.index.forget_private()
+        return reason
+
+    def _shared_label(self, key: str) -> str | None:
+        """None if the file may not serve as context for another."""
+        path = Path(key)
+        hidden = path.is_absolute() and (self.privacy.reason(path) or self.privacy.leads_outside(path))
+        return None if hidden else self.label(key)
+
+    def opened(self, document: Document) -> None:
+        self.documents.pop(document.uri, None)
+        self.documents[document.uri] = document
+        self._reindex(document.uri)
+        if document.path:
+            self.index.crawl_for(document.path)
+
+    def edited(self, document: Document, edit: Edit) -> None:
+        uri = document.uri
+        del self.documents[uri]
+        self.documents[uri] = document
+        self._edits.add(uri, edit)
+        self._stop_timer(uri)
+        self._timers[uri] = self._loop.call_later(
+            _REINDEX_AFTER_S + document.size * _REINDEX_S_PER_CHAR, self._reindex, uri
+        )
+
+    def saved(self, uri: str) -> None:
+        if document := self.documents.get(uri):
+            if document.path and document.path.name in IGNORE_FILES:
+                self._verdicts.clear()
+                self.why_private(document)
+            self._reindex(uri)
+
+    def closed(self, uri: str) -> None:
+        self._stop_timer(uri)
+        self._verdicts.pop(uri, None)
+        if document := self.documents.pop(uri, None):
+            self.changed_on_disk(document.path, key_of(document))
+
+    def changed_on_disk(self, path: Path | None, key: str) -> None:
+        if not any(key_of(document) == key for document in self.documents.values()):
+            self.index.reload(path, key)
+
+    def _stop_timer(self, uri: str) -> None:
+        if timer := self._timers.pop(uri, None):
+            timer.cancel()
+
+    def _reindex(self, uri: str) -> None:
+        self._stop_timer(uri)
+        if self._shared_label(key_of(document := self.documents[uri])):
+            self.index.update(document)
+
+    def predict(self, document: Document, point: Point) -> list[Word]:
+        found = matches.find(document, key_of(document), point, self.index.shards)
+        recent = {key_of(self.documents[uri]) for uri, _ in self._edits.places if uri in self.documents}
+        typed = document.lines[point.line][max(0, point.column - 200) : point.column]
+        return predictor.predict(found, typed, point.line, recent)
+
+    async def settled(self, seconds: float) -> None:
+        """Wait a while for indexing to finish."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                if not self.index.idle.is_set():
+                    await asyncio.to_thread(self.index.idle.wait, seconds)
+                if self.vectors:
+                    await self.vectors.settled()
+
+    async def snippets(self, document: Document, point: Point, shown: range, sources: Collection[str]) -> list[Snippet]:
+        """Best first."""
+        if not sources:
+            return []
+        opened, edits = list(reversed(self.documents.values())), list(self._edits.places)
+
+        def search() -> list[Snippet]:
+            others = [
+                each for each in opened if each.uri != document.uri and is_source(Path(key_of(each)).name, each.text)
+            ]
+            return Search(self.index, document, point, shown, others, edits, self._shared_label).snippets(
+                sources, _MOST_SNIPPETS
+            )
+
+        lexical = await asyncio.to_thread(search)
+        similar = await self._similar(document, point, shown) if "matches" in sources else []
+        return [snippet for pair in zip_longest(similar, lexical) for snippet in pair if snippet]
+
+    async def _similar(self, document: Document, point: Point, shown: range) -> list[Snippet]:
+        if not self.vectors or not (query := document.before(point, _VECTOR_QUERY_CHARS)).strip():
+            return []
+        visible = "".join(document.line(row) + "\n" for row in shown)
+        snippets = []
+        for key, text in await self.vectors.search(query, 2 * _MOST_VECTOR_SNIPPETS):
+            lines = text.strip().split("\n")
+            overlaps = key == key_of(document) and (lines[0] in visible or lines[-1] in visible)
+            if not overlaps and (label := self._shared_label(key)):
+                snippets.append(Snippet(label, text.rstrip() + "\n"))
+        return snippets[:_MOST_VECTOR_SNIPPETS]
+
+    async def close(self) -> None:
+        for uri in list(self._timers):
+            self._stop_timer(uri)
+        self.index.close()
+        vectors, self.vectors = self.vectors, None
+        if vectors:
+            await vectors.close()
