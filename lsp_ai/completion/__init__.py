@@ -1,0 +1,1 @@
+"""From a cursor to a suggestion. `pipeline` is the way in."""
