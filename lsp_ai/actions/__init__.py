@@ -1,0 +1,1 @@
+"""Code actions, chats and plain generation."""

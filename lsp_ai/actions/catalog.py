@@ -1,0 +1,142 @@
+"""Which actions are on offer at a place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
+from lsp_ai.config.settings import Action, Chat, Settings
+from lsp_ai.context.syntax import defined_names
+from lsp_ai.documents import Document
+from lsp_ai.languages import PROSE, line_comment
+from lsp_ai.text import indent_of
+from lsp_ai.values import Point
+
+COMPLETE_HERE = "Complete here"
+FIX = "Fix this diagnostic"
+DOCUMENT = "Write the docstring"
+OBEY = "Do what this comment says"
+
+_SYSTEM = (
+    "You edit {LANGUAGE} code in the file {FILE}. Reply with code only, in one fenced block, indented as it must "
+    "be in the file. Do not explain."
+)
+_AROUND = "{CONTEXT}The file, with <CURSOR> marking the place:\n```\n{CODE}\n```\n\n"
+_INSTRUCTIONS = {
+    FIX: "These lines:\n```\n{SELECTED_TEXT}\n```\nhave this problem:\n{DIAGNOSTICS}\n\nReply with those lines, fixed.",
+    DOCUMENT: "Reply with only the docstring or doc comment for the definition at <CURSOR>. Do not repeat the code.",
+    OBEY: "Reply with only the new code that the comment above <CURSOR> asks for. Do not repeat the comment.",
+}
+_LONGEST_SIGNATURE_LINES = 30
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    start: Point
+    end: Point
+    message: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """One action at one place."""
+
+    title: str
+    kind: Literal["complete", "chat", "configured", "built_in"]
+    start: Point
+    end: Point
+    model: str = ""
+    parameters: Parameters = field(default_factory=Parameters)
+    post_process: PostProcess = field(default_factory=PostProcess)
+    trigger: str = ""
+    diagnostics: Sequence[Diagnostic] = ()
+    indent: str = ""  # of the lines that a built-in action writes
+
+
+def chat_model(settings: Settings) -> tuple[str, Parameters] | None:
+    """The model for the built-in actions, with the parameters that it is used with elsewhere."""
+    uses: list[Action | Chat] = [*settings.chats, *(each for each in settings.actions if each.parameters.has_messages)]
+    candidates = [(use.model, use.parameters) for use in uses]
+    if settings.completion.parameters.has_messages:
+        candidates += [(name, settings.completion.parameters) for name in settings.completion_models[:1]]
+    for name, model in settings.models.items():
+        only_chats = getattr(model, "chat_endpoint", None) or model.type in ("anthropic", "gemini")
+        candidates += [(name, Parameters())] if only_chats else []
+    if settings.chat_model:
+        return next(
+            (each for each in candidates if each[0] == settings.chat_model), (settings.chat_model, Parameters())
+        )
+    return next(iter(candidates), None)
+
+
+def offered(
+    settings: Settings, document: Document, start: Point, end: Point, diagnostics: Sequence[Diagnostic]
+) -> list[Job]:
+    text = document.text if settings.chats else ""
+    jobs = [
+        Job(chat.action_display_name, "chat", start, end, chat.model, chat.parameters, trigger=chat.trigger)
+        for chat in settings.chats
+        if chat.trigger in text
+    ]
+    jobs += [
+        Job(
+            each.action_display_name,
+            "configured",
+            start,
+            end,
+            each.model,
+            each.parameters,
+            each.post_process,
+            "",
+            diagnostics,
+        )
+        for each in settings.actions
+    ]
+    if chatting := chat_model(settings):
+        jobs += _built_in(*chatting, document, start, end, diagnostics)
+    return [*jobs, Job(COMPLETE_HERE, "complete", start, end)]
+
+
+def _built_in(
+    model: str, parameters: Parameters, document: Document, start: Point, end: Point, diagnostics: Sequence[Diagnostic]
+) -> list[Job]:
+    def job(title: str, first: Point, last: Point, indent: str) -> Job:
+        message = ChatMessage(role="user", content=_AROUND + _INSTRUCTIONS[title])
+        prompt = {"system": _SYSTEM, "messages": [message], "max_tokens": None}
+        own = parameters.model_copy(update=prompt | dict.fromkeys(("fim", "contents", "systemInstruction")))
+        return Job(title, "built_in", first, last, model, own, diagnostics=diagnostics, indent=indent)
+
+    def end_of(row: int) -> Point:
+        return Point(row, len(document.line(row)))
+
+    def indent(row: int) -> str:
+        return indent_of(document.line(row))
+
+    jobs, row, line = [], start.line, document.line(start.line)
+    if diagnostics:
+        first = min(start.line, *(each.start.line for each in diagnostics))
+        last = max(
+            each.line - (each.column == 0 and each.line > first) for each in (end, *(d.end for d in diagnostics))
+        )
+        jobs.append(job(FIX, Point(first, 0), end_of(last), indent(first)))
+    if document.language in PROSE:
+        return jobs
+    if line.lstrip().startswith(line_comment(document.language)):
+        jobs.append(job(OBEY, end_of(row), end_of(row), indent(row)))
+    elif next(defined_names(line[:500]), None):
+        rows = range(row, min(len(document.lines), row + _LONGEST_SIGNATURE_LINES))
+        if document.language != "python":
+            jobs.append(job(DOCUMENT, Point(row, 0), Point(row, 0), indent(row)))
+        elif (
+            colon := next((n for n in rows if document.line(n).partition("#")[0].rstrip().endswith(":")), None)
+        ) is not None:
+            body = indent(colon + 1) if colon + 1 < len(document.lines) else ""
+            jobs.append(
+                job(
+                    DOCUMENT,
+                    end_of(colon),
+                    end_of(colon),
+                    max(body, indent(row) + "    " * (body <= indent(row)), key=len),
+                )
+            )
+    return jobs

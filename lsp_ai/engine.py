@@ -1,0 +1,159 @@
+"""Wires the parts together and holds their state. The server and the command line both drive it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from lsp_ai.actions.generation import Generator
+from lsp_ai.actions.runner import Runner
+from lsp_ai.actions.spans import Span
+from lsp_ai.backends.base import Host
+from lsp_ai.completion.pipeline import Completer
+from lsp_ai.config import validation
+from lsp_ai.config.settings import Completion, Settings
+from lsp_ai.context.workspace import Workspace
+from lsp_ai.documents import Document
+from lsp_ai.errors import InputError
+from lsp_ai.masking import mask
+from lsp_ai.models import Model
+from lsp_ai.stats import Stats
+from lsp_ai.tasks import Tasks
+from lsp_ai.trace import Trace
+from lsp_ai.values import Edit, Reporter
+
+if TYPE_CHECKING:
+    from lsp_ai.backends.embeddings import Embedder
+
+_REMEMBERED_NOTICES = 500
+
+
+def without_models() -> Settings:
+    """What runs when the settings are wrong: nothing that the user did not ask for."""
+    return Settings(completion=Completion(predictor="only"), stats=False)
+
+
+class _Once:
+    """Says each notice once. Errors are not held back here: a model repeats one only after it has worked again."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter, self._said = reporter, dict[str, None]()
+
+    def say(self, message: str, *, error: bool = False) -> None:
+        if error or message not in self._said:
+            self._said = dict.fromkeys([*self._said, message][-_REMEMBERED_NOTICES:])
+            self._reporter.say(mask(message), error=error)
+
+    def progress(self, title: str, percent: int | None) -> None:
+        self._reporter.progress(title, percent)
+
+
+class Engine:
+    def __init__(
+        self,
+        settings: Settings,
+        roots: list[Path],
+        reporter: Reporter,
+        *,
+        trace: str | None = None,
+        improved: Callable[[str], None] = lambda uri: None,
+    ) -> None:
+        self.reporter = _Once(reporter)
+        self.stats, self.tasks = Stats(), Tasks()
+        self._roots, self._trace_flag, self._improved = roots, trace, improved
+        self._host = Host(self.reporter, Trace(self.reporter))
+        self._models: dict[str, Model] = {}
+        self._spans: set[Span] = set()
+        self._embedder: Embedder | None = None
+        self.workspace = self._new_workspace(settings)
+        self._apply(settings)
+
+    def configure(self, settings: Settings, roots: list[Path] | None = None) -> None:
+        """Models whose settings are the same stay loaded."""
+        roots = self._roots if roots is None else roots
+        if (settings, roots) == (self.settings, self._roots):
+            return
+        retired: list[Any] = [self.completer]
+        for name, model in list(self._models.items()):
+            used = name in settings.models or name in settings.completion_models
+            if not used or settings.model(name) != model.settings:
+                retired.append(self._models.pop(name))
+        if (settings.memory, roots) != (self.settings.memory, self._roots):
+            retired += filter(None, (old := self.workspace, self._embedder))
+            self._roots = roots
+            self.workspace = self._new_workspace(settings)
+            for document in old.documents.values():
+                self.workspace.opened(document)
+        for each in retired:
+            self.tasks.start(each.close())
+        self._apply(settings)
+
+    def _new_workspace(self, settings: Settings) -> Workspace:
+        self._embedder = None
+        if store := settings.memory.vector_store:
+            from lsp_ai.backends import embeddings
+
+            self._embedder = embeddings.Embedder(store.embedding_model, self._host.trace)
+        return Workspace(self._roots, settings.memory, self.reporter, self._embedder.embed if self._embedder else None)
+
+    def _apply(self, settings: Settings) -> None:
+        self.settings, self.stats.enabled = settings, settings.stats
+        self._host.trace.path = self._trace_flag or settings.trace
+        for warning in validation.warnings(settings):
+            self.reporter.say(warning)
+        models = [self.model(name) for name in settings.completion_models]
+        self.completer = Completer(
+            settings.completion, models, self.workspace, self.stats, self.reporter, self._improved
+        )
+        self.generator = Generator(self.workspace, settings.completion.context, self.stats)
+        self.runner = Runner(self.workspace, self.generator, self.completer, self.model, self._spans, self.reporter)
+
+    def model(self, name: str) -> Model:
+        if name not in self._models:
+            if name not in self.settings.models and name not in self.settings.completion_models:
+                raise InputError(f"there is no model named `{name}` in `models`")
+            self._models[name] = Model(name, self.settings.model(name), self._host)
+        return self._models[name]
+
+    def load(self) -> None:
+        """Start to load a local completion model, so that the first key need not wait for it."""
+        for model in self.completer.models[:1]:
+            if model.is_local and not model.info:
+                model.start()
+
+    def open(self, document: Document) -> None:
+        if document.uri in self.workspace.documents:
+            self.close_document(document.uri)
+        self.workspace.opened(document)
+
+    def edit(self, document: Document, edit: Edit) -> None:
+        if not (edit.removed or edit.inserted):  # as when micro's cursor moves; a waiting request stays good
+            old = self.workspace.documents[document.uri]
+            self.workspace.documents[old.uri] = (
+                replace(document, lines=old.lines) if old.lines == document.lines else document
+            )
+            return
+        self.workspace.edited(document, edit)
+        self.completer.edited(document, edit)
+        for span in self._spans:
+            if span.uri == document.uri:
+                span.follow(document, edit)
+
+    def close_document(self, uri: str) -> None:
+        self.workspace.closed(uri)
+        self.completer.closed(uri)
+        for span in self._spans:
+            if span.uri == uri:
+                span.lose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        for part in filter(None, (self.completer, *self._models.values(), self.workspace, self._embedder)):
+            await part.close()
+        await self.tasks.stop()
+        await self.stats.close()

@@ -1,0 +1,73 @@
+"""Cut the editor's bytes into messages, and find the next one after any damage."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from lsp_ai import limits
+
+_LENGTH = re.compile(rb"content-length[ \t]*:", re.IGNORECASE)
+_HEADER_END = re.compile(rb"\r?\n\r?\n")
+# Raw line breaks cannot stand in JSON text, so this inside a body means that the body's length was overstated.
+_NEXT_HEADER = re.compile(rb"Content-Length: \d{1,20}\r\n")
+_LONGEST_SIGN = 40
+_ID = re.compile(rb'"id"\s*:\s*(\d{1,15}|"[\w-]{1,64}")\s*[,}]')
+
+
+@dataclass(frozen=True)
+class Garbled:
+    reason: str
+    id: int | str | None = None
+
+
+def _parse(body: bytes | bytearray) -> Any:
+    try:
+        # Not strict, because micro's plugin leaves a form feed unescaped.
+        return json.loads(body.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError) as error:
+        found = _ID.search(body, 0, 64)
+        return Garbled(
+            f"the message is not JSON: {str(error)[:100]}", json.loads(found[1].lstrip(b"0") or b"0") if found else None
+        )
+
+
+class Framer:
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+        self._length: int | None = None  # of the body that the buffer starts with
+        self._scanned = 0
+
+    def feed(self, data: bytes) -> list[Any]:
+        """JSON values, and a `Garbled` for each message that could not be read."""
+        buffer, found = self._buffer, list[Any]()
+        buffer += data
+        while self._length is not None or self._read_header(found):
+            assert self._length is not None
+            size = self._length
+            if early := _NEXT_HEADER.search(buffer, self._scanned, size + _LONGEST_SIGN):
+                size = min(size, early.start())
+            if len(buffer) < size:
+                self._scanned = max(0, len(buffer) - _LONGEST_SIGN)
+                break
+            found.append(_parse(buffer[:size]))
+            del buffer[:size]
+            self._length, self._scanned = None, 0
+        return found
+
+    def _read_header(self, found: list[Any]) -> bool:
+        buffer = self._buffer
+        while start := _LENGTH.search(buffer):
+            del buffer[: start.start()]
+            if not (end := _HEADER_END.search(buffer, 0, limits.HEADER_BYTES)) and len(buffer) < limits.HEADER_BYTES:
+                return False
+            value = bytes(buffer[: limits.HEADER_BYTES]).partition(b":")[2].partition(b"\n")[0].strip()
+            if end and value.isdigit() and len(value) < 20 and int(value) <= limits.MESSAGE_BYTES:
+                del buffer[: end.end()]
+                self._length = int(value)
+                return True
+            too_long = f"the message is over the limit of {limits.MESSAGE_BYTES // limits.MIB} MiB"
+            found.append(Garbled(too_long if end and value.isdigit() else "the Content-Length header is not valid"))
+            del buffer[:1]
+        del buffer[:-_LONGEST_SIGN]
+        return False

@@ -1,0 +1,49 @@
+"""The Rust server's own two requests, which its VS Code extension calls."""
+
+from collections.abc import Coroutine
+from contextlib import aclosing
+from typing import Any
+
+from lsp_ai.actions.generation import Generation
+from lsp_ai.completion.framing import MAX_TOKENS
+from lsp_ai.config.parameters import Parameters, PostProcess
+from lsp_ai.config.validation import read
+from lsp_ai.errors import InputError, SettingsError
+from lsp_ai.server.params import optional
+from lsp_ai.server.session import Json, Session
+
+
+def _request(session: Session, params: Any) -> tuple[Generation, PostProcess]:
+    if not (document := session.document(params)):
+        raise InputError("the document is not open")
+    point, settings = session.point(document, params, "position"), session.engine.settings
+    name = optional(params, "model", str) or next(iter(settings.completion_models), "")
+    try:
+        own = params.get("parameters")
+        parameters = settings.completion.parameters if own is None else read(Parameters, own)
+        post = read(PostProcess, params.get("postProcess") or {})
+    except SettingsError as error:
+        raise InputError(str(error)) from None
+    parameters = parameters.model_copy(update={"max_tokens": parameters.max_tokens or MAX_TOKENS})
+    return Generation(session.engine.model(name), parameters, document, point, point), post
+
+
+async def _run(session: Session, generation: Generation, post: PostProcess, token: str | int | None) -> Json:
+    sent = 0
+    async with aclosing(session.engine.generator.run(generation)) as growing:
+        async for _ in growing:
+            if token is not None and len(generation.reply) > sent:
+                session.window.notify(
+                    "$/progress", {"token": token, "value": {"generatedText": generation.reply[sent:]}}
+                )
+                sent = len(generation.reply)
+    return {"generatedText": session.with_newlines(generation.document, generation.processed(post) or "")}
+
+
+def generation(session: Session, params: Any) -> Coroutine[Any, Any, Json]:
+    return _run(session, *_request(session, params), None)
+
+
+def generation_stream(session: Session, params: Any) -> Coroutine[Any, Any, Json]:
+    token = optional(params, "partialResultToken", str) or optional(params, "partialResultToken", int)
+    return _run(session, *_request(session, params), token)

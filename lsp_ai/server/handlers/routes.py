@@ -1,0 +1,30 @@
+"""Every method that we handle once the session has started."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lsp_ai.server.handlers import actions, completion, generation, settings, sync
+from lsp_ai.server.session import Session
+
+ROUTES: dict[str, Callable[[Session, Any], Any]] = {
+    "textDocument/didOpen": sync.did_open,
+    "textDocument/didChange": sync.did_change,
+    "textDocument/didSave": sync.did_save,
+    "textDocument/didClose": sync.did_close,
+    "textDocument/inlineCompletion": completion.inline_completion,
+    "textDocument/completion": completion.completion,
+    "textDocument/inlayHint": completion.inlay_hint,
+    "textDocument/codeAction": actions.code_action,
+    "textDocument/generation": generation.generation,
+    "textDocument/generationStream": generation.generation_stream,
+    "codeAction/resolve": actions.resolve,
+    "window/workDoneProgress/cancel": actions.cancel_progress,
+    "workspace/executeCommand": actions.execute_command,
+    "workspace/didChangeConfiguration": settings.did_change_configuration,
+    "workspace/didChangeWorkspaceFolders": settings.did_change_workspace_folders,
+    "workspace/didChangeWatchedFiles": sync.did_change_watched_files,
+    "workspace/didRenameFiles": sync.did_rename_files,
+    "lspAi/cursor": sync.cursor,
+    "lspAi/dismiss": sync.dismiss,
+    "lspAi/status": settings.status,
+}

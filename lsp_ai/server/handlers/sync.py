@@ -1,0 +1,89 @@
+"""Keep our copy of each document exact."""
+
+from dataclasses import replace
+from typing import Any
+
+from lsp_ai.documents import Document
+from lsp_ai.errors import InputError
+from lsp_ai.files import path_of
+from lsp_ai.server.params import optional, required
+from lsp_ai.server.session import Session
+
+
+def _open(session: Session, uri: str, text: str, language: str, version: int | None) -> None:
+    try:
+        document = Document.of(uri, text, language, version)
+    except InputError as error:
+        session.engine.close_document(uri)
+        session.engine.reporter.say(str(error))
+        return
+    session.engine.open(document)
+    session.engine.completer.rest(document, None)
+
+
+def did_open(session: Session, params: Any) -> None:
+    uri, text = required(params, "textDocument.uri", str), required(params, "textDocument.text", str)
+    _open(
+        session,
+        uri,
+        text,
+        optional(params, "textDocument.languageId", str) or "",
+        optional(params, "textDocument.version", int),
+    )
+
+
+def did_change(session: Session, params: Any) -> None:
+    uri, version = required(params, "textDocument.uri", str), optional(params, "textDocument.version", int)
+    try:
+        for change in required(params, "contentChanges", list):
+            text, whole = required(change, "text", str), change.get("range") is None
+            if document := session.document(params):
+                document = replace(document, version=version)
+                changed = (
+                    document.replaced(text)
+                    if whole
+                    else document.edited(*session.points(document, change, "range"), text)
+                )
+                session.engine.edit(*changed)
+            elif whole:  # micro's plugin can lose its didOpen
+                _open(session, uri, text, "", version)
+    except InputError as error:
+        # With a change missed, any edit that we offered could land in the wrong place.
+        session.engine.close_document(uri)
+        session.engine.reporter.say(f"{error}; reopen the file to get suggestions again")
+
+
+def did_save(session: Session, params: Any) -> None:
+    session.engine.workspace.saved(required(params, "textDocument.uri", str))
+
+
+def did_close(session: Session, params: Any) -> None:
+    session.engine.close_document(required(params, "textDocument.uri", str))
+
+
+def did_rename_files(session: Session, params: Any) -> None:
+    workspace = session.engine.workspace
+    for rename in required(params, "files", list):
+        old, new = required(rename, "oldUri", str), required(rename, "newUri", str)
+        if document := workspace.documents.get(old):
+            session.engine.close_document(old)
+            if new not in workspace.documents:
+                _open(session, new, document.text, document.language, document.version)
+        for path in filter(None, (path_of(old), path_of(new))):
+            workspace.changed_on_disk(path, str(path))
+
+
+def did_change_watched_files(session: Session, params: Any) -> None:
+    for change in required(params, "changes", list):
+        if path := path_of(required(change, "uri", str)):
+            session.engine.workspace.changed_on_disk(path, str(path))
+
+
+def cursor(session: Session, params: Any) -> None:
+    if document := session.document(params):
+        session.engine.completer.rest(document, session.point(document, params, "position"))
+
+
+def dismiss(session: Session, params: Any) -> None:
+    if document := session.document(params):
+        session.engine.completer.dismiss(document.uri)

@@ -1,0 +1,92 @@
+"""Messages and progress in the editor."""
+
+import asyncio
+import itertools
+import logging
+from typing import Any
+
+from lsprotocol import types
+
+from lsp_ai.masking import mask
+from lsp_ai.server.clients import Client
+from lsp_ai.server.protocol import Protocol
+from lsp_ai.text import one_line
+
+# A message wider than Neovim's window blocks it with a prompt. This fits 80 columns after Neovim's own prefix.
+_SHORT_CHARS = 58
+_REPLY_WAIT_S = 10.0
+_MICRO_GAP_S = 0.15  # micro's plugin loses the third of three messages that arrive together
+log = logging.getLogger(__name__)
+
+
+def _shortened(message: str) -> str:
+    """Keeps the advice, which stands last."""
+    head, found, advice = message.rpartition("; ")
+    if len(message) <= _SHORT_CHARS or not found or len(advice) > _SHORT_CHARS - 20:
+        return one_line(message, _SHORT_CHARS)
+    return f"{one_line(head, _SHORT_CHARS - len(advice) - 2)}; {advice}"
+
+
+class Window:
+    def __init__(self, protocol: Protocol, client: Client) -> None:
+        self._protocol, self._client = protocol, client
+        self._tokens = (f"lsp-ai/{number}" for number in itertools.count(1))
+        self._open: dict[str, str] = {}  # title: token
+        self._free_at = 0.0
+
+    def say(self, message: str, *, error: bool = False) -> None:
+        message = one_line(mask(message), 500)
+        log.info("%s", message)
+        if self._client.long_messages:
+            message = f"lsp-ai: {message}"
+        elif len(message) > _SHORT_CHARS:
+            self.log(message)
+            message = _shortened(message)
+        params = {"type": types.MessageType.Error if error else types.MessageType.Info, "message": message}
+        if self._client.editor == "micro-lsp":
+            loop = asyncio.get_running_loop()
+            self._free_at = max(self._free_at, loop.time()) + _MICRO_GAP_S
+            loop.call_at(self._free_at, self.notify, types.WINDOW_SHOW_MESSAGE, params)
+        else:
+            self.notify(types.WINDOW_SHOW_MESSAGE, params)
+
+    def log(self, text: str) -> None:
+        self.notify(types.WINDOW_LOG_MESSAGE, {"type": types.MessageType.Warning, "message": mask(text)})
+
+    def notify(self, method: str, params: Any) -> None:
+        self._protocol.notify(method, params)
+
+    def tell(self, method: str, params: Any) -> None:
+        """A request whose answer we do not need. It is forgotten in time, since some editors send none."""
+        asyncio.get_running_loop().call_later(_REPLY_WAIT_S, self._protocol.send_request(method, params).cancel)
+
+    async def ask(self, method: str, params: Any) -> Any:
+        try:
+            return await asyncio.wait_for(self._protocol.send_request_async(method, params), _REPLY_WAIT_S)
+        except TimeoutError:
+            return None
+
+    def progress(self, title: str, percent: int | None) -> None:
+        if percent is None:
+            if token := self._open.pop(title, None):
+                self.end(token)
+        elif token := self._open.get(title):
+            self._report(token, kind="report", percentage=percent, message=f"{percent}%")
+        else:
+            self._open[title] = self.begin(title, percentage=percent)
+            if not (self._client.progress and self._client.long_messages):  # the editor shows none by itself
+                self.say(f"{title}…")
+
+    def begin(self, title: str, **fields: Any) -> str:
+        token = next(self._tokens)
+        if self._client.progress:
+            self.tell(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
+        self._report(token, kind="begin", title=title, **fields)
+        return token
+
+    def end(self, token: str) -> None:
+        self._report(token, kind="end")
+
+    def _report(self, token: str, **value: Any) -> None:
+        if self._client.progress:
+            self.notify(types.PROGRESS, {"token": token, "value": value})
