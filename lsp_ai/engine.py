@@ -64,7 +64,7 @@ class Engine:
         self._host = Host(self.reporter, Trace(self.reporter))
         self._models: dict[str, Model] = {}
         self._spans: set[Span] = set()
-        self._embedder: Embedder | None = None
+        self.embedder: Embedder | None = None
         self.workspace = self._new_workspace(settings)
         self._apply(settings)
 
@@ -79,7 +79,7 @@ class Engine:
             if not used or settings.model(name) != model.settings:
                 retired.append(self._models.pop(name))
         if (settings.memory, roots) != (self.settings.memory, self._roots):
-            retired += filter(None, (old := self.workspace, self._embedder))
+            retired += filter(None, (old := self.workspace, self.embedder))
             self._roots = roots
             self.workspace = self._new_workspace(settings)
             for document in old.documents.values():
@@ -89,12 +89,12 @@ class Engine:
         self._apply(settings)
 
     def _new_workspace(self, settings: Settings) -> Workspace:
-        self._embedder = None
+        self.embedder = None
         if store := settings.memory.vector_store:
             from lsp_ai.backends import embeddings
 
-            self._embedder = embeddings.Embedder(store.embedding_model, self._host.trace)
-        return Workspace(self._roots, settings.memory, self.reporter, self._embedder.embed if self._embedder else None)
+            self.embedder = embeddings.Embedder(store.embedding_model, self._host.trace)
+        return Workspace(self._roots, settings.memory, self.reporter, self.embedder.embed if self.embedder else None)
 
     def _apply(self, settings: Settings) -> None:
         self.settings, self.stats.enabled = settings, settings.stats
@@ -153,7 +153,7 @@ class Engine:
         await self.close()
 
     async def close(self) -> None:
-        for part in filter(None, (self.completer, *self._models.values(), self.workspace, self._embedder)):
+        for part in filter(None, (self.completer, *self._models.values(), self.workspace, self.embedder)):
             await part.close()
         await self.tasks.stop()
         await self.stats.close()

@@ -38,6 +38,7 @@ class Generation:
     turns: Sequence[Message] = ()
     reply: str = ""
     finish: Finish | None = None
+    usage: Usage = field(default_factory=Usage)
     style: Style = field(default_factory=lambda: Style("chat"))
 
     def processed(self, post: PostProcess) -> str | None:
@@ -75,7 +76,7 @@ class Generator:
         """Yields each time that the generation's `reply` has grown."""
         if reason := self._workspace.why_private(generation.document):
             raise InputError(f"this file is never sent to a model: {reason}")
-        model, usage = generation.model, Usage()
+        model, usage = generation.model, generation.usage
         self._stats.add(model.name, "requests")
         try:
             for shrinks in range(_SHRINKS + 1):

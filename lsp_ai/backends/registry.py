@@ -20,10 +20,9 @@ _BUILT_IN = {
 
 
 def create(settings: ModelSettings, host: Host) -> Backend:
-    factory: Callable[[ModelSettings, Host], Backend]
     if settings.type in _BUILT_IN:
         module, name = _BUILT_IN[settings.type]
-        factory = getattr(import_module(f"lsp_ai.backends.{module}"), name)
+        factory: Callable[[ModelSettings, Host], Backend] = getattr(import_module(f"lsp_ai.backends.{module}"), name)
         return factory(settings, host)
     from importlib.metadata import entry_points
 

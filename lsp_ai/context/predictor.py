@@ -9,7 +9,7 @@ from lsp_ai.text import WORD, is_word, trailing_word
 from lsp_ai.values import Word
 
 # Turns `_features` into log-odds. benchmarks/calibrate.py fits these; docs/quality.md names the code it used.
-WEIGHTS = (-2.0, 0.6, 0.5, 0.3, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+WEIGHTS = (-2.76, 0.87, 0.82, 0.79, 0.07, -1.44, 0.0, 0.76, 0.05, -0.11, -0.47, -0.32)
 
 _LENGTH_POWER = 2.5
 _NEAR_BONUS, _NEAR_FADE_LINES, _RECENT_BONUS = 4.0, 25, 1.5

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
@@ -43,7 +44,7 @@ def is_secret(path: Path) -> bool:
 
 def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     """Like git, passes over a line that is no pattern."""
-    valid = []
+    valid: list[Any] = []
     for line in lines:
         with contextlib.suppress(ValueError, re.error):
             valid += GitIgnoreSpec.from_lines([line]).patterns

@@ -63,7 +63,7 @@ def _editor(params: Any) -> Editor:
         return _NAMES.get(name.lower(), "other")
     # Neither of micro's plugins names itself. Both declare hover, and none of what a fuller client would.
     text = optional(params, "capabilities.textDocument", dict) or {}
-    fuller = "inlineCompletion" in text or optional(params, "capabilities.general.positionEncodings", list)
-    if fuller or "hover" not in text:
+    encodings = optional(params, "capabilities.general.positionEncodings", list)
+    if encodings or "inlineCompletion" in text or "hover" not in text:
         return "other"
     return "mlsp" if "completion" in text else "micro-lsp"

@@ -11,6 +11,8 @@ from lsp_ai.server.session import Json, Session
 from lsp_ai.text import first_line, indent_of, trailing_word
 from lsp_ai.values import Point
 
+_PAST_ANY_LINE = 2**31 - 1
+
 
 def menu(session: Session, document: Document, point: Point, typed: str, texts: Sequence[str]) -> Any:
     """`document` and `point` are those of the request, and `typed` is what the user has typed there since."""
@@ -39,7 +41,12 @@ def menu(session: Session, document: Document, point: Point, typed: str, texts: 
         new_text = session.with_newlines(document, text)
         if "\n" in text:
             item["documentation"] = {"kind": "markdown", "value": f"````{document.language}\n{indent}{text}\n````"}
-        if editor == "neovim" and "\n" in text:  # it cuts plain text at the first line, and indents a snippet
+        # Neovim cuts plain text at the first line. It indents a snippet, and may turn its tabs into spaces.
+        if editor == "neovim" and "\n\t" in text and point.column == len(document.line(point.line)):
+            new_text, _, below = text.partition("\n")
+            line_end = {"line": point.line, "character": _PAST_ANY_LINE}
+            item["additionalTextEdits"] = [{"range": {"start": line_end, "end": line_end}, "newText": "\n" + below}]
+        elif editor == "neovim" and "\n" in text:
             new_text = re.sub(r"[\\$}]", r"\\\g<0>", text.replace("\n" + indent, "\n"))
             item["insertTextFormat"] = types.InsertTextFormat.Snippet
         if span:

@@ -37,7 +37,8 @@ class Protocol(JsonRPCProtocol):
             return self._refuse(message.id, types.ErrorCodes.ParseError, message.reason)
         number, method = (message.get("id"), message.get("method")) if isinstance(message, dict) else (None, None)
         if method is None and _is_id(number) and message.keys() & {"result", "error"}:
-            return self._handle_response(number, message.get("result"))  # an error counts as no result
+            self._handle_response(message["id"], message.get("result"))  # an error counts as no result
+            return None
         if not isinstance(method, str) or not (number is None or _is_id(number)):
             return self._refuse(
                 number if _is_id(number) else None, types.ErrorCodes.InvalidRequest, "not a JSON-RPC message"

@@ -105,7 +105,7 @@ class Jobs:
             reply: Json | None
             try:
                 chunk = next(job.steps)
-                reply = chunk and {"chunk": dataclasses.asdict(chunk), "speed": self._cache.tokens_per_s}
+                reply = {"chunk": dataclasses.asdict(chunk), "speed": self._cache.tokens_per_s} if chunk else None
                 over = bool(chunk and chunk.finish)
             except BackendError as error:
                 reply, over = {"error": str(error)}, True

@@ -1,0 +1,126 @@
+"""`lsp-ai doctor`: check the settings, each model and each editor, and say how to fix what is wrong."""
+
+import argparse
+import asyncio
+import shutil
+import time
+from collections.abc import Iterator
+
+from lsp_ai import __version__, limits
+from lsp_ai.actions.generation import Generation
+from lsp_ai.cli.terminal import Terminal, settings_from
+from lsp_ai.completion.framing import MAX_TOKENS
+from lsp_ai.config import sources
+from lsp_ai.config.parameters import Parameters
+from lsp_ai.config.settings import Action, Chat, Settings
+from lsp_ai.documents import Document
+from lsp_ai.engine import Engine
+from lsp_ai.errors import InputError, LspAiError
+from lsp_ai.masking import mask
+from lsp_ai.setup import helix, micro, nvim
+from lsp_ai.text import one_line
+from lsp_ai.values import Point
+
+_SAMPLE = Document.of("untitled:sample.py", "def add(a, b):\n    return\n\n\nprint(add(1, 2))\n", "python")
+_CURSOR = Point(1, 10)
+
+
+class _Report(Terminal):
+    failed = False
+
+    def line(self, mark: str, subject: str, text: object) -> None:
+        self.failed = self.failed or mark == "FAIL"
+        print(f"{mark:4}  {subject}: {mask(str(text))}", flush=True)
+
+    def say(self, message: str, *, error: bool = False) -> None:
+        if not error:  # an error is raised too, and reported where it is caught
+            print(f"note  {message}", flush=True)
+
+
+def _uses(settings: Settings) -> dict[str, Parameters]:
+    """Each model, with the parameters of its first use."""
+    others: list[Action | Chat] = [*settings.actions, *settings.chats]
+    uses = dict.fromkeys(settings.models, Parameters())
+    for use in reversed(others):
+        as_chat = isinstance(use, Chat) and not use.parameters.has_messages
+        uses[use.model] = use.parameters.model_copy(update={"messages": []}) if as_chat else use.parameters
+    return uses | dict.fromkeys(settings.completion_models, settings.completion.parameters)
+
+
+async def _check_model(engine: Engine, name: str, parameters: Parameters, report: _Report) -> None:
+    model, subject = engine.model(name), f"model {name}"
+    brief = parameters.model_copy(update={"max_tokens": min(parameters.max_tokens or MAX_TOKENS, MAX_TOKENS)})
+    generation = Generation(model, brief, _SAMPLE, _CURSOR, _CURSOR)
+    await model.ready()
+    began = time.perf_counter()
+    async for _ in engine.generator.run(generation):
+        pass
+    seconds, usage = time.perf_counter() - began, generation.usage
+    if not generation.reply.strip() and generation.finish == "length":
+        raise InputError("it used up `max_tokens` without writing anything; raise that, or turn its reasoning off")
+    if not generation.reply.strip():
+        raise InputError("its reply was empty; check that `fim` suits the model, and see the prompt with --trace")
+    model.info = None  # Ollama knows the memory only once it has loaded the model
+    info = await model.ready()
+    report.line("ok", subject, f"{model.settings.type}, {info.name or 'unnamed'}")
+    report.line("", "FIM format", generation.style.name)
+    report.line("", "reply shape", usage.shape or "the backend's own")
+    report.line("", "completion", f"{one_line(generation.reply, 50)!r} in {1000 * seconds:.0f} ms")
+    counts = (f"{kind} {count.tokens} ({count.source})" for kind in ("input", "output") if (count := usage.count(kind)))
+    report.line("", "tokens", "; ".join([", ".join(counts), *usage.flags()]))
+    memory = f"{info.memory_bytes / limits.MIB:,.0f} MiB" if info.memory_bytes else "the server does not say"
+    report.line("", "memory", memory)
+    if not generation.style.sees_suffix:
+        report.line("note", subject, "no FIM tokens found, so it completes left to right; a FIM model does better")
+
+
+async def _check_models(settings: Settings, trace: str | None, report: _Report) -> None:
+    async with Engine(settings.model_copy(update={"stats": False}), [], report, trace=trace) as engine:
+        for name, parameters in _uses(settings).items():
+            try:
+                await _check_model(engine, name, parameters, report)
+            except LspAiError as error:
+                report.line("FAIL", f"model {name}", error)
+            await engine.model(name).close()
+        if engine.embedder:
+            try:
+                report.line("ok", "embeddings", f"{len(await engine.embedder.embed('sample'))} dimensions")
+            except LspAiError as error:
+                report.line("FAIL", "embeddings", error)
+
+
+def _check_editors(args: argparse.Namespace, report: _Report) -> Iterator[Settings]:
+    """Yields the settings that editors pass to the server."""
+    for name, editor in {"helix": helix, "micro": micro, "nvim": nvim}.items():
+        try:
+            finding = editor.check()
+            if finding.command is not None and not shutil.which(finding.command):
+                raise InputError(f"it runs `{finding.command}`, which is not found; put lsp-ai's full path there")
+            passed = [settings_from(args, [sources.as_table(layer, "its settings")]) for layer in finding.settings]
+        except LspAiError as error:
+            report.line("FAIL", name, error)
+            continue
+        if finding.summary:
+            report.line("ok", name, finding.summary)
+        elif any(map(shutil.which, editor.EXECUTABLES)):
+            report.line("note", name, f"not set up; run `lsp-ai setup {name} --write`")
+        yield from passed
+
+
+def run(args: argparse.Namespace) -> int:
+    report = _Report()
+    print(f"lsp-ai {__version__}")
+    files = [str(path) for path in (sources.user_file(), args.config) if path]
+    try:
+        own = settings_from(args)
+    except LspAiError as error:
+        report.line("FAIL", "settings", error)
+        return 1
+    report.line("ok", "settings", ", ".join(files) or "no file")
+    passed = list(_check_editors(args, report))
+    # The default model is not fetched for someone whose editor names another.
+    checked = [own] * bool(own.models or not passed) + ([] if args.config or args.model else passed)
+    for index, settings in enumerate(checked or [own]):
+        if settings not in checked[:index]:
+            asyncio.run(_check_models(settings, args.trace, report))
+    return int(report.failed)

@@ -1,0 +1,80 @@
+"""What setting up any editor needs."""
+
+import itertools
+import os
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lsp_ai.errors import InputError
+from lsp_ai.files import decode
+
+
+@dataclass
+class Finding:
+    """What `doctor` learns about one editor."""
+
+    summary: str | None  # None if it is not set up
+    command: str | None = None
+    settings: list[dict[str, Any]] = field(default_factory=list)  # what it passes to the server
+
+
+def shipped(editor: str) -> Path:
+    """A wheel holds a copy of the repository's `editors` folder."""
+    here = Path(__file__).parent
+    return next(filter(Path.is_dir, (here / "editors" / editor, here.parent.parent / "editors" / editor)))
+
+
+def copies(source: Path, target: Path) -> dict[Path, bytes]:
+    return {
+        target / path.relative_to(source): path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file()
+    }
+
+
+def config_home(on_windows: str) -> Path:
+    """These editors use ~/.config on macOS too."""
+    variable = os.environ.get("XDG_CONFIG_HOME") or (os.environ.get(on_windows) if sys.platform == "win32" else None)
+    return Path(variable or os.path.expanduser("~/.config"))
+
+
+def command() -> str:
+    """How an editor can start this very installation. One in a virtual environment is not always on the PATH."""
+    own = shutil.which("lsp-ai", path=os.path.dirname(sys.executable))
+    return own if own and sys.prefix != sys.base_prefix else "lsp-ai" if shutil.which("lsp-ai") else own or "lsp-ai"
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = decode(path.read_bytes())
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if text is None:
+        raise InputError(f"{path} is not a text file")
+    return text
+
+
+def write(path: Path, data: bytes) -> str | None:
+    """What was done, if anything. The old file is kept beside it, and a link stays a link."""
+    real, note = Path(os.path.realpath(path)), ""
+    partial = real.with_name(f"{real.name}.{os.getpid()}.partial")
+    try:
+        if real.exists() and real.read_bytes() == data:
+            return None
+        real.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            if real.exists():
+                names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
+                backup = shutil.copy2(real, next(name for name in names if not os.path.lexists(name)))
+                shutil.copymode(real, partial)
+                note = f" (the old one is {Path(backup).name})"
+            partial.replace(real)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return f"wrote {path}{note}"

@@ -1,0 +1,75 @@
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import real
+from tests.support.client import Client
+from tests.support.scripted import Scripted
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test has user folders of its own. Only the hub's cache is shared."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HF_HUB_CACHE", real.HUB_CACHE)
+    for name in ("CONFIG", "CACHE", "STATE", "DATA"):
+        monkeypatch.setenv(f"XDG_{name}_HOME", str(folder / name.lower()))
+    for name in ("LSP_AI_LOG", "MICRO_CONFIG_HOME", "NVIM_APPNAME", "TMUX"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), real.PATH]))
+    return folder
+
+
+@pytest.fixture
+def user_settings(home):
+    def write(table):
+        path = home / "config" / "lsp-ai" / "config.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(table))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def scripted():
+    with Scripted() as server:
+        yield server
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the real server over stdio, with `tmp_path` as its workspace."""
+    clients = []
+
+    def start(options=None, **more):
+        clients.append(Client(tmp_path, options, **more))
+        return clients[-1]
+
+    yield start
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory) -> dict[str, Path]:
+    return real.make_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def llama_servers(models):
+    with real.llama_server(models["plain"]) as plain, real.llama_server(models["fim"]) as fim:
+        yield {"plain": plain, "fim": fim}
+
+
+@pytest.fixture(scope="session")
+def ollama(models, tmp_path_factory):
+    with real.ollama(tmp_path_factory.mktemp("ollama"), models) as url:
+        yield url

@@ -1,0 +1,96 @@
+"""Each editor, with the files that we ship: type a key, accept the suggestion, save, and compare the bytes."""
+
+import pytest
+
+from tests.support import real
+from tests.support.scripted import continues, says
+from tests.support.terminal import Helix, Micro, Neovim, NeovimGhost, NeovimMenu
+from tests.support.waiting import until
+
+# The last character of `before` is typed. Name: before, after, the model's reply, what must be inserted.
+CASES = {
+    "one line": ("def total(xs):\n    return ", "\n", "sum(xs) + 41", None),
+    "several lines": ("def grow(xs):\n    f", "\nprint(1)\n", "or x in xs:\n        x.grow()\n    return xs", None),
+    "mid-word": ("weight = 3\ndouble = wei", "\n", "ght * 2 + 41", None),
+    "auto-closed bracket": ("print(l", ")\n", "en(otters), 41)", "en(otters), 41"),
+    "emoji": ('mood = "😀😀" + su', "\n", 'ffix("été", 41)', None),
+    "crlf": (
+        "def grow(xs):\r\n    f",
+        "\r\nprint(1)\r\n",
+        "or x in xs:\n        x.grow()",
+        "or x in xs:\r\n        x.grow()",
+    ),
+    "tabs": ("def grow(xs):\n\tf", "\nprint(1)\n", "or x in xs:\n\t\tx.grow()\n\treturn xs", None),
+    "dollar": ("def cost():\n    i", "\n", 'f paid("$1"):\n        return "${x} \\\\ $0"', None),
+}
+
+
+@pytest.fixture(params=[Helix, Micro, Neovim, NeovimGhost, NeovimMenu], ids=lambda kind: kind.__name__)
+def editor(request, launch):
+    return launch(request.param)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_accepting(editor, scripted, user_settings, name):
+    before, after, reply, inserted = CASES[name]
+    inserted = inserted or reply
+    user_settings(scripted.settings())
+    scripted.reply = continues(before.replace("\r", "") + reply)
+    editor.open("main.py", before[:-1], after)
+    editor.type(before[-1])
+    editor.ask()
+    editor.see(inserted.splitlines()[0])
+    editor.accept()
+    assert editor.saved() == before + inserted + after
+
+
+def test_typing_during_a_slow_reply(editor, scripted, user_settings):
+    user_settings(scripted.settings())
+    scripted.reply = continues("size = measure(box) + 41", hold=True)
+    editor.open("main.py", "size = m", "\n")
+    editor.type("e")
+    editor.ask()
+    until(lambda: scripted.seen, editor.screen)
+    editor.type("as")
+    editor.see("size = meas")
+    editor.settle()
+    scripted.release.set()
+    editor.see("ure(box) + 41")
+    editor.accept()
+    assert editor.saved() == "size = measure(box) + 41\n"
+
+
+def test_an_empty_reply(editor, scripted, user_settings):
+    user_settings(scripted.settings())
+    scripted.reply = says("")
+    editor.open("main.py", "size = m", "\n")
+    editor.type("e")
+    editor.ask()
+    until(lambda: scripted.seen, editor.screen)
+    editor.settle()
+    assert "lsp-ai" not in editor.screen()
+    editor.type("x")
+    assert editor.saved() == "size = mex\n"
+
+
+def test_a_dead_backend(editor, user_settings):
+    endpoint = f"http://127.0.0.1:{real.free_port()}/v1/completions"
+    user_settings({"models": {"m": {"type": "open_ai", "model": "qwen2.5-coder", "completions_endpoint": endpoint}}})
+    editor.open("main.py", "size = m", "\n")
+    editor.type("e")
+    editor.ask()
+    editor.see("cannot connect")
+    assert "Press ENTER" not in editor.screen()
+    editor.type("x")
+    assert editor.saved() == "size = mex\n"
+
+
+def test_the_real_model(editor, models, user_settings):
+    model = {"type": "llama_cpp", "file_path": str(models["plain"])}
+    user_settings({"models": {"m": model}, "completion": {"predictor": False, "parameters": {"stop": ["\n"]}}})
+    editor.open("main.py", "import os\nimport numpy a", "\n")
+    editor.type("s")
+    editor.ask()
+    editor.see(" np")
+    editor.accept()
+    assert editor.saved() == "import os\nimport numpy as np\n"

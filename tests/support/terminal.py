@@ -1,0 +1,160 @@
+"""Real editors under tmux, set up with the files that we ship."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support import real
+from tests.support.waiting import until
+
+SHIPPED = Path(__file__).parents[2] / "editors"
+
+
+class Editor:
+    def __init__(self, folder, home):
+        self.folder, self.config, self.log = folder, home / "config", home / "to-server.log"
+        self._sockets = tempfile.TemporaryDirectory()  # a socket's path must be short
+        self.log.touch()
+        shim = home / "bin" / "lsp-ai"
+        shim.parent.mkdir()
+        shim.write_text(f'#!/bin/sh\ntee -a "{self.log}" | "{Path(sys.executable).with_name("lsp-ai")}" "$@"\n')
+        shim.chmod(0o755)
+        self.environment = os.environ | {
+            "PATH": f"{shim.parent}:{os.environ['PATH']}",
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/sh",
+        }
+
+    def tmux(self, *args):
+        command = [real.program("tmux"), "-u", "-f", "/dev/null", "-S", f"{self._sockets.name}/tmux", *args]
+        return subprocess.run(command, env=self.environment, capture_output=True, encoding="utf-8").stdout
+
+    def launch(self, *command):
+        line = shlex.join(map(str, command))
+        self.tmux(
+            "start", ";", "set", "-s", "escape-time", "0", ";", "new", "-d", "-x100", "-y24", "-c", self.folder, line
+        )
+
+    def open(self, name, before, after):
+        """Leaves the editor ready to type between the two."""
+        self.path = self.folder / name
+        self.path.write_bytes((before + after).encode())
+        self.start(before.count("\n") + 1, before.rpartition("\n")[2])
+        self.await_sent("didOpen")
+
+    def await_sent(self, text):
+        until(lambda: text in self.log.read_text(errors="replace"), self.screen)
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
+    def see(self, text):
+        until(lambda: text in self.screen(), self.screen)
+
+    def keys(self, *keys):
+        for key in keys:
+            self.tmux("send-keys", key)
+            time.sleep(0.15 if key == "Escape" else 0.02)  # or the next key would read as Alt
+
+    def type(self, text):
+        for char in text:
+            self.tmux("send-keys", "-H", *(f"{byte:x}" for byte in char.encode()))
+
+    def ask(self):
+        pass
+
+    def settle(self):
+        """Outlasts the editors' own delays before they send a change or draw a reply."""
+        time.sleep(0.6)
+
+    def saved(self):
+        self.path.unlink()
+        self.save()
+        return until(lambda: self.path.exists() and self.path.read_bytes(), self.screen).decode()
+
+    def save(self):
+        self.keys("Escape", "Escape")
+        self.type(":w!\r")
+
+    def close(self):
+        self.tmux("kill-server")
+        self._sockets.cleanup()
+
+
+class Helix(Editor):
+    def install(self):
+        shutil.copytree(SHIPPED / "helix", self.config / "helix")
+
+    def start(self, line, typed):
+        helix = Path(real.program("hx"))
+        if (runtime := helix.parents[1] / "libexec" / "helix" / "runtime").exists():
+            self.environment["HELIX_RUNTIME"] = str(runtime)
+        self.launch(helix, f"{self.path.name}:{line}:{len(typed) + 1}")
+        self.see("NOR")
+        self.await_sent("didOpen")
+        self.keys("i")
+        self.see("INS")
+
+    def ask(self):
+        self.keys("C-x")
+
+    def accept(self):
+        self.keys("Tab", "Enter")
+
+
+class Micro(Editor):
+    def install(self):
+        shutil.copytree(SHIPPED / "micro", self.config / "micro" / "plug" / "lspai")
+
+    def start(self, line, typed):
+        (self.config / "micro" / "settings.json").write_text(
+            json.dumps({"clipboard": "internal", "reload": "disabled"} | self.settings())
+        )
+        self.launch(real.program("micro"), self.path.name, f"+{line}:{len(typed) + 1}")
+
+    def settings(self):
+        return {}
+
+    def accept(self):
+        self.keys("Tab")
+
+    def save(self):
+        self.keys("C-s")
+
+
+class Neovim(Editor):
+    def install(self):
+        shutil.copytree(SHIPPED / "nvim", self.config / "nvim" / "pack" / "tests" / "start" / "lsp-ai")
+
+    def start(self, line, typed):
+        self.launch(real.program("nvim"), "-n", self.path.name, f"+call cursor({line}, {len(typed.encode())})")
+        self.see(self.path.name)
+        self.keys("a" if typed else "i")
+        self.see("INSERT")
+
+    def accept(self):
+        self.keys("Tab")
+
+
+class NeovimGhost(Neovim):
+    shipped = "builtin.lua"
+
+    def install(self):
+        (self.config / "nvim").mkdir(parents=True)
+        shutil.copy(SHIPPED / "nvim" / self.shipped, self.config / "nvim" / "init.lua")
+
+
+class NeovimMenu(NeovimGhost):
+    shipped = "menu.lua"
+
+    def ask(self):
+        self.keys("C-Space")
+
+    def accept(self):
+        self.keys("C-n", "C-y")
