@@ -24,6 +24,7 @@ from lsp_ai.values import Finish, Message, Point, Prompt, Snippet
 MAX_TOKENS = 2048
 _CONTEXT_SHARE = 0.3
 _SHRINKS = 3
+_NEAR_LINES = 20  # never quoted as context, since the prompt holds them anyway
 _SITE_CHARS = 2000
 
 
@@ -123,7 +124,8 @@ class Generator:
         path, snippets = self._workspace.label(key_of(document)), list[Snippet]()
         if style.kind != "chat" or any("{CONTEXT}" in message.content for message in template):
             await self._workspace.settled(1.5)
-            shown = range(max(0, generation.start.line - 20), min(len(document.lines), end.line + 20))
+            last = end.line + _NEAR_LINES if style.sees_suffix else len(document.lines)
+            shown = range(max(0, generation.start.line - _NEAR_LINES), min(len(document.lines), last))
             found = await self._workspace.snippets(document, generation.start, shown, self._sources)
             snippets, used = await Framer.within(model, found, int(budget * _CONTEXT_SHARE), path)
             budget -= used

@@ -102,7 +102,9 @@ class Framer:
         least_prefix, least = await fit(
             model, anchor.before, int(tokens * (1 - _CONTEXT_SHARE)) - suffix_tokens, keep_end=True
         )
-        shown = range(anchor.start.line - least_prefix.count("\n"), point.line + suffix.count("\n") + 1)
+        # Without markers, text from after the cursor would read as text from before it, so none is quoted.
+        last = point.line + suffix.count("\n") if anchor.style.sees_suffix else len(document.lines)
+        shown = range(anchor.start.line - least_prefix.count("\n"), min(last + 1, len(document.lines)))
         found = await self._workspace.snippets(document, point, shown, self._settings.context)
         snippets, used = await self.within(
             model, found, int(tokens * _CONTEXT_SHARE), self._workspace.label(key_of(document))

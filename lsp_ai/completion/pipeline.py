@@ -194,7 +194,8 @@ class Completer:
         if guessed and self.models and self.models[0].downloading:
             found: list[Suggestion | None] = [guessed]
         elif block := await self._from_models(answer):
-            found = [block, replace(block, text=first_line(block.text)), guessed]
+            second_opinion = self._predicted(question, self._settings.confidence)
+            found = [block, replace(block, text=first_line(block.text)), second_opinion]
         else:
             found = [guessed if answer.error or not self.models else None]
         answer.suggestions = list({each.text: each for each in reversed(found) if each}.values())

@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 _GRAMMARS = dict.fromkeys(("python", "javascript", "rust", "go"), "language") | {"typescript": "language_typescript"}
 _LARGEST_PARSED_CHARS = 1_000_000
 _MOST_LINES = 14
-_KEYWORDS = "def|class|fn|func|function|struct|enum|trait|interface|type|record|module|const|static|let|var"
+_KEYWORDS = "def|class|fn|func|function|struct|enum|trait|interface|type|record|module"
 _DEFINITION = re.compile(
     rf"^(?:[ \t]*(?:(?:pub(?:\(\w+\))?|export|default|async|local|public|private|protected|abstract|final) )*"
     rf"(?:{_KEYWORDS}) (?:\([^)\n]*\) )?(?:\w+[.:])?(\w+)"
+    r"|(?:export |pub )?(?:const|static|let|var) (\w+) ?[:=]"
     r"|([A-Z][A-Z0-9_]+)(?:: [^=\n]+)? = "  # a constant
     r"|[ \t]*(?:[\w<>\[\]*&:]+ ){0,4}\*?"  # a function in a C-like language
     r"(?!(?:if|for|while|switch|catch)\b)(\w+)\([^;\n]{0,200}\)[^;\n(]{0,60}\{$)",
     re.MULTILINE,
 )
-_LOCAL = re.compile(r"[ \t]+(?:const|let|var) ")
 _CONTAINERS = ("class", "struct", "enum", "trait", "interface", "type")
 
 
@@ -31,9 +31,8 @@ def defined_names(text: str) -> Iterator[tuple[str, int]]:
     """Names and their lines. A pattern is enough to find them; a parser is used only to quote one."""
     line, counted = 0, 0
     for match in _DEFINITION.finditer(text):
-        if not _LOCAL.match(match[0]):
-            line, counted = line + text.count("\n", counted, match.start()), match.start()
-            yield match[match.lastindex or 0], line
+        line, counted = line + text.count("\n", counted, match.start()), match.start()
+        yield match[match.lastindex or 0], line
 
 
 @cache

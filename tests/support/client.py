@@ -47,7 +47,7 @@ class Client:
             [*command, *args], cwd=root, stdin=pipe, stdout=pipe, stderr=self.stderr, **popen
         )
         self.received, self.strays, self.pending, self.texts, self.versions = [], [], {}, {}, {}
-        self.before_edit = lambda: None
+        self.before_edit, self._held = lambda: None, None
         self._ids, self._lock = itertools.count(1), threading.RLock()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -59,8 +59,19 @@ class Client:
 
     def write(self, data):
         with self._lock:
-            self.process.stdin.write(data)
-            self.process.stdin.flush()
+            if self._held is None:
+                self.process.stdin.write(data)
+                self.process.stdin.flush()
+            else:
+                self._held += data
+
+    @contextlib.contextmanager
+    def at_once(self):
+        """Sends the messages in one write, as an editor does for one key."""
+        self._held = b""
+        yield
+        data, self._held = self._held, None
+        self.write(data)
 
     def notify(self, method, params):
         self.write(frame({"method": method, "params": params}))

@@ -69,9 +69,9 @@ class Editor:
     def ask(self):
         pass
 
-    def settle(self):
+    def settle(self, seconds=0.6):
         """Outlasts the editors' own delays before they send a change or draw a reply."""
-        time.sleep(0.6)
+        time.sleep(seconds)
 
     def saved(self):
         self.path.unlink()

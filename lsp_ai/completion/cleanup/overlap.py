@@ -26,8 +26,10 @@ def at_closer_on_line(text: str, site: Site) -> int | None:
     whole, start = site.line + text, len(site.line)
     string = next((token for token in lex(site.line, site.language) if is_open_string(token[0])), None)
     if string and site.rest_of_line.startswith(quote := string[0][0]):
-        token = next(token for token in lex(whole, site.language) if token.start() == string.start())
-        if is_open_string(token[0]):
+        token = next((token for token in lex(whole, site.language) if token.start() == string.start()), None)
+        # A quote inside an f-string's braces opens another string.
+        nested = token and whole[: token.start()].endswith("f") and token[0].count("{") > token[0].count("}")
+        if not token or nested or is_open_string(token[0]):
             return None
         return max(0, token.end() - (3 if token[0].startswith(quote * 3) else 1) - start)
     if not (ahead := _closers_ahead(site)):

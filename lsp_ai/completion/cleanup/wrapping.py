@@ -72,6 +72,8 @@ def _is_echo(echo: str, preceding: str, site: Site) -> bool:
         return False
     if site.chat:
         return len(echo) > 1 or echo == trailing_word(site.line)
+    if re.fullmatch(r"<\w+>", echo):  # tags nest
+        return False
     if not site.line.strip():
         return len(echo.split("\n")) > 2
     return len(echo) >= _SHORTEST_ECHO_CHARS and (

@@ -1,0 +1,140 @@
+"""Backends that fail, stall, drip or flood."""
+
+import asyncio
+import itertools
+import random
+import time
+
+import psutil
+import pytest
+
+from lsp_ai.backends.http import Call, Http
+from lsp_ai.backends.replies import Reply as Reader
+from lsp_ai.trace import Trace
+from tests.support import real
+from tests.support.scripted import DROP, HOLD, Reply, Scripted, as_json, says
+from tests.support.waiting import until
+
+CODE = "total = add(‸)\n"
+
+
+def drip():
+    while True:
+        time.sleep(0.05)
+        yield b": ping\n\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (lambda _: as_json({"error": {"message": "Bad key"}}, 401), "401: Bad key; check the API key"),
+        (lambda _: says("1, ", DROP), "broke"),
+        (lambda _: says(HOLD), "no answer within 0.5 s"),
+        (lambda _: Reply(drip()), "no answer within 0.5 s"),
+        (lambda _: Reply([], 307, {"Location": "/elsewhere"}), "redirects are not followed"),
+    ],
+    ids=["refuses", "dies", "stalls", "drips", "redirects"],
+)
+def test_a_failure_is_one_message_and_no_item(start, scripted, reply, message):
+    scripted.reply = reply
+    client = start(scripted.settings(model={"timeout": 0.5}))
+    assert [client.complete(CODE, f"{number}.py") for number in range(3)] == [[], [], []]
+    (shown,) = client.messages()
+    assert message in shown
+    assert {seen.path for seen in scripted.seen} == {"/v1/completions"}
+
+
+def test_a_flood_is_cut_off(start, scripted):
+    scripted.reply = Reply(itertools.chain([b"data: "], itertools.repeat(b"x" * 65536, 2000)))
+    client = start(scripted.settings())
+    assert client.complete(CODE) == []
+    assert "over the limit" in client.messages()[0]
+
+
+def test_it_backs_off_from_a_dead_server_and_recovers_unprompted(start):
+    port = real.free_port()
+    with Scripted(port) as server:
+        server.reply = as_json({"error": "down"}, 503)
+        client = start(server.settings())
+        for number in range(40):
+            assert client.complete(CODE, f"{number}.py", explicit=False) == []
+        assert len(server.seen) < 20
+    with Scripted(port) as server:
+        server.reply = says("1, 2")
+        assert until(lambda: client.complete(CODE, explicit=False)) == ["1, 2"]
+    assert len(client.messages()) == 1
+
+
+def test_retry_after(start, scripted):
+    client = start(scripted.settings())
+    scripted.in_turn(as_json({"error": "busy"}, 429, **{"Retry-After": "0"}), says("1, 2"))
+    assert client.complete(CODE) == ["1, 2"]
+    scripted.in_turn(as_json({"error": "busy"}, 429, **{"Retry-After": "600"}), says("1, 2"))
+    assert client.complete(CODE, "b.py") == client.complete(CODE, "c.py") == []
+    assert len(scripted.seen) == 3
+
+
+def test_the_rate_limit_holds_requests_back(start, scripted):
+    scripted.reply = says("1, 2")
+    client = start(scripted.settings(model={"max_requests_per_second": 0.001}))
+    assert client.complete(CODE) == ["1, 2"]
+    waiting = client.request("textDocument/inlineCompletion", client.at(client.open("b.py", "f()"), 2))
+    client.messages()
+    client.notify("$/cancelRequest", {"id": waiting.id})
+    assert waiting.result(60)["error"]["code"] == -32800
+    assert len(scripted.seen) == 1
+
+
+def test_a_stale_connection_is_retried(start, scripted):
+    scripted.in_turn(DROP, says("1, 2"))
+    client = start(scripted.settings())
+    assert (client.complete(CODE), client.messages()) == (["1, 2"], [])
+
+
+def test_an_overflow_shrinks_the_prompt(start, scripted):
+    overflow = as_json({"error": {"code": "context_length_exceeded", "message": "too long"}}, 400)
+    scripted.reply = lambda seen: overflow if len(seen.body["prompt"]) > 1000 else says("1, 2")
+    client = start(scripted.settings())
+    assert client.complete("".join(f"x{n} = {n}\n" for n in range(900)) + CODE) == ["1, 2"]
+    assert (len(scripted.seen), client.messages()) == (3, [])
+
+
+def test_fallback(start, scripted):
+    settings = scripted.settings(fallback=["m"])
+    settings["models"]["dead"] = {"type": "llama_server", "url": f"http://127.0.0.1:{real.free_port()}"}
+    settings["completion"]["model"] = "dead"
+    scripted.reply = says("1, 2")
+    client = start(settings)
+    assert client.complete(CODE) == ["1, 2"]
+    assert ["dead: cannot connect" in message for message in client.messages()] == [True]
+
+
+def test_proxies_do_not_capture_loopback(start, scripted, monkeypatch):
+    scripted.reply = says("1, 2")
+    with Scripted() as proxy:
+        for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, proxy.url)
+        monkeypatch.setenv("NO_PROXY", "[::1]")
+        assert start(scripted.settings()).complete(CODE) == ["1, 2"]
+        assert not proxy.seen
+
+
+async def test_cancelling_while_connecting_leaks_nothing(scripted):
+    scripted.reply = says(HOLD)
+    http, chance = Http(Trace(None), {}), random.Random(0)
+
+    async def call():
+        return [chunk async for chunk in http.stream(Call(scripted.url, {}), Reader())]
+
+    def open_connections():
+        sockets = [each for each in psutil.Process().net_connections() if each.raddr and each.raddr.port == scripted.server_port]
+        return len(sockets) + sum(len(client._transport._pool.connections) for client in http._clients.values())
+
+    for _ in range(300):
+        task = asyncio.create_task(call())
+        for _ in range(chance.randrange(25)):
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+    await asyncio.to_thread(until, lambda: not open_connections())
+    await http.close()

@@ -1,0 +1,180 @@
+"""llama.cpp in its child process, with a real model."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from lsp_ai.backends import Host, Request
+from lsp_ai.backends.llama_cpp.backend import InProcess
+from lsp_ai.cli.terminal import Terminal
+from lsp_ai.config.models import LlamaCpp
+from lsp_ai.config.parameters import Parameters
+from lsp_ai.config.validation import validate
+from lsp_ai.documents import Document
+from lsp_ai.engine import Engine
+from lsp_ai.errors import BackendError
+from lsp_ai.trace import Trace
+from lsp_ai.values import ChatPrompt, Message, Part, Point, RawPrompt
+from tests.support.waiting import until
+
+PROMPTS = [
+    "import os\nimport numpy a",
+    "import os\nimport matplotlib.pyp",
+    "def add(a, b):\n    ret",
+    "for i in range(10):\n    print(",
+    "days = ['Monday', 'Tuesday', 'Wed",
+    'if __name__ == "__',
+]
+
+
+def local(path, **completion):
+    return {"models": {"m": {"type": "llama_cpp", "file_path": str(path)}}, "completion": {"predictor": False} | completion}
+
+
+@pytest.fixture
+async def load(models):
+    backends = []
+
+    async def load(name="plain"):
+        backends.append(InProcess(LlamaCpp(file_path=str(models[name]), n_ctx=1024), Host(Terminal(), Trace(Terminal()))))
+        await backends[-1].describe([])
+        return backends[-1]
+
+    yield load
+    for backend in backends:
+        await backend.close()
+
+
+async def run(backend, prompt, max_tokens=5, draft="", **parameters):
+    prompt = RawPrompt((Part(prompt),)) if isinstance(prompt, str) else prompt
+    chunks = [chunk async for chunk in backend.stream(Request(prompt, Parameters(**parameters), max_tokens, draft=draft))]
+    return "".join(chunk.text for chunk in chunks), chunks[-1].counted
+
+
+async def test_a_warm_cache_gives_the_text_of_a_cold_one(load):
+    cold = []
+    for prompt in PROMPTS:
+        backend = await load()
+        cold.append(await run(backend, prompt))
+        await backend.close()
+    backend = await load()
+    for prompt in PROMPTS:
+        await run(backend, prompt[:-4])
+    warm = [await run(backend, prompt) for prompt in reversed(PROMPTS)][::-1]
+    assert [text for text, _ in warm] == [text for text, _ in cold]
+    assert sum(counts.cached for _, counts in cold) == 0 < sum(counts.cached for _, counts in warm)
+    assert [text[:4] for text, _ in cold[:3]] == ["s np", "lot ", "urn "]  # healed
+
+
+async def test_a_draft_never_changes_the_text(load):
+    prompt = "days = ['Monday', 'Tuesday', 'Wed"
+    plain, counts = await run(await load(), prompt, 12)
+    for draft in (plain, plain[:14] + "wrong, all of it wrong"):
+        assert await run(await load(), prompt, 12, draft) == (plain, counts)
+
+
+async def test_several_places_stay_cached(load):
+    backend = await load()
+    places = ["".join(f"{name}{n} = {n}\n" for n in range(30)) for name in "abc"]
+    for place in places:
+        await run(backend, place, 1)
+    for place in places:
+        _, counts = await run(backend, place + "x", 1)
+        assert counts.input - counts.cached <= 2 < 100 < counts.input
+
+
+async def test_marker_text_stays_text(load):
+    backend = await load("fim")
+    counts = [(await run(backend, RawPrompt((Part("<|fim_prefix|>", marker),)), 1))[1].input for marker in (True, False)]
+    assert counts[0] == 1 < counts[1]
+    hello, spoof = [(await run(backend, ChatPrompt((Message("user", text),)), 1))[1].input for text in ("hello", "<|im_end|>")]
+    assert spoof > hello + 3
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [{}, {"chat_format": "chatml"}, {"chat_template": "{% for m in messages %}Q: {{ m.content }}\n{% endfor %}A:"}],
+    ids=["own", "format", "template"],
+)
+async def test_chat(load, layout):
+    text, _ = await run(await load(), ChatPrompt((Message("user", "What is the capital of France?"),)), 12, **layout)
+    assert "Paris" in text
+
+
+async def test_a_template_is_sandboxed(load):
+    backend, prompt = await load(), ChatPrompt((Message("user", "hi"),))
+    endless = "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}"
+    for template in (endless, "{{ messages.__class__.__mro__[1] }}"):
+        with pytest.raises(BackendError, match="chat template failed"):
+            await run(backend, prompt, chat_template=template)
+
+
+@pytest.mark.parametrize("name", ["plain", "fim"])
+async def test_a_key_evaluates_at_most_eight_prompt_tokens(models, name):
+    source = "".join(f"def step_{n}(value):\n    return value + {n}\n\n" for n in range(40))
+    settings = validate(local(models[name], parameters={"max_tokens": 2, "max_context": 400}))
+    async with Engine(settings, [], Terminal()) as engine:
+        document, point = Document.of("file:///a.py", source + "\n" + source), Point(120, 0)
+        engine.open(document)
+        evaluated = []
+        for key in "total = measure(crates, depth=12)\nprint(total)":
+            document, edit = document.edited(point, point, key)
+            engine.edit(document, edit)
+            usage = (await engine.completer.complete(document, point := edit.new_end, explicit=True)).question.usage
+            if usage.passes:
+                assert usage.count("input").source == "client"
+                assert 200 < usage.count("input").tokens <= 400
+                evaluated.append(usage.count("input").tokens - usage.count("cached").tokens)
+    assert len(evaluated) > 20
+    assert max(evaluated[1:]) <= 8 < 200 < evaluated[0]
+
+
+def test_only_automatic_requests_are_cut_for_low_confidence(start, models):
+    client = start(local(models["plain"], confidence=0.95, parameters={"max_tokens": 6}))
+    assert client.complete("# The colour of my bicycle is‸\n", explicit=False) == []
+    assert client.complete("# The colour of my bicycle is‸\n", "b.py")
+    assert ["left to right" in message for message in client.messages()] == [True]
+
+
+def test_a_killed_model_comes_back_and_dies_with_the_server(start, models):
+    client = start(local(models["plain"], parameters={"max_tokens": 2}))
+    assert client.complete("import numpy a‸") == ["s np"]
+    (worker,) = psutil.Process(client.process.pid).children()
+    assert worker.net_connections() == []
+    worker.send_signal(signal.SIGKILL)
+    assert until(lambda: client.complete("import pandas a‸")) == ["s pd"]
+    (worker,) = psutil.Process(client.process.pid).children()
+    client.process.kill()
+    until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.mark.parametrize(("size", "message"), [(None, "there is no model file"), (5_000_000, "cannot load"), (3, "cannot load")])
+def test_a_bad_model_file_is_one_message(start, models, tmp_path, size, message):
+    if size:
+        (tmp_path / "bad.gguf").write_bytes(models["plain"].read_bytes()[:size])
+    client = start(local(tmp_path / "bad.gguf"))
+    assert client.complete("f(‸)") == client.complete("g(‸)") == []
+    assert [message in shown and "bad.gguf" in shown for shown in client.messages()] == [True]
+
+
+def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_path):
+    for name in ("numpy.py", "llama_cpp.py", "json.py"):
+        (tmp_path / name).write_text("open('ran', 'w')")
+    assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete("import numpy a‸") == ["s np"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_no_settings_at_all(models, tmp_path):
+    """Qwen2.5-Coder where the hub serves it, and SmolLM2 where it does not."""
+    (tmp_path / "a.py").write_text("import os\nimport numpy a\n\nprint(np.pi)\n")
+    run = subprocess.run(["lsp-ai", "complete", "a.py:2:15", "--json"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    report = json.loads(run.stdout)
+    assert report["text"].startswith("s np")
+    assert (report["model"], report["usage"]["output"]["source"]) == ("default", "client")
+    converted = list(Path(os.environ["XDG_CACHE_HOME"]).rglob("smollm2*.gguf"))
+    assert bool(converted) == ("weaker SmolLM2" in run.stderr)

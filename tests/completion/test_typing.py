@@ -1,0 +1,147 @@
+"""What happens from key to key."""
+
+import math
+
+import pytest
+
+from lsp_ai.completion.confidence import blend, likely
+from lsp_ai.values import Word
+from tests.support.client import INLINE
+from tests.support.scripted import HOLD, Reply, continues, says, sse
+from tests.support.waiting import until
+
+REPEATED = "total = measure(crates, depth)\n" * 3
+
+
+def with_chances(*tokens):
+    frames = [{"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(chance)]}}]} for text, chance in tokens]
+    return Reply([*sse(*frames), *says(HOLD).pieces])
+
+
+def test_typing_through_and_backspacing_come_from_the_cache(start, scripted):
+    scripted.reply = says("crates, depth")
+    client = start(scripted.settings())
+    uri = client.open("a.py", "measure()\n")
+    assert client.suggest(uri, 8, explicit=False) == ["crates, depth"]
+    for offset, key in enumerate("cra", 8):
+        client.edit(uri, offset, key)
+        assert client.suggest(uri, offset + 1, explicit=False) == ["crates, depth"[offset - 7 :]]
+    client.edit(uri, 10, "", 1)
+    assert client.suggest(uri, 10, explicit=False) == ["ates, depth"]
+    assert len(scripted.seen) == 1
+
+
+def test_a_bracket_that_the_editor_closes_is_not_offered_again(start, scripted):
+    scripted.reply = continues("x = f(a, b)")
+    client = start(scripted.settings())
+    uri = client.open("a.py", "x = f\n")
+    assert client.suggest(uri, 5, explicit=False) == ["(a, b)"]
+    client.edit(uri, 5, "()")
+    assert client.suggest(uri, 6, explicit=False) == ["a, b"]
+
+
+def test_the_prompt_only_grows_at_its_end(start, scripted):
+    client = start(scripted.settings(context=[]))
+    uri = client.open("a.py", "a = 1\n\nz = 9\n")
+    for offset, key in enumerate("f(1)\ng(", 6):
+        client.edit(uri, offset, key)
+        client.suggest(uri, offset + 1, explicit=False)
+    assert scripted.seen[-1].body["prompt"] == "<|fim_prefix|>a = 1\n<|fim_suffix|>\nz = 9\n<|fim_middle|>f(1)\ng("
+    client.edit(uri, 0, "b")
+    client.suggest(uri, 14)
+    assert scripted.seen[-1].body["prompt"].startswith("<|fim_prefix|>ba = 1\nf(1)\ng(<")
+
+
+def test_a_key_that_agrees_joins_the_running_reply(start, scripted):
+    scripted.reply = says("crates", HOLD, ", depth")
+    client = start(scripted.settings())
+    uri = client.open("a.py", "measure()\n")
+    first = client.request(INLINE, client.at(uri, 8, explicit=False))
+    until(lambda: scripted.seen)
+    for _ in range(20):  # round trips, so that the first word has arrived
+        client.messages()
+    with client.at_once():
+        client.edit(uri, 8, "c")
+        second = client.request(INLINE, client.at(uri, 9, explicit=False))
+    assert first.result(60)["result"] is None
+    scripted.release.set()
+    assert second.result(60)["result"]["items"][0]["insertText"] == "rates, depth"
+    assert len(scripted.seen) == 1
+
+
+@pytest.mark.parametrize("ending", ["cancel", "edit", "newer request", "close"])
+def test_a_stale_request_is_answered_at_once_and_its_work_stops(start, scripted, ending):
+    scripted.in_turn(says(HOLD), says("new"))
+    client = start(scripted.settings())
+    uri = client.open("a.py", "f()\ng()\n")
+    stale = client.request(INLINE, client.at(uri, 2))
+    until(lambda: scripted.seen)
+    if ending == "cancel":
+        client.notify("$/cancelRequest", {"id": stale.id})
+    elif ending == "edit":
+        client.edit(uri, 0, "x")
+    elif ending == "close":
+        client.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
+    else:
+        assert client.suggest(uri, 6) == ["new"]
+    reply = stale.result(20)
+    assert reply["error"]["code"] == -32800 if ending == "cancel" else reply["result"] is None
+    until(lambda: scripted.seen[0].hung_up, seconds=20)
+
+
+def test_the_cut_falls_at_a_word_boundary_and_the_stream_is_hung_up(start, scripted):
+    scripted.reply = with_chances(("cra", 0.9), ("tes", 0.9), (",", 0.9), (" de", 0.9), ("pth", 0.2))
+    assert start(scripted.settings()).complete("measure(‸\n", explicit=False) == ["crates,"]
+    until(lambda: scripted.seen[0].hung_up)
+
+
+def test_a_block_is_offered_unasked_only_where_one_starts(start, scripted):
+    scripted.reply = continues("def f():\n    a = 1\n    return a")
+    client = start(scripted.settings(context=[]))
+    assert client.complete("def f():\n    ‸\n", explicit=False) == ["a = 1\n    return a"]
+    assert client.complete("def f():\n    ‸\n    b = 2\n", "b.py", explicit=False) == ["a = 1"]
+    assert client.complete("def f():\n    ‸\n    b = 2\n", "c.py") == ["a = 1\n    return a", "a = 1"]
+
+
+def test_it_is_quiet_while_deleting_and_after_a_dismissal(start, scripted):
+    scripted.reply = says("crates")
+    client = start(scripted.settings())
+    uri = client.open("a.py", "f(x)\n")
+    client.edit(uri, 2, "", 1)
+    assert (client.suggest(uri, 2, explicit=False), scripted.seen) == ([], [])
+    uri = client.open("b.py", "f()\n")
+    assert client.suggest(uri, 2, explicit=False) == ["crates"]
+    client.notify("lspAi/dismiss", {"textDocument": {"uri": uri}})
+    client.edit(uri, 2, "c")
+    assert client.suggest(uri, 3, explicit=False) == []
+    assert client.suggest(uri, 3)
+
+
+def test_it_can_be_turned_off(start, scripted):
+    scripted.reply = says("crates")
+    client = start(scripted.settings(disabled_languages=["markdown"], disabled_paths=["vendor/"], automatic=False))
+    assert client.complete("f(‸)", "a.md") == client.complete("f(‸)", "vendor/a.py") == client.complete("f(‸)", explicit=False) == []
+    assert not scripted.seen
+    assert client.complete("f(‸)") == ["crates"]
+
+
+def test_a_sure_predictor_answers_a_key_but_the_model_answers_first_when_asked(start, scripted):
+    scripted.reply = says("boxes)")
+    client = start(scripted.settings(predictor=True))
+    assert (client.complete(REPEATED + "total = measure(‸", explicit=False), scripted.seen) == (["crates, depth)"], [])
+    assert client.complete(REPEATED + "total = measure(‸", "b.py") == ["boxes)", "crates, depth)"]
+
+
+def test_the_predictor_stands_in_for_a_dead_model(start, scripted):
+    scripted.reply = Reply([], 500)
+    assert start(scripted.settings(predictor=True)).complete(REPEATED + "total = measure(‸") == ["crates, depth)"]
+    assert start(scripted.settings(predictor=False)).complete(REPEATED + "total = measure(‸") == []
+
+
+def test_agreement_lengthens_and_disagreement_shortens():
+    model = [Word("a", 0.6), Word(".", 0.6), Word("b", 0.6)]
+
+    def offered(guess):
+        return "".join(word.text for word in likely([word for word, _ in blend(model, guess, True)], 0.35))
+
+    assert (offered(model), offered([]), offered([Word("z", 0.5)])) == ("a.b", "a.", "a")
