@@ -10,7 +10,9 @@ from lsp_ai.text import to_lf
 from lsp_ai.values import Point
 from tests.support.client import position
 
-TEXT = st.lists(st.sampled_from(["a", "é", "😀", "\n", "\r\n", "\r", "\f", "\u2028", "\x85", "\t", "中"]), max_size=12).map("".join)
+TEXT = st.lists(
+    st.sampled_from(["a", "é", "😀", "\n", "\r\n", "\r", "\f", "\u2028", "\x85", "\t", "中"]), max_size=12
+).map("".join)
 EDITS = st.lists(st.tuples(st.integers(0, 99), st.integers(0, 5), TEXT), max_size=8)
 
 

@@ -11,13 +11,25 @@ def rendered(form, snippets=()):
 @pytest.mark.parametrize(
     ("name", "alone", "with_context"),
     [
-        ("Qwen/Qwen2.5-Coder-7B", "<|fim_prefix|>P<|fim_suffix|>S<|fim_middle|>", "<|repo_name|>r\n<|file_sep|>b.py\nT\n<|file_sep|>a.py\n<|fim_prefix|>P<"),
-        ("starcoder2:3b", "<fim_prefix>P<fim_suffix>S<fim_middle>", "<repo_name>r<file_sep>b.py\nT\n<file_sep><fim_prefix>a.py\nP<"),
+        (
+            "Qwen/Qwen2.5-Coder-7B",
+            "<|fim_prefix|>P<|fim_suffix|>S<|fim_middle|>",
+            "<|repo_name|>r\n<|file_sep|>b.py\nT\n<|file_sep|>a.py\n<|fim_prefix|>P<",
+        ),
+        (
+            "starcoder2:3b",
+            "<fim_prefix>P<fim_suffix>S<fim_middle>",
+            "<repo_name>r<file_sep>b.py\nT\n<file_sep><fim_prefix>a.py\nP<",
+        ),
         ("stable-code-3b", "<fim_prefix>P<fim_suffix>S<fim_middle>", "<fim_prefix># From b.py:\nT\n\n# a.py\nP<"),
         ("codellama:7b-code", " <PRE> P <SUF>S <MID>", " <PRE> # From b.py:"),
         ("deepseek-coder-v2", "<｜fim▁begin｜>P<｜fim▁hole｜>S<｜fim▁end｜>", "<｜fim▁begin｜># From b.py:"),
         ("codestral-22b", "[SUFFIX]S[PREFIX]P", "[SUFFIX]S[PREFIX]# From b.py:"),
-        ("codegemma-2b", "<|fim_prefix|>P<|fim_suffix|>S<|fim_middle|>", "b.py\nT\n<|file_separator|>a.py\n<|fim_prefix|>"),
+        (
+            "codegemma-2b",
+            "<|fim_prefix|>P<|fim_suffix|>S<|fim_middle|>",
+            "b.py\nT\n<|file_separator|>a.py\n<|fim_prefix|>",
+        ),
         ("Mellum-4b", "<fim_suffix>S<fim_prefix>P<fim_middle>", "<filename>b.py\nT\n<filename>a.py\n<fim_suffix>"),
         ("Seed-Coder-8B", "<[fim-suffix]>S<[fim-prefix]>P<[fim-middle]>", "<[fim-suffix]>S<[fim-prefix]># From"),
     ],

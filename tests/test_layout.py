@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from docs import generate
+
 ROOT = Path(__file__).parent.parent
 ROWS = [
     "__init__ errors limits values text languages",
@@ -38,7 +40,7 @@ def test_imports_go_one_way():
     for path in (ROOT / "lsp_ai").rglob("*.py"):
         relative = path.relative_to(ROOT / "lsp_ai")
         own = relative.parts[0].removesuffix(".py")
-        for package, name, *_ in (parts + [""] for parts in imports(path)):
+        for package, name, *_ in ([*parts, ""] for parts in imports(path)):
             if package == "lsp_ai" and name not in (own, "__version__", ""):
                 assert ROW_OF[name] < ROW_OF[own], f"{relative} imports {name}"
             assert relative.as_posix().startswith(OWNERS.get(package, "")), f"{relative} imports {package}"
@@ -51,8 +53,6 @@ def test_initialize_waits_for_no_heavy_import(module):
 
 
 def test_the_schema_and_the_settings_page_are_current():
-    schema = json.loads(subprocess.check_output(["lsp-ai", "schema"]))
-    assert schema == json.loads((ROOT / "docs" / "settings.schema.json").read_text()), "run `lsp-ai schema` into it"
-    page = (ROOT / "docs" / "settings.md").read_text()
-    keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
-    assert not [key for key in keys if not any(f"{edge}{key}`" in page for edge in "`.")]
+    assert json.loads(subprocess.check_output(["lsp-ai", "schema"]))["title"] == "Settings"
+    for path, text in generate.files().items():
+        assert path.read_text() == text, "run `python -m docs.generate`"

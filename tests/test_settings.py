@@ -28,7 +28,10 @@ CHAT = {"trigger": "!C", "action_display_name": "Chat", "model": "m"}
         ({"completion": {"model": "m"}}, "`completion.model` names no model"),
         ({"models": {"a": LOCAL, "b": LOCAL}}, "set `completion.model` to one of a, b"),
         ({"completion": {"post_process": {"extractor": "(a"}}}, "extractor` is not a valid regular expression"),
-        ({"completion": {"parameters": {"max_tokens": "many"}}}, "`completion.parameters.max_tokens` should be a valid"),
+        (
+            {"completion": {"parameters": {"max_tokens": "many"}}},
+            "`completion.parameters.max_tokens` should be a valid",
+        ),
         ({"models": {"m": LOCAL}, "chat": [CHAT | {"triger": ""}]}, "did you mean `trigger`?"),
         ({"memory": {"file_store": {"crawl": 3}}}, "`memory.file_store.crawl` should be a table"),
     ],
@@ -64,7 +67,9 @@ def test_an_unknown_parameter_is_legal_but_a_near_miss_is_named():
 
 def test_layers(user_settings, tmp_path):
     user_settings({"stats": False, "models": {"m": LOCAL}, "chats": [CHAT], "completion": {"confidence": 0.1}})
-    (flag := tmp_path / "flag.toml").write_text("[initializationOptions.completion]\nconfidence = 0.2\nautomatic = false\n")
+    (flag := tmp_path / "flag.toml").write_text(
+        "[initializationOptions.completion]\nconfidence = 0.2\nautomatic = false\n"
+    )
     options = {"chats": [CHAT], "completion": {"automatic": True}, "models": []}
     settings = validate(sources.merge(sources.read_layers(flag), options))
     assert (settings.stats, settings.completion.confidence, settings.completion.automatic) == (False, 0.2, True)

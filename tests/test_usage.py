@@ -24,7 +24,9 @@ def test_our_count_stands_beside_the_servers():
 
 
 def test_a_disagreement_is_flagged_unless_hidden_reasoning_explains_it():
-    assert used([Chunk("ab", reported=Counts(100, None, 900))]).flags() == ["output: the server says 900, our estimate count is 1"]
+    assert used([Chunk("ab", reported=Counts(100, None, 900))]).flags() == [
+        "output: the server says 900, our estimate count is 1"
+    ]
     assert used([Chunk("ab", reported=Counts(100, None, 900, 899))]).flags() == []
     assert used([Chunk("ab", reported=Counts(100), counted=Counts(90))]).flags()
 
@@ -37,7 +39,10 @@ def test_only_a_positive_reasoning_count_overrides_our_tally():
 
 
 def test_passes_add_up():
-    usage = used([Chunk("a", reported=Counts(100, 60, 1)), Chunk("b", reported=Counts(100, 60, 2))], [Chunk("c", reported=Counts(50, 5, 7))])
+    usage = used(
+        [Chunk("a", reported=Counts(100, 60, 1)), Chunk("b", reported=Counts(100, 60, 2))],
+        [Chunk("c", reported=Counts(50, 5, 7))],
+    )
     assert [usage.count(kind).tokens for kind in ("input", "cached", "output")] == [150, 65, 9]
 
 

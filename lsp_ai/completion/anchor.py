@@ -1,7 +1,7 @@
 """Anchored prompts.
 
-The prefix and suffix are frozen where the user began to type, and what they have typed since goes at the very
-end of the prompt. A key then changes only the last few tokens, and the model's cache of the rest stays valid.
+The prefix and suffix are frozen near where the user began to type, and the text from there to the cursor goes at
+the very end of the prompt. A key then changes only the last few tokens, and the model's cache of the rest stays valid.
 """
 
 import asyncio
@@ -26,6 +26,7 @@ _AUTO_CLOSED = re.compile(r"""[)\]}>"'`;, ]{1,16}""")
 _BYTES_PER_TOKEN = 3  # few enough that typed code stays inside the room kept for it
 _CHARS_PER_TOKEN = 5  # enough to fill any budget from
 _TRAILS = 16
+_LEAD_LINES, _LEAD_SHARE = 4, 0.3  # of the text before the cursor, so that a short file keeps a prefix
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,29 @@ class Frame:
         return messages.substituted(messages.for_completion(self.parameters), values)
 
 
+def _lead_lines(text: str, most_bytes: int) -> int:
+    """How many whole lines above the cursor to count as typed, and not as prefix.
+
+    A small model continues best from text that is right before it, with no suffix in between. Edits in
+    those lines stay cheap too.
+    """
+    *above, line = text.split("\n")
+    size, count = len(line.encode()), 0
+    for each in reversed(above[-_LEAD_LINES:]):
+        size += len(each.encode()) + 1
+        if size > min(most_bytes, len(text) * _LEAD_SHARE):
+            break
+        count += 1
+    return count
+
+
 @dataclass(eq=False)
 class Anchor:
     model: Model
     style: Style
     uri: str
     start: Point
+    line: int  # of the cursor that it was made for
     before: str
     after: str
     budget_tokens: int  # for a whole prompt
@@ -84,14 +102,18 @@ class Anchor:
 
     @classmethod
     def at(cls, model: Model, style: Style, document: Document, point: Point, budget_tokens: int) -> "Anchor":
-        anchor = cls(model, style, document.uri, point, "", "", budget_tokens)
-        line = document.before(point, anchor.room_bytes // 2).rpartition("\n")[2]
-        whole_line = len(line) == point.column and len(line.encode()) <= anchor.room_bytes // 2
-        # From the start of its line, an anchor outlives backspace. Only a local model's cache needs that.
-        if not (whole_line and (not line.strip() or (model.info and model.info.prefills))):
+        anchor = cls(model, style, document.uri, point, point.line, "", "", budget_tokens)
+        text, most = document.before(point, anchor.reach_chars), anchor.room_bytes // 2
+        line = text.rpartition("\n")[2]
+        whole_line = len(line) == point.column and len(line.encode()) <= most
+        if whole_line and model.info and model.info.markers:
+            anchor.start = Point(point.line - _lead_lines(text, most), 0)
+        elif whole_line and not line.strip():
+            anchor.start = Point(point.line, 0)
+        else:
             word = trailing_word(line)
-            line = line[len(line[: len(line) - len(word)].rstrip(" \t")) :]
-        anchor.start = Point(point.line, point.column - len(line))
+            typed = line[len(line[: len(line) - len(word)].rstrip(" \t")) :]
+            anchor.start = Point(point.line, point.column - len(typed))
         anchor.before = document.before(anchor.start, anchor.reach_chars)
         anchor.after = document.after(point, anchor.reach_chars // 2)
         return anchor
@@ -103,7 +125,7 @@ class Anchor:
     @property
     def room_tokens(self) -> int:
         """Kept free for what the user types."""
-        return min(256, self.budget_tokens // 8)
+        return min(256, self.budget_tokens // 5)
 
     @property
     def room_bytes(self) -> int:

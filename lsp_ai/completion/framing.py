@@ -9,6 +9,7 @@ from lsp_ai.context.workspace import Workspace
 from lsp_ai.documents import Document
 from lsp_ai.models import Model
 from lsp_ai.text import common_prefix_length
+from lsp_ai.usage import estimate
 from lsp_ai.values import Point, Snippet
 
 MAX_TOKENS = 96
@@ -66,13 +67,13 @@ class Framer:
     def _frozen_tokens(anchor: Anchor) -> int:
         return anchor.budget_tokens - anchor.room_tokens - _MARKER_TOKENS
 
-    def _quick_tokens(self, anchor: Anchor) -> int:
+    def _quick_tokens(self, anchor: Anchor, typed: str) -> int:
         speed, most = anchor.model.backend.prefill_tokens_per_s, self._frozen_tokens(anchor)
-        return min(most, max(_FEWEST_QUICK_TOKENS, int(speed * _QUICK_S))) if speed else most
+        return min(most, max(_FEWEST_QUICK_TOKENS, int(speed * _QUICK_S) - estimate(len(typed)))) if speed else most
 
-    async def quick(self, anchor: Anchor, document: Document, nearby: Frame | None) -> Frame:
+    async def quick(self, anchor: Anchor, document: Document, typed: str, nearby: Frame | None) -> Frame:
         """A prompt that is ready in a moment: little text, or the evaluated head of one made nearby."""
-        tokens = self._quick_tokens(anchor)
+        tokens = self._quick_tokens(anchor, typed)
         suffix, used = await self._suffix(anchor, tokens * _QUICK_SUFFIX_SHARE)
         if nearby and (frame := await self.extended(anchor, document, nearby, suffix, tokens - used)):
             return frame

@@ -85,7 +85,7 @@ class Places:
         elif anchor.frame is None:
             local = anchor.model.info and anchor.model.info.prefills
             nearby = next((each.frame for each in self._siblings(anchor) if each.frame), None) if local else None
-            anchor.frame = await self._framer.quick(anchor, spot.document, nearby)
+            anchor.frame = await self._framer.quick(anchor, spot.document, spot.typed, nearby)
         return anchor.frame
 
     async def _full(self, spot: Spot, nearby: Frame | None) -> Frame:
@@ -106,14 +106,12 @@ class Places:
     async def grow(self, spot: Spot) -> None:
         """Evaluate the full prompt, and only then let keys use it. Cancelling keeps what was done."""
         anchor = spot.anchor
-        close = (
-            each for each in self._siblings(anchor) if abs(each.start.line - anchor.start.line) <= _SAME_CONTEXT_LINES
-        )
+        close = (each for each in self._siblings(anchor) if abs(each.line - anchor.line) <= _SAME_CONTEXT_LINES)
         full = await self._full(spot, next(filter(None, (each.full_frame for each in close)), None))
         if anchor.frame is not full:
             await self.prefill(spot, full)
             anchor.frame = full
-        if spot.point.line - anchor.start.line >= _STALE_CONTEXT_LINES:  # the context was chosen for other lines
+        if spot.point.line - anchor.line >= _STALE_CONTEXT_LINES:  # the context was chosen for other lines
             await asyncio.sleep(_REFRESH_AFTER_S)
             fresh = self._new(anchor.model, anchor.style, spot.document, spot.point)
             fresh.anchor.frame = await self._full(fresh, None)

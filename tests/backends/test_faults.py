@@ -127,7 +127,11 @@ async def test_cancelling_while_connecting_leaks_nothing(scripted):
         return [chunk async for chunk in http.stream(Call(scripted.url, {}), Reader())]
 
     def open_connections():
-        sockets = [each for each in psutil.Process().net_connections() if each.raddr and each.raddr.port == scripted.server_port]
+        sockets = [
+            each
+            for each in psutil.Process().net_connections()
+            if each.raddr and each.raddr.port == scripted.server_port
+        ]
         return len(sockets) + sum(len(client._transport._pool.connections) for client in http._clients.values())
 
     for _ in range(300):

@@ -33,7 +33,10 @@ PROMPTS = [
 
 
 def local(path, **completion):
-    return {"models": {"m": {"type": "llama_cpp", "file_path": str(path)}}, "completion": {"predictor": False} | completion}
+    return {
+        "models": {"m": {"type": "llama_cpp", "file_path": str(path)}},
+        "completion": {"predictor": False} | completion,
+    }
 
 
 @pytest.fixture
@@ -41,7 +44,9 @@ async def load(models):
     backends = []
 
     async def load(name="plain"):
-        backends.append(InProcess(LlamaCpp(file_path=str(models[name]), n_ctx=1024), Host(Terminal(), Trace(Terminal()))))
+        backends.append(
+            InProcess(LlamaCpp(file_path=str(models[name]), n_ctx=1024), Host(Terminal(), Trace(Terminal())))
+        )
         await backends[-1].describe([])
         return backends[-1]
 
@@ -52,7 +57,9 @@ async def load(models):
 
 async def run(backend, prompt, max_tokens=5, draft="", **parameters):
     prompt = RawPrompt((Part(prompt),)) if isinstance(prompt, str) else prompt
-    chunks = [chunk async for chunk in backend.stream(Request(prompt, Parameters(**parameters), max_tokens, draft=draft))]
+    chunks = [
+        chunk async for chunk in backend.stream(Request(prompt, Parameters(**parameters), max_tokens, draft=draft))
+    ]
     return "".join(chunk.text for chunk in chunks), chunks[-1].counted
 
 
@@ -90,9 +97,13 @@ async def test_several_places_stay_cached(load):
 
 async def test_marker_text_stays_text(load):
     backend = await load("fim")
-    counts = [(await run(backend, RawPrompt((Part("<|fim_prefix|>", marker),)), 1))[1].input for marker in (True, False)]
+    counts = [
+        (await run(backend, RawPrompt((Part("<|fim_prefix|>", marker),)), 1))[1].input for marker in (True, False)
+    ]
     assert counts[0] == 1 < counts[1]
-    hello, spoof = [(await run(backend, ChatPrompt((Message("user", text),)), 1))[1].input for text in ("hello", "<|im_end|>")]
+    hello, spoof = [
+        (await run(backend, ChatPrompt((Message("user", text),)), 1))[1].input for text in ("hello", "<|im_end|>")
+    ]
     assert spoof > hello + 3
 
 
@@ -153,7 +164,9 @@ def test_a_killed_model_comes_back_and_dies_with_the_server(start, models):
     until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
 
-@pytest.mark.parametrize(("size", "message"), [(None, "there is no model file"), (5_000_000, "cannot load"), (3, "cannot load")])
+@pytest.mark.parametrize(
+    ("size", "message"), [(None, "there is no model file"), (5_000_000, "cannot load"), (3, "cannot load")]
+)
 def test_a_bad_model_file_is_one_message(start, models, tmp_path, size, message):
     if size:
         (tmp_path / "bad.gguf").write_bytes(models["plain"].read_bytes()[:size])
@@ -165,14 +178,18 @@ def test_a_bad_model_file_is_one_message(start, models, tmp_path, size, message)
 def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_path):
     for name in ("numpy.py", "llama_cpp.py", "json.py"):
         (tmp_path / name).write_text("open('ran', 'w')")
-    assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete("import numpy a‸") == ["s np"]
+    assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete("import numpy a‸") == [
+        "s np"
+    ]
     assert not (tmp_path / "ran").exists()
 
 
 def test_no_settings_at_all(models, tmp_path):
     """Qwen2.5-Coder where the hub serves it, and SmolLM2 where it does not."""
     (tmp_path / "a.py").write_text("import os\nimport numpy a\n\nprint(np.pi)\n")
-    run = subprocess.run(["lsp-ai", "complete", "a.py:2:15", "--json"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    run = subprocess.run(
+        ["lsp-ai", "complete", "a.py:2:15", "--json"], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
     report = json.loads(run.stdout)
     assert report["text"].startswith("s np")
     assert (report["model"], report["usage"]["output"]["source"]) == ("default", "client")

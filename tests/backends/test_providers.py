@@ -12,12 +12,25 @@ def settings(model, **parameters):
     return {"models": {"m": model}, "completion": {"model": "m", "predictor": False, "parameters": parameters}}
 
 
-@pytest.mark.parametrize("reply", [says("1, 2"), as_json({"content": "1, 2", "stop": True, "stopped_eos": True})], ids=["today", "old"])
+@pytest.mark.parametrize(
+    "reply", [says("1, 2"), as_json({"content": "1, 2", "stop": True, "stopped_eos": True})], ids=["today", "old"]
+)
 def test_the_settings_from_the_bug_report(start, scripted, reply):
-    model = {"type": "open_ai", "completions_endpoint": f"{scripted.url}/v1/completions", "model": "Qwen/Qwen2.5-Coder-32B", "auth_token": ""}
+    model = {
+        "type": "open_ai",
+        "completions_endpoint": f"{scripted.url}/v1/completions",
+        "model": "Qwen/Qwen2.5-Coder-32B",
+        "auth_token": "",
+    }
     parameters = {"max_context": 4096, "max_tokens": 512, "top_p": 0.01, "fim": FIM}
     scripted.reply = reply
-    client = start({"memory": {"file_store": {}}, "models": {"model1": model}, "completion": {"model": "model1", "parameters": parameters}})
+    client = start(
+        {
+            "memory": {"file_store": {}},
+            "models": {"model1": model},
+            "completion": {"model": "model1", "parameters": parameters},
+        }
+    )
     assert client.complete(CODE) == ["1, 2"]
     (seen,) = scripted.seen
     assert seen.body["prompt"] == "<|fim_prefix|>total = add(<|fim_suffix|>)\nprint(total)\n<|fim_middle|>"
@@ -32,30 +45,55 @@ def test_the_format_comes_from_the_name_or_else_is_left_to_right(start, scripted
     assert start(settings(model | {"model": "bigcode/starcoder2-3b"})).complete(CODE) == ["1, 2"]
     client = start(settings(model | {"model": "mystery"}))
     assert client.complete(CODE) == client.complete(CODE, "again.py") == ["1, 2"]
-    assert [seen.body["prompt"] for seen in scripted.seen[:2]] == ["<fim_prefix>total = add(<fim_suffix>)\nprint(total)\n<fim_middle>", "total = add("]
+    assert [seen.body["prompt"] for seen in scripted.seen[:2]] == [
+        "<fim_prefix>total = add(<fim_suffix>)\nprint(total)\n<fim_middle>",
+        "total = add(",
+    ]
     assert ["left to right" in message for message in client.messages()] == [True]
 
 
 def test_anthropic(start, scripted, monkeypatch):
     monkeypatch.setenv("KEY", "from-environment\n")
     scripted.reply = ANTHROPIC
-    model = {"type": "anthropic", "chat_endpoint": scripted.url, "model": "c", "auth_token": "inline", "auth_token_env_var_name": "KEY"}
+    model = {
+        "type": "anthropic",
+        "chat_endpoint": scripted.url,
+        "model": "c",
+        "auth_token": "inline",
+        "auth_token_env_var_name": "KEY",
+    }
     assert start(settings(model, temperature=0.2, top_p=0.9, stop=["\n", "END"], flavour=1)).complete(CODE) == ["1, 2"]
     (seen,) = scripted.seen
     assert set(seen.body) == {"model", "stream", "max_tokens", "messages", "system", "temperature", "stop_sequences"}
     assert seen.body["stop_sequences"] == ["END"]
-    assert seen.body["messages"][-1] == {"role": "user", "content": "File main.py (python):\ntotal = add(<CURSOR>)\nprint(total)\n"}
+    assert seen.body["messages"][-1] == {
+        "role": "user",
+        "content": "File main.py (python):\ntotal = add(<CURSOR>)\nprint(total)\n",
+    }
     assert (seen.headers["x-api-key"], seen.headers["anthropic-version"]) == ("from-environment", "2023-06-01")
 
 
 def test_gemini(start, scripted):
     scripted.reply = Reply(sse({"candidates": [{"content": {"parts": [{"text": '"a"'}]}, "finishReason": "STOP"}]}))
-    model = {"type": "gemini", "chat_endpoint": f"{scripted.url}/v1beta/models/", "model": "g", "auth_token": "secret-key"}
-    contents, system = [{"role": "user", "parts": [{"text": "{CODE}"}]}], {"role": "system", "parts": [{"text": "Be brief."}]}
-    client = start(settings(model, contents=contents, systemInstruction=system, generationConfig={"maxOutputTokens": 9, "topK": 2}))
+    model = {
+        "type": "gemini",
+        "chat_endpoint": f"{scripted.url}/v1beta/models/",
+        "model": "g",
+        "auth_token": "secret-key",
+    }
+    contents, system = (
+        [{"role": "user", "parts": [{"text": "{CODE}"}]}],
+        {"role": "system", "parts": [{"text": "Be brief."}]},
+    )
+    client = start(
+        settings(model, contents=contents, systemInstruction=system, generationConfig={"maxOutputTokens": 9, "topK": 2})
+    )
     assert client.complete(CODE) == ['"a"']
     (seen,) = scripted.seen
-    assert (seen.path, seen.headers["x-goog-api-key"]) == ("/v1beta/models/g:streamGenerateContent?alt=sse", "secret-key")
+    assert (seen.path, seen.headers["x-goog-api-key"]) == (
+        "/v1beta/models/g:streamGenerateContent?alt=sse",
+        "secret-key",
+    )
     assert seen.body == {
         "contents": [{"role": "user", "parts": [{"text": CODE.replace("‸", "<CURSOR>")}]}],
         "systemInstruction": {"parts": [{"text": "Be brief."}]},
@@ -65,10 +103,24 @@ def test_gemini(start, scripted):
 
 def test_mistral(start, scripted):
     scripted.reply = says("1, 2", chat=True)
-    model = {"type": "mistral_fim", "fim_endpoint": f"{scripted.url}/v1/fim/completions", "model": "c", "auth_token": "k"}
+    model = {
+        "type": "mistral_fim",
+        "fim_endpoint": f"{scripted.url}/v1/fim/completions",
+        "model": "c",
+        "auth_token": "k",
+    }
     assert start(settings(model, random_seed=3, presence_penalty=1)).complete(CODE) == ["1, 2"]
     body = scripted.seen[0].body
-    assert set(body) == {"model", "stream", "max_tokens", "temperature", "random_seed", "prompt_cache_key", "prompt", "suffix"}
+    assert set(body) == {
+        "model",
+        "stream",
+        "max_tokens",
+        "temperature",
+        "random_seed",
+        "prompt_cache_key",
+        "prompt",
+        "suffix",
+    }
     assert (body["prompt"], body["suffix"]) == tuple(CODE.split("‸"))
 
 

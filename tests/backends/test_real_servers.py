@@ -17,7 +17,9 @@ def complete(tmp_path, user_settings):
     """Runs `lsp-ai complete`, and returns its report with the last request that it sent."""
 
     def complete(model, marked=CODE, **parameters):
-        user_settings({"models": {"m": model}, "completion": {"predictor": False, "parameters": {"max_tokens": 2} | parameters}})
+        user_settings(
+            {"models": {"m": model}, "completion": {"predictor": False, "parameters": {"max_tokens": 2} | parameters}}
+        )
         (tmp_path / "a.py").write_text(marked.replace("‸", ""))
         lines = marked.partition("‸")[0].split("\n")
         command = ["lsp-ai", "complete", f"a.py:{len(lines)}:{len(lines[-1]) + 1}", "--json", "--trace", "trace"]
@@ -43,10 +45,17 @@ def replay(request):
 @pytest.mark.parametrize(("name", "form"), [("plain", "left to right"), ("fim", QWEN)])
 def test_llama_server(complete, llama_servers, kind, name, form):
     url = llama_servers[name]
-    address = {"url": url} if kind == "llama_server" else {"completions_endpoint": f"{url}/v1/completions", "model": "x", "auth_token": ""}
+    address = (
+        {"url": url}
+        if kind == "llama_server"
+        else {"completions_endpoint": f"{url}/v1/completions", "model": "x", "auth_token": ""}
+    )
     report, request = complete({"type": kind, **address})
     theirs = replay(request)
-    usage = theirs.get("usage") or {"prompt_tokens": theirs["tokens_evaluated"], "completion_tokens": theirs["tokens_predicted"]}
+    usage = theirs.get("usage") or {
+        "prompt_tokens": theirs["tokens_evaluated"],
+        "completion_tokens": theirs["tokens_predicted"],
+    }
     assert report["format"] == form
     assert counts(report) == (usage["prompt_tokens"], usage["completion_tokens"])
     assert report["own_usage"]["input"] == {"tokens": usage["prompt_tokens"], "source": "client"}
@@ -71,7 +80,9 @@ def test_marker_text_stays_text_on_llama_server(complete, llama_servers):
 def test_llama_server_gives_the_probabilities_that_cut_a_suggestion(start, llama_servers):
     def suggestion(confidence):
         completion = {"predictor": False, "confidence": confidence, "parameters": {"max_tokens": 8}}
-        client = start({"models": {"m": {"type": "llama_server", "url": llama_servers["plain"]}}, "completion": completion})
+        client = start(
+            {"models": {"m": {"type": "llama_server", "url": llama_servers["plain"]}}, "completion": completion}
+        )
         return client.complete("# The colour of my bicycle is‸\n", explicit=False)
 
     assert suggestion(0)
@@ -81,7 +92,11 @@ def test_llama_server_gives_the_probabilities_that_cut_a_suggestion(start, llama
 @pytest.mark.parametrize("route", ["own", "open_ai"])
 @pytest.mark.parametrize(("name", "form"), [("plain", "left to right"), ("fim", QWEN)])
 def test_ollama(complete, ollama, route, name, form):
-    address = {"type": "ollama", "generate_endpoint": f"{ollama}/api/generate"} if route == "own" else {"type": "open_ai", "completions_endpoint": f"{ollama}/v1/completions"}
+    address = (
+        {"type": "ollama", "generate_endpoint": f"{ollama}/api/generate"}
+        if route == "own"
+        else {"type": "open_ai", "completions_endpoint": f"{ollama}/v1/completions"}
+    )
     report, request = complete({"model": name, **address}, "import numpy as np\nprint(np.zeros(‸")
     theirs = replay(request)
     assert (report["format"], report["shape"], report["usage"]["cached"]) == (form, "Ollama", None)
@@ -90,7 +105,9 @@ def test_ollama(complete, ollama, route, name, form):
 
 
 def test_ollama_names_the_fix_for_an_unknown_model(start, ollama):
-    client = start({"models": {"m": {"type": "ollama", "model": "nope", "generate_endpoint": f"{ollama}/api/generate"}}})
+    client = start(
+        {"models": {"m": {"type": "ollama", "model": "nope", "generate_endpoint": f"{ollama}/api/generate"}}}
+    )
     assert client.complete("f(‸)") == []
     assert "run `ollama pull nope`" in client.messages()[0]
 

@@ -35,7 +35,9 @@ async def read(pieces, status=200, content_type="application/json"):
             yield piece
 
     http = Http(Trace(None), {})
-    transport = httpx.MockTransport(lambda _: httpx.Response(status, headers={"content-type": content_type}, content=body()))
+    transport = httpx.MockTransport(
+        lambda _: httpx.Response(status, headers={"content-type": content_type}, content=body())
+    )
     http._clients["http", "localhost"] = httpx.AsyncClient(transport=transport)
     text, counts = "", Counts()
     try:
@@ -48,7 +50,11 @@ async def read(pieces, status=200, content_type="application/json"):
 
 def splits(data):
     cuts = sorted(random.Random(len(data)).sample(range(len(data)), min(9, len(data))))
-    return [data], [data[n : n + 1] for n in range(len(data))], [data[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+    return (
+        [data],
+        [data[n : n + 1] for n in range(len(data))],
+        [data[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)],
+    )
 
 
 def expected(raw):
@@ -59,9 +65,13 @@ def expected(raw):
         return found[-1] if found else None
 
     outer = re.sub(r'"generation_settings":\s*\{.*?"lora":\s*\[\]\}', "", raw)
-    text = "".join(json.loads(value) for value in re.findall(r'"(?:content|text|response)":\s*("(?:[^"\\]|\\.)*")', outer))
+    text = "".join(
+        json.loads(value) for value in re.findall(r'"(?:content|text|response)":\s*("(?:[^"\\]|\\.)*")', outer)
+    )
     fresh = last("input_tokens")
-    whole = last("tokens_evaluated", "prompt_eval_count", "prompt_tokens") or (fresh and fresh + (last("cache_read_input_tokens") or 0))
+    whole = last("tokens_evaluated", "prompt_eval_count", "prompt_tokens") or (
+        fresh and fresh + (last("cache_read_input_tokens") or 0)
+    )
     if whole is None and last("prompt_n"):
         whole = last("prompt_n") + last("cache_n")
     output = last("predicted_n", "tokens_predicted", "eval_count", "completion_tokens", "output_tokens")
@@ -88,7 +98,18 @@ async def test_recordings(path, entry):
 
 
 ANTHROPIC = sse(
-    {"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 3, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 4, "output_tokens": 1}}},
+    {
+        "type": "message_start",
+        "message": {
+            "content": [],
+            "usage": {
+                "input_tokens": 3,
+                "cache_read_input_tokens": 20,
+                "cache_creation_input_tokens": 4,
+                "output_tokens": 1,
+            },
+        },
+    },
     {"type": "ping"},
     {"type": "content_block_start", "content_block": {"type": "text", "text": "a"}},
     {"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": "hm"}},
@@ -97,8 +118,15 @@ ANTHROPIC = sse(
     {"type": "message_stop"},
 )
 GEMINI = {
-    "candidates": [{"content": {"parts": [{"text": "hm", "thought": True}, {"text": 'a "b"'}]}, "finishReason": "STOP"}],
-    "usageMetadata": {"promptTokenCount": 9, "cachedContentTokenCount": 4, "candidatesTokenCount": 2, "thoughtsTokenCount": 5},
+    "candidates": [
+        {"content": {"parts": [{"text": "hm", "thought": True}, {"text": 'a "b"'}]}, "finishReason": "STOP"}
+    ],
+    "usageMetadata": {
+        "promptTokenCount": 9,
+        "cachedContentTokenCount": 4,
+        "candidatesTokenCount": 2,
+        "thoughtsTokenCount": 5,
+    },
 }
 MISTRAL = {"choices": [{"message": {"content": [{"type": "text", "text": "a"}]}, "finish_reason": "stop"}]}
 
@@ -110,9 +138,24 @@ MISTRAL = {"choices": [{"message": {"content": [{"type": "text", "text": "a"}]},
         (sse(GEMINI)[0].replace(b"\n", b"\r\n"), 'a "b"', (9, 4, 7, 5)),
         (json.dumps([GEMINI], indent=2).encode(), 'a "b"', (9, 4, 7, 5)),
         (b"\n\n: keep-alive\n\n" + sse(MISTRAL)[0] + b"data: [DONE]", "a", (None,) * 4),
-        (b'{"content": "a", "stopped_eos": true, "tokens_evaluated": 7, "tokens_cached": 8}', "a", (7, None, None, None)),
-        (json.dumps(MISTRAL | {"usage": {"prompt_tokens": -1, "completion_tokens": "2", "prompt_cache_hit_tokens": 3}}, indent=1).encode(), "a", (None, 3, None, None)),
-        (b"".join(sse(MISTRAL, {"usage": {"prompt_tokens": 4, "completion_tokens": True}})), "a", (4, None, None, None)),
+        (
+            b'{"content": "a", "stopped_eos": true, "tokens_evaluated": 7, "tokens_cached": 8}',
+            "a",
+            (7, None, None, None),
+        ),
+        (
+            json.dumps(
+                MISTRAL | {"usage": {"prompt_tokens": -1, "completion_tokens": "2", "prompt_cache_hit_tokens": 3}},
+                indent=1,
+            ).encode(),
+            "a",
+            (None, 3, None, None),
+        ),
+        (
+            b"".join(sse(MISTRAL, {"usage": {"prompt_tokens": 4, "completion_tokens": True}})),
+            "a",
+            (4, None, None, None),
+        ),
     ],
 )
 async def test_documented_shapes(data, text, counts):
@@ -152,12 +195,21 @@ def test_fuzzed_frames_give_text_or_our_error(frame, key, value):
         assert isinstance(Reply().read(frame | {key: value} if isinstance(frame, dict) else {key: [value]}).text, str)
 
 
-@given(st.lists(st.sampled_from([b"data:", b" ", b"\n", b"\r", b"{", b"}", b'"a"', b":", b"1", b"[DONE]", b"\xff", b"["]), max_size=20))
+@given(
+    st.lists(
+        st.sampled_from([b"data:", b" ", b"\n", b"\r", b"{", b"}", b'"a"', b":", b"1", b"[DONE]", b"\xff", b"["]),
+        max_size=20,
+    )
+)
 def test_fuzzed_streams_do_not_depend_on_the_split(pieces):
     def outcome(pieces):
         frames = Frames()
         try:
-            return [value if value is not DONE else "DONE" for piece in [*pieces, None] for value in (frames.close() if piece is None else frames.feed(piece))]
+            return [
+                value if value is not DONE else "DONE"
+                for piece in [*pieces, None]
+                for value in (frames.close() if piece is None else frames.feed(piece))
+            ]
         except BackendError as error:
             return str(error)
 

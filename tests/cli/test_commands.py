@@ -32,14 +32,20 @@ def test_complete(complete):
     assert complete().stdout == "1, 2\n"
     assert complete("--show-prompt").stdout.startswith("<|fim_prefix|>total = add(<|fim_suffix|>)\n<|fim_middle|>\n")
     report = json.loads(complete("--json").stdout)
-    assert report["usage"] == {kind: tokens and {"tokens": tokens, "source": "server"} for kind, tokens in {"input": 12, "cached": 8, "output": 3, "reasoning": None}.items()}
+    assert report["usage"] == {
+        kind: tokens and {"tokens": tokens, "source": "server"}
+        for kind, tokens in {"input": 12, "cached": 8, "output": 3, "reasoning": None}.items()
+    }
     assert 0 < report["first_token_ms"] <= report["total_ms"]
 
 
 def test_a_cut_stream_and_its_fallback_add_up(complete, scripted, user_settings):
     settings = scripted.settings(fallback=["next"])
     user_settings(settings | {"models": dict.fromkeys(["m", "next"], settings["models"]["m"])})
-    running = [{"content": "1", "stop": False, "tokens_evaluated": 10, "tokens_predicted": n, "timings": {"cache_n": 4}} for n in (1, 2)]
+    running = [
+        {"content": "1", "stop": False, "tokens_evaluated": 10, "tokens_predicted": n, "timings": {"cache_n": 4}}
+        for n in (1, 2)
+    ]
     scripted.in_turn(Reply([*sse(*running), DROP]), says("3, 4", usage=USAGE))
     report = json.loads(complete("--json").stdout)
     assert (report["text"], report["model"], report["passes"]) == ("3, 4", "next", 2)
@@ -48,7 +54,12 @@ def test_a_cut_stream_and_its_fallback_add_up(complete, scripted, user_settings)
 
 @pytest.mark.parametrize(
     ("place", "message"),
-    [("nope.py:1:1", "cannot read nope.py"), ("my file.py", "not FILE:LINE:COLUMN"), ("my file.py:9:1", "no line 9"), ("my file.py:1:0", "no column 0")],
+    [
+        ("nope.py:1:1", "cannot read nope.py"),
+        ("my file.py", "not FILE:LINE:COLUMN"),
+        ("my file.py:9:1", "no line 9"),
+        ("my file.py:1:0", "no column 0"),
+    ],
 )
 def test_bad_places(cli, place, message):
     run = cli("complete", place)
@@ -61,7 +72,12 @@ def test_stats_from_several_processes(cli, complete, scripted):
     scripted.reply = as_json({"error": "no"}, 400)
     assert complete().returncode == 1
     figures = json.loads(cli("stats", "--json").stdout)["models"]["m"]
-    assert (figures["requests"], figures["errors"], figures["shown"], figures["tokens"]["input"]) == (5, 1, 4, {"server": 48})
+    assert (figures["requests"], figures["errors"], figures["shown"], figures["tokens"]["input"]) == (
+        5,
+        1,
+        4,
+        {"server": 48},
+    )
     assert figures["latency_ms"]["p50"] > 0
     assert "input tokens (server)" in cli("stats").stdout
     assert b"total" not in stats.default_path().read_bytes()
@@ -108,7 +124,10 @@ def test_a_damaged_database_is_set_aside_and_a_newer_one_left_alone(cli, complet
 def test_doctor_with_a_real_model(cli, models):
     run = cli("doctor", "--model", str(models["plain"]))
     assert run.returncode == 0
-    assert all(text in run.stdout for text in ("FIM format: left to right", "reply shape: in process", "a + b", " MiB", "(client)"))
+    assert all(
+        text in run.stdout
+        for text in ("FIM format: left to right", "reply shape: in process", "a + b", " MiB", "(client)")
+    )
 
 
 def test_doctor_names_each_fault_and_its_fix(cli, scripted, user_settings, home):
@@ -120,7 +139,10 @@ def test_doctor_names_each_fault_and_its_fix(cli, scripted, user_settings, home)
     (home / "config" / "helix" / "languages.toml").write_text('[language-server.lsp-ai]\ncommand = "lsp-ai"\n')
     run = cli("doctor")
     assert run.returncode == 1
-    assert all(text in run.stdout for text in ("reply shape: OpenAI completions", "is the server running?", "FAIL  helix: no language"))
+    assert all(
+        text in run.stdout
+        for text in ("reply shape: OpenAI completions", "is the server running?", "FAIL  helix: no language")
+    )
     user_settings({"stat": False})
     assert "did you mean `stats`?" in cli("doctor").stdout
 
@@ -151,10 +173,15 @@ def test_setup_keeps_the_users_helix_settings(cli, home, line_end):
     text = path.read_bytes().decode()
     languages = {each["name"]: each for each in tomllib.loads(text)["language"]}
     assert languages["python"]["language-servers"] == [{"name": "pyright", "except-features": ["format"]}, "lsp-ai"]
-    assert (languages["rust"]["language-servers"], languages["rust"]["indent"]["tab-width"]) == (["rust-analyzer", "lsp-ai"], 3)
+    assert (languages["rust"]["language-servers"], languages["rust"]["indent"]["tab-width"]) == (
+        ["rust-analyzer", "lsp-ai"],
+        3,
+    )
     assert "# my own notes" in text and "# keep me" in text and text.count("\n") == text.count(line_end)
     assert path.with_name("languages.toml.bak").read_bytes() == own
-    health = subprocess.run([real.program("hx"), "--health", "go"], capture_output=True, text=True, stdin=subprocess.DEVNULL).stdout
+    health = subprocess.run(
+        [real.program("hx"), "--health", "go"], capture_output=True, text=True, stdin=subprocess.DEVNULL
+    ).stdout
     assert "gopls" in health and "lsp-ai" in health
     assert "nothing was changed" in cli("setup", "helix", "--write").stdout
 

@@ -9,7 +9,11 @@ from hypothesis import strategies as st
 from lsp_ai.completion.cleanup import Site, trim, unwrap
 from tests.support.scripted import says
 
-CASES = [json.loads(line) for line in (Path(__file__).parent.parent / "data" / "cleanup.jsonl").read_text().split("\n") if line]
+CASES = [
+    json.loads(line)
+    for line in (Path(__file__).parent.parent / "data" / "cleanup.jsonl").read_text().split("\n")
+    if line
+]
 
 
 @pytest.mark.parametrize("mode", ["fim", "chat"])
@@ -55,7 +59,12 @@ KEEP = object()
         ("python", "x = max(a, ‸)\n", "a, b", KEEP),
         ("python", "eos = ‸\n", '"<|endoftext|>"', KEEP),
         ("python", "class A:\n    ‸\n    @property\n    def b(self): ...\n", "@property\n    def a(self): ...", KEEP),
-        ("python", "def f(xs):\n    for x in xs:\n        ‸\n", "n += x\n    return n\n\ndef g():\n    pass", "n += x\n    return n"),
+        (
+            "python",
+            "def f(xs):\n    for x in xs:\n        ‸\n",
+            "n += x\n    return n\n\ndef g():\n    pass",
+            "n += x\n    return n",
+        ),
         ("python", "def f(x):\n    if x:\n        ‸\n    return 2\n", "a()\n    else:\n        b()", KEEP),
         ("python", "def f():\n    ‸\n", 'return """\nflush left\n"""', KEEP),
         ("python", "def f():\n    ‸\n", "a = 1\n\n    return a", KEEP),
@@ -89,7 +98,11 @@ def test_continuations(language, marked, reply, text):
 @pytest.mark.parametrize(
     ("marked", "reply", "text"),
     [
-        ("def f(xs):\n    ‸\n", "```python\nfor x in xs:\n    g(x)\nreturn 1\n```", "for x in xs:\n        g(x)\n    return 1"),
+        (
+            "def f(xs):\n    ‸\n",
+            "```python\nfor x in xs:\n    g(x)\nreturn 1\n```",
+            "for x in xs:\n        g(x)\n    return 1",
+        ),
         ("def f(xs):\n    ‸\n", "```python\n    for x in xs:\n        g(x)\n```", "for x in xs:\n        g(x)"),
         ("x = ‸\n", "Here is the code:\nf(1)", "f(1)"),
         ("x = ‸\n", "`f(1)`", "f(1)"),
@@ -110,11 +123,40 @@ def test_half_a_line_is_dropped_after_whole_ones():
     assert cleaned("‸\n", "a = 1\nb = f(", "python", finish="length") == "a = 1"
 
 
-PIECES = ["a", "if x", ":", " ", "    ", "\t", "\n", "(", ")", "{", "}", '"', "'", '"""', "```", "#", "<think>", "<|endoftext|>", "😀", "end", "\\"]
+PIECES = [
+    "a",
+    "if x",
+    ":",
+    " ",
+    "    ",
+    "\t",
+    "\n",
+    "(",
+    ")",
+    "{",
+    "}",
+    '"',
+    "'",
+    '"""',
+    "```",
+    "#",
+    "<think>",
+    "<|endoftext|>",
+    "😀",
+    "end",
+    "\\",
+]
 CODE = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
-@given(CODE, CODE, CODE, st.sampled_from(["python", "rust", "markdown"]), st.booleans(), st.sampled_from(["stop", "length", None]))
+@given(
+    CODE,
+    CODE,
+    CODE,
+    st.sampled_from(["python", "rust", "markdown"]),
+    st.booleans(),
+    st.sampled_from(["stop", "length", None]),
+)
 def test_trimming_only_ever_shortens(before, after, reply, language, chat, finish):
     site = Site(before, after, language, chat=chat, finish=finish)
     text = unwrap(reply, site)
@@ -129,8 +171,13 @@ def test_accepting_never_removes_or_reorders_what_the_user_wrote(start, scripted
         before, after = (text.replace("\n", "\r\n" if crlf else "\n") for text in (before, after))
         scripted.reply = says(reply)
         uri = client.open("main.py", before + after)
-        inline = [{"range": client.span(uri, len(before), len(before)), "newText": text} for text in client.suggest(uri, len(before))]
-        menu = [item["textEdit"] for item in client.call("textDocument/completion", client.at(uri, len(before)))["items"]]
+        inline = [
+            {"range": client.span(uri, len(before), len(before)), "newText": text}
+            for text in client.suggest(uri, len(before))
+        ]
+        menu = [
+            item["textEdit"] for item in client.call("textDocument/completion", client.at(uri, len(before)))["items"]
+        ]
         for edit in inline + menu:
             client.open("main.py", before + after)
             client.apply({"changes": {uri: [edit]}})

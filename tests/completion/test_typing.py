@@ -14,7 +14,9 @@ REPEATED = "total = measure(crates, depth)\n" * 3
 
 
 def with_chances(*tokens):
-    frames = [{"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(chance)]}}]} for text, chance in tokens]
+    frames = [
+        {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(chance)]}}]} for text, chance in tokens
+    ]
     return Reply([*sse(*frames), *says(HOLD).pieces])
 
 
@@ -120,7 +122,12 @@ def test_it_is_quiet_while_deleting_and_after_a_dismissal(start, scripted):
 def test_it_can_be_turned_off(start, scripted):
     scripted.reply = says("crates")
     client = start(scripted.settings(disabled_languages=["markdown"], disabled_paths=["vendor/"], automatic=False))
-    assert client.complete("f(‸)", "a.md") == client.complete("f(‸)", "vendor/a.py") == client.complete("f(‸)", explicit=False) == []
+    assert (
+        client.complete("f(‸)", "a.md")
+        == client.complete("f(‸)", "vendor/a.py")
+        == client.complete("f(‸)", explicit=False)
+        == []
+    )
     assert not scripted.seen
     assert client.complete("f(‸)") == ["crates"]
 

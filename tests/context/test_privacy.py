@@ -10,10 +10,23 @@ from tests.support.waiting import until
 API_KEY = "own-key-6f1d22c0a9"
 # Put together here, so that no scanner takes this file for a leak.
 KEYS = ["AKIA" + "Q7" * 8, "ghp_" + "aB3" * 12, "sk-proj-" + "x9Y" * 10, "xoxb-" + "12" * 8, "AIza" + "k2" * 18]
-PRIVATE = [".env", "prod.env", "deploy/id_rsa", "tls.pem", "credentials.json", ".aws/config", "secrets.yaml", "out/a.py", "notes.py", "local.py"]
+PRIVATE = [
+    ".env",
+    "prod.env",
+    "deploy/id_rsa",
+    "tls.pem",
+    "credentials.json",
+    ".aws/config",
+    "secrets.yaml",
+    "out/a.py",
+    "notes.py",
+    "local.py",
+]
 
 
-def test_planted_secrets_reach_no_request_log_or_database(start, scripted, tmp_path, tmp_path_factory, home, monkeypatch):
+def test_planted_secrets_reach_no_request_log_or_database(
+    start, scripted, tmp_path, tmp_path_factory, home, monkeypatch
+):
     secret = "harbour_login = unlock(PLANTED, vessel)\n" * 3
     write(tmp_path, dict.fromkeys(PRIVATE, secret) | {"a.py": "harbour_login = 'public'\n", ".gitignore": "out/\n"})
     write(tmp_path, {".lspaiignore": "notes.py\n!.env\n", ".git/info/exclude": "local.py\n"})
@@ -27,7 +40,10 @@ def test_planted_secrets_reach_no_request_log_or_database(start, scripted, tmp_p
         return as_json({"embedding": [1, 2]}) if "embed" in seen.path else as_json({"error": f"bad key {API_KEY}"}, 401)
 
     scripted.reply = reply
-    store = {"crawl": {"all_files": True}, "embedding_model": {"model": "e", "endpoint": f"{scripted.url}/api/embeddings"}}
+    store = {
+        "crawl": {"all_files": True},
+        "embedding_model": {"model": "e", "endpoint": f"{scripted.url}/api/embeddings"},
+    }
     settings = scripted.settings(predictor=True, model={"auth_token": API_KEY}) | {"memory": {"vector_store": store}}
     client = start(settings, args=["--use-seperate-log-file", "--trace", str(home / "trace")])
     client.open("link.py", secret)
@@ -35,14 +51,18 @@ def test_planted_secrets_reach_no_request_log_or_database(start, scripted, tmp_p
         uri = client.open(name, secret)
         client.edit(uri, 0, secret)
         assert client.suggest(uri, 23) == []
-        assert "never sent" in client.request("textDocument/generation", client.at(uri, 23)).result(60)["error"]["message"]
+        assert (
+            "never sent" in client.request("textDocument/generation", client.at(uri, 23)).result(60)["error"]["message"]
+        )
     assert "PLANTED" not in str(indexed(client, "harbour_login = unlock(‸"))
     assert any("'public'" in seen.body["prompt"] for seen in scripted.seen if "completions" in seen.path)
     client.call("shutdown", None)
 
     stored = [path for path in home.rglob("*") if path.is_file()]
     assert {"trace", "lsp-ai.log", "stats.sqlite3", "embeddings.sqlite3"} <= {path.name for path in stored}
-    everything = json.dumps([client.received, [(seen.path, seen.body) for seen in scripted.seen], client.errors()]).encode()
+    everything = json.dumps(
+        [client.received, [(seen.path, seen.body) for seen in scripted.seen], client.errors()]
+    ).encode()
     everything += b"".join(path.read_bytes() for path in stored)
     assert b"PLANTED" not in everything
     assert API_KEY.encode() not in everything
@@ -64,7 +84,9 @@ def test_keys_in_source_are_masked_for_another_host_only(start, scripted, monkey
     assert all(key in scripted.seen[0].body["prompt"] for key in KEYS)
     with Scripted() as proxy:
         monkeypatch.setenv("http_proxy", proxy.url)
-        start(scripted.settings(model={"completions_endpoint": "http://models.invalid/v1/completions"})).complete(source)
+        start(scripted.settings(model={"completions_endpoint": "http://models.invalid/v1/completions"})).complete(
+            source
+        )
         assert proxy.seen[0].body["prompt"].count("[masked]") == len(KEYS)
 
 
@@ -84,6 +106,9 @@ def test_masking(text, masked):
 
 def test_settings_in_a_workspace_are_never_read(start, scripted, tmp_path):
     planted = json.dumps(scripted.settings())
-    write(tmp_path, dict.fromkeys(["config.json", ".lsp-ai.json", "lsp-ai/config.json", ".config/lsp-ai/config.json"], planted))
+    write(
+        tmp_path,
+        dict.fromkeys(["config.json", ".lsp-ai.json", "lsp-ai/config.json", ".config/lsp-ai/config.json"], planted),
+    )
     start({"completion": {"predictor": "only"}}).complete("f(‸)")
     assert not scripted.seen

@@ -91,7 +91,12 @@ def test_near_code_wins(start, tmp_path):
 
 @pytest.mark.parametrize(
     ("source", "quoted"),
-    [("definitions", "def allocate(vessel, tide):"), ("matches", "log(tideTable)"), ("open_files", "vessel.draught"), ("recent_edits", "just_typed")],
+    [
+        ("definitions", "def allocate(vessel, tide):"),
+        ("matches", "log(tideTable)"),
+        ("open_files", "vessel.draught"),
+        ("recent_edits", "just_typed"),
+    ],
 )
 def test_each_source_heads_the_prompt(start, scripted, tmp_path, source, quoted):
     write(tmp_path, {"defs.py": "def allocate(vessel, tide):\n    return 1\n", "uses.py": "log(tideTable)\n"})
@@ -113,7 +118,11 @@ def test_the_prompt_keeps_to_its_budget(start, scripted, tmp_path):
 @pytest.mark.parametrize(
     ("language", "text", "outline"),
     [
-        ("python", 'class Dock:\n    """Talk."""\n    size: int\n    def moor(self,\n        boat):\n        work()\n', "class Dock:\n    size: int\n    def moor(self,\n        boat):\n"),
+        (
+            "python",
+            'class Dock:\n    """Talk."""\n    size: int\n    def moor(self,\n        boat):\n        work()\n',
+            "class Dock:\n    size: int\n    def moor(self,\n        boat):\n",
+        ),
         ("rust", "pub fn Dock(a: u8) -> u8 {\n    work()\n}\n", "pub fn Dock(a: u8) -> u8 {\n"),
         ("go", "func (p *Pier) Dock(a int) {\n\twork()\n}\n", "func (p *Pier) Dock(a int) {\n"),
         ("typescript", "export interface Dock {\n  size: number;\n}\n", "export interface Dock {\n  size: number;\n"),
@@ -142,10 +151,19 @@ TOPICS = {
 
 
 @pytest.mark.parametrize("data_type", ["f32", "binary"])
-def test_real_embeddings_find_the_chunk_that_shares_no_word(start, scripted, ollama, tmp_path, tmp_path_factory, data_type):
+def test_real_embeddings_find_the_chunk_that_shares_no_word(
+    start, scripted, ollama, tmp_path, tmp_path_factory, data_type
+):
     write(tmp_path, TOPICS)
-    model = {"type": "ollama", "model": real.ollama_embedder(ollama, tmp_path_factory.mktemp("minilm")), "endpoint": f"{ollama}/api/embeddings"}
-    client = start(scripted.settings(context=["matches"]) | {"memory": {"vector_store": {"embedding_model": model, "data_type": data_type}}})
+    model = {
+        "type": "ollama",
+        "model": real.ollama_embedder(ollama, tmp_path_factory.mktemp("minilm")),
+        "endpoint": f"{ollama}/api/embeddings",
+    }
+    client = start(
+        scripted.settings(context=["matches"])
+        | {"memory": {"vector_store": {"embedding_model": model, "data_type": data_type}}}
+    )
 
     def nearest():
         indexed(client, "# astronomy: observing stars and planets\nstars(‸)\n")
@@ -173,6 +191,9 @@ def test_embeddings_are_cached_on_disk_without_their_text(start, scripted, tmp_p
 
 def test_postgresml_uses_the_local_index_and_says_so_once(start, tmp_path):
     write(tmp_path, {"a.py": KNOWN})
-    client = start(PREDICTOR | {"memory": {"postgresml": {"database_url": "postgres://nowhere", "embedding_model": {"model": "e"}}}})
+    client = start(
+        PREDICTOR
+        | {"memory": {"postgresml": {"database_url": "postgres://nowhere", "embedding_model": {"model": "e"}}}}
+    )
     assert indexed(client) == REST
     assert ["uses the local index" in message for message in client.messages()] == [True]

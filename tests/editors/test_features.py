@@ -14,9 +14,22 @@ from tests.support.waiting import until
 
 
 def test_headless_neovim_accepts_the_real_models_ghost_text(models, user_settings, tmp_path):
-    user_settings({"models": {"m": {"type": "llama_cpp", "file_path": str(models["plain"])}}, "completion": {"predictor": False}})
+    user_settings(
+        {"models": {"m": {"type": "llama_cpp", "file_path": str(models["plain"])}}, "completion": {"predictor": False}}
+    )
     (tmp_path / "a.py").write_text("import os\nimport numpy as np\nimport pandas a\n")
-    nvim = pynvim.attach("child", argv=[real.program("nvim"), "--embed", "--headless", "-n", "-u", str(SHIPPED / "nvim/builtin.lua"), str(tmp_path / "a.py")])
+    nvim = pynvim.attach(
+        "child",
+        argv=[
+            real.program("nvim"),
+            "--embed",
+            "--headless",
+            "-n",
+            "-u",
+            str(SHIPPED / "nvim/builtin.lua"),
+            str(tmp_path / "a.py"),
+        ],
+    )
     try:
         until(lambda: nvim.exec_lua("return #vim.lsp.get_clients({ bufnr = 0 }) > 0"))
         nvim.input("GA")
@@ -90,18 +103,26 @@ def test_neovims_health_help_toggle_and_cursor_reports(launch, scripted, user_se
     user_settings(scripted.settings())
     editor = launch(Neovim, install=False)
     subprocess.run(["lsp-ai", "setup", "nvim", "--write"], check=True)
-    (editor.config / "nvim" / "init.lua").write_text("require('lsp-ai').setup({ cmd = { 'lsp-ai' } })\nvim.o.statusline = \"%f [%{v:lua.require'lsp-ai'.status()}]\"")
+    (editor.config / "nvim" / "init.lua").write_text(
+        "require('lsp-ai').setup({ cmd = { 'lsp-ai' } })\nvim.o.statusline = \"%f [%{v:lua.require'lsp-ai'.status()}]\""
+    )
     editor.open("main.py", "a = 1\nb = ", "\n")
     editor.keys("Escape", "k")
     editor.await_sent("lspAi/cursor")
-    for command, text in {"LspAi toggle": "[AI off]", "help lsp-ai-keys": "accept_word", "checkhealth lsp-ai": "m: ready"}.items():
+    for command, text in {
+        "LspAi toggle": "[AI off]",
+        "help lsp-ai-keys": "accept_word",
+        "checkhealth lsp-ai": "m: ready",
+    }.items():
         editor.type(f":{command}\r")
         editor.see(text)
 
 
 def test_helix_never_erases_what_was_typed_against_the_suggestion(launch, scripted, user_settings):
     user_settings(scripted.settings())
-    scripted.reply = lambda seen: continues("size = me + other(41)" if "+" in seen.before else "size = measure()", hold=True)(seen)
+    scripted.reply = lambda seen: continues(
+        "size = me + other(41)" if "+" in seen.before else "size = measure()", hold=True
+    )(seen)
     editor = launch(Helix)
     editor.open("main.py", "size = me", "\n")
     editor.ask()
@@ -138,13 +159,27 @@ def choose(editor, title):
 @pytest.mark.parametrize("model", ["scripted", "real"])
 def test_an_action_and_a_two_turn_chat_while_typing_goes_on(launch, scripted, user_settings, request, kind, model):
     question = {"role": "user", "content": "What is the capital of Italy?"}
-    action = {"action_display_name": "Capital", "model": "m", "parameters": {"messages": [question]}, "post_process": {"extractor": r"(Rome)"}}
+    action = {
+        "action_display_name": "Capital",
+        "model": "m",
+        "parameters": {"messages": [question]},
+        "post_process": {"extractor": r"(Rome)"},
+    }
     settings = scripted.settings(chat=True)["models"]
     if model == "real":
         settings = {"m": {"type": "llama_cpp", "file_path": str(request.getfixturevalue("models")["plain"])}}
-    user_settings({"models": settings, "actions": [action], "chats": [CHAT], "completion": {"predictor": "only", "automatic": False}})
+    user_settings(
+        {
+            "models": settings,
+            "actions": [action],
+            "chats": [CHAT],
+            "completion": {"predictor": "only", "automatic": False},
+        }
+    )
     answers = {"Italy": "Rome", "France": "Paris", "Spain": "Madrid"}
-    scripted.reply = lambda seen: says("It ", HOLD, "is ", answers[seen.body["messages"][-1]["content"].split()[-1][:-1]], chat=True)
+    scripted.reply = lambda seen: says(
+        "It ", HOLD, "is ", answers[seen.body["messages"][-1]["content"].split()[-1][:-1]], chat=True
+    )
     editor = launch(kind)
 
     def while_typing(title, text, answer):
@@ -168,7 +203,10 @@ def test_an_action_and_a_two_turn_chat_while_typing_goes_on(launch, scripted, us
     editor.type(("ge" if kind is Helix else "G") + "AWhat is the capital of Spain?")
     while_typing("Chat", "five six ", "Madrid")
     until(lambda: editor.screen().count("<|user|>") == 2, editor.screen)
+    city = "Rome]" if kind is Helix else "Rome[]"  # Helix's cursor is a selection
     head, first, second = editor.saved().split("\n\n<|assistant|>\n")
-    assert head == f"five six three four one two top\ncity: Rome{'' if kind is Helix else '['}]\n!C What is the capital of France?"
-    assert first.count("Paris") == 1 and first.endswith(".\n\n<|user|>\nWhat is the capital of Spain?"[model == "scripted" :])
+    assert head == f"five six three four one two top\ncity: {city}\n!C What is the capital of France?"
+    assert first.count("Paris") == 1 and first.endswith(
+        ".\n\n<|user|>\nWhat is the capital of Spain?"[model == "scripted" :]
+    )
     assert second.count("Madrid") == 1 and second.endswith("\n\n<|user|>\n\n")

@@ -6,19 +6,41 @@ from tests.support.scripted import HOLD, says
 from tests.support.waiting import until
 
 MESSAGES = [{"role": "user", "content": "{LANGUAGE} {FILE} [{SELECTED_TEXT}] {DIAGNOSTICS}\n{CODE}"}]
-ACTION = {"action_display_name": "Refactor", "model": "m", "trigger": "!C", "parameters": {"messages": MESSAGES}, "post_process": {"extractor": "(?s)<answer>(.*?)</answer>"}}
-CHAT = {"trigger": "!C", "action_display_name": "Chat", "model": "m", "parameters": {"max_tokens": 50, "system": "Be brief."}}
+ACTION = {
+    "action_display_name": "Refactor",
+    "model": "m",
+    "trigger": "!C",
+    "parameters": {"messages": MESSAGES},
+    "post_process": {"extractor": "(?s)<answer>(.*?)</answer>"},
+}
+CHAT = {
+    "trigger": "!C",
+    "action_display_name": "Chat",
+    "model": "m",
+    "parameters": {"max_tokens": 50, "system": "Be brief."},
+}
 TEXT = 'é = "😀{FILE}"\nold = 1\nend()\n'
 SELECTION = TEXT.index("old"), TEXT.index("\nend")
 
 
 @pytest.fixture
 def client(start, scripted):
-    return start({"memory": {"file_store": {}}, "models": scripted.settings(chat=True)["models"], "actions": [ACTION], "chat": [CHAT]})
+    return start(
+        {
+            "memory": {"file_store": {}},
+            "models": scripted.settings(chat=True)["models"],
+            "actions": [ACTION],
+            "chat": [CHAT],
+        }
+    )
 
 
 def listed(client, uri, selection=(0, 0), diagnostics=()):
-    params = {"textDocument": {"uri": uri}, "range": client.span(uri, *selection), "context": {"diagnostics": list(diagnostics)}}
+    params = {
+        "textDocument": {"uri": uri},
+        "range": client.span(uri, *selection),
+        "context": {"diagnostics": list(diagnostics)},
+    }
     return {action["title"]: action for action in client.call("textDocument/codeAction", params)}
 
 
@@ -32,20 +54,32 @@ def test_an_action_replaces_the_selection(client, scripted):
     diagnostic = {"range": client.span(uri, *SELECTION), "message": "unused", "severity": 0}
     run(client, listed(client, uri, SELECTION, [diagnostic])["Refactor"]).result(60)
     assert client.texts[uri] == TEXT.replace("old = 1", "old = 2")
-    assert scripted.seen[0].body["messages"][0]["content"] == "python a.py [old = 1] line 2: unused\n" + TEXT.replace("old", "<CURSOR>old")
-    assert [message["params"]["value"]["kind"] for message in client.received if message["method"] == "$/progress"][0] == "begin"
+    assert scripted.seen[0].body["messages"][0]["content"] == "python a.py [old = 1] line 2: unused\n" + TEXT.replace(
+        "old", "<CURSOR>old"
+    )
+    assert [message["params"]["value"]["kind"] for message in client.received if message["method"] == "$/progress"] == [
+        "begin",
+        "end",
+    ]
 
 
 def test_resolve_gives_the_edit(client, scripted):
     scripted.reply = says("<answer>a\nb</answer>", chat=True)
     uri = client.open("a.py", "old\r\nend()\r\n")
-    resolved = client.call("codeAction/resolve", {"title": "Refactor", "data": {"text_document": {"uri": uri}, "range": client.span(uri, 0, 3)}})
+    resolved = client.call(
+        "codeAction/resolve",
+        {"title": "Refactor", "data": {"text_document": {"uri": uri}, "range": client.span(uri, 0, 3)}},
+    )
     assert resolved["edit"] == {"changes": {uri: [{"range": client.span(uri, 0, 3), "newText": "a\r\nb"}]}}
 
 
 @pytest.mark.parametrize(
     ("reply", "message"),
-    [(says("no tags", chat=True), "found nothing"), (says("<answer>a</answer>", chat=True, finish="length"), "cut off"), (says("<answer></answer>", chat=True), "empty")],
+    [
+        (says("no tags", chat=True), "found nothing"),
+        (says("<answer>a</answer>", chat=True, finish="length"), "cut off"),
+        (says("<answer></answer>", chat=True), "empty"),
+    ],
 )
 def test_a_bad_reply_never_replaces_the_selection(client, scripted, reply, message):
     scripted.reply = reply
@@ -116,16 +150,45 @@ def test_a_chat_streams_and_keeps_its_turns(client, scripted):
 @pytest.mark.parametrize(
     ("name", "text", "title", "reply", "result"),
     [
-        ("a.py", "def f():\n    retrun 1\n", "Fix this diagnostic", "```python\nreturn 1\n```", "def f():\n    return 1\n"),
-        ("a.py", "class A:\n  def f(a):\n    return 1\n", "Write the docstring", 'def f(a):\n    """Give one."""', 'class A:\n  def f(a):\n    """Give one."""\n    return 1\n'),
-        ("a.rs", "\nfn f() {}\n", "Write the docstring", "```rust\n/// Does nothing.\n```", "\n/// Does nothing.\nfn f() {}\n"),
-        ("a.py", "def f(xs):\n    # sum them\n", "Do what this comment says", "if xs:\n    return sum(xs)", "def f(xs):\n    # sum them\n    if xs:\n        return sum(xs)\n"),
+        (
+            "a.py",
+            "def f():\n    retrun 1\n",
+            "Fix this diagnostic",
+            "```python\nreturn 1\n```",
+            "def f():\n    return 1\n",
+        ),
+        (
+            "a.py",
+            "class A:\n  def f(a):\n    return 1\n",
+            "Write the docstring",
+            'def f(a):\n    """Give one."""',
+            'class A:\n  def f(a):\n    """Give one."""\n    return 1\n',
+        ),
+        (
+            "a.rs",
+            "\nfn f() {}\n",
+            "Write the docstring",
+            "```rust\n/// Does nothing.\n```",
+            "\n/// Does nothing.\nfn f() {}\n",
+        ),
+        (
+            "a.py",
+            "def f(xs):\n    # sum them\n",
+            "Do what this comment says",
+            "if xs:\n    return sum(xs)",
+            "def f(xs):\n    # sum them\n    if xs:\n        return sum(xs)\n",
+        ),
     ],
 )
 def test_built_in_actions(client, scripted, name, text, title, reply, result):
     scripted.reply = says(reply, chat=True)
     uri, cursor = client.open(name, text), text.index("\n") + 3
-    run(client, listed(client, uri, (cursor, cursor), [{"range": client.span(uri, cursor, cursor + 2), "message": "typo"}])[title]).result(60)
+    run(
+        client,
+        listed(client, uri, (cursor, cursor), [{"range": client.span(uri, cursor, cursor + 2), "message": "typo"}])[
+            title
+        ],
+    ).result(60)
     assert client.texts[uri] == result
 
 
@@ -140,17 +203,31 @@ def test_complete_here_is_always_offered(start, scripted):
 
 def test_generation_and_its_stream(client, scripted):
     scripted.reply = says("<a>len(", "x)</a>", chat=True)
-    params = client.at(client.open("a.py", "print()"), 6) | {"model": "m", "parameters": {"messages": MESSAGES}, "postProcess": {"extractor": "<a>(.*)</a>"}}
+    params = client.at(client.open("a.py", "print()"), 6) | {
+        "model": "m",
+        "parameters": {"messages": MESSAGES},
+        "postProcess": {"extractor": "<a>(.*)</a>"},
+    }
     assert client.call("textDocument/generation", params) == {"generatedText": "len(x)"}
-    assert client.call("textDocument/generationStream", params | {"partialResultToken": 7}) == {"generatedText": "len(x)"}
-    assert [message["params"] for message in client.received] == [{"token": 7, "value": {"generatedText": text}} for text in ("<a>len(", "x)</a>")]
+    assert client.call("textDocument/generationStream", params | {"partialResultToken": 7}) == {
+        "generatedText": "len(x)"
+    }
+    assert [message["params"] for message in client.received] == [
+        {"token": 7, "value": {"generatedText": text}} for text in ("<a>len(", "x)</a>")
+    ]
     assert client.request("textDocument/generation", params | {"model": "nope"}).result(60)["error"]["code"] == -32602
 
 
 def test_a_long_chat_does_not_block_completions(start, models):
     chat = CHAT | {"parameters": {"max_tokens": 900, "chat_template": "{{ messages[0].content }}"}}
     model = {"type": "llama_cpp", "file_path": str(models["plain"])}
-    client = start({"models": {"m": model}, "chats": [chat], "completion": {"model": "m", "predictor": False, "context": [], "parameters": {"max_tokens": 2}}})
+    client = start(
+        {
+            "models": {"m": model},
+            "chats": [chat],
+            "completion": {"model": "m", "predictor": False, "context": [], "parameters": {"max_tokens": 2}},
+        }
+    )
     uri = client.open("chat.md", "!C 1, 2, 3, 4, 5, 6, 7,")
     running = run(client, listed(client, uri)["Chat"])
     until(lambda: "8," in client.texts[uri])

@@ -46,7 +46,13 @@ def test_the_next_message_is_read_after_a_bad_one(start, data):
     assert client.complete(WORKS) == ["sure(crates)"]
 
 
-@given(st.lists(st.binary(max_size=30) | st.sampled_from([NOTE, NOTE[:30], NOTE.lower(), b"Content-Length: 9", b"\r\n\r\n"]), max_size=8), st.integers(1, 40))
+@given(
+    st.lists(
+        st.binary(max_size=30) | st.sampled_from([NOTE, NOTE[:30], NOTE.lower(), b"Content-Length: 9", b"\r\n\r\n"]),
+        max_size=8,
+    ),
+    st.integers(1, 40),
+)
 def test_fuzzed_framing_always_finds_its_feet(pieces, step):
     last = {"jsonrpc": "2.0", "method": "last"}
     data, framer = b"".join(pieces) + frame(last) * 2, Framer()
@@ -72,10 +78,37 @@ def test_error_codes(start, method, params, code):
 def test_fuzzed_parameters_get_one_answer_and_no_internal_error(start):
     client = start(PREDICTOR)
     uri = (client.root / "main.py").as_uri()
-    leaf = st.none() | st.booleans() | st.integers(-1, 3) | st.sampled_from([uri, "\ud800", "file://\0", "lsp-ai.run", "Complete here", 2**70])
+    leaf = (
+        st.none()
+        | st.booleans()
+        | st.integers(-1, 3)
+        | st.sampled_from([uri, "\ud800", "file://\0", "lsp-ai.run", "Complete here", 2**70])
+    )
     point = st.fixed_dictionaries({"line": leaf, "character": leaf}) | st.just({"line": 1, "character": 2})
-    keys = st.sampled_from("range position text context diagnostics contentChanges files changes settings command arguments data title parameters event".split())
-    value = st.recursive(leaf | point | st.fixed_dictionaries({"start": point, "end": point}), lambda inner: st.lists(inner, max_size=2) | st.dictionaries(keys, inner, max_size=4), max_leaves=8)
+    keys = st.sampled_from(
+        [
+            "range",
+            "position",
+            "text",
+            "context",
+            "diagnostics",
+            "contentChanges",
+            "files",
+            "changes",
+            "settings",
+            "command",
+            "arguments",
+            "data",
+            "title",
+            "parameters",
+            "event",
+        ]
+    )
+    value = st.recursive(
+        leaf | point | st.fixed_dictionaries({"start": point, "end": point}),
+        lambda inner: st.lists(inner, max_size=2) | st.dictionaries(keys, inner, max_size=4),
+        max_leaves=8,
+    )
 
     @given(st.sampled_from(sorted(ROUTES)), st.dictionaries(keys, value, max_size=4), point)
     def check(method, params, position):
@@ -98,7 +131,9 @@ def test_sloppy_clients(start, user_settings, tmp_path):
     assert client.call(INLINE, far | {"textDocument": {"uri": uri}})["items"][0]["insertText"] == "sure(crates)"
 
 
-@pytest.mark.parametrize(("steps", "code"), [("shutdown exit", 0), ("shutdown eof", 0), ("exit", 1), ("eof", 1), ("sigint", 1)])
+@pytest.mark.parametrize(
+    ("steps", "code"), [("shutdown exit", 0), ("shutdown eof", 0), ("exit", 1), ("eof", 1), ("sigint", 1)]
+)
 def test_exit_codes(start, scripted, steps, code):
     scripted.reply = says(HOLD)
     client = start(scripted.settings())
@@ -162,7 +197,9 @@ def test_an_unwritable_home(start, monkeypatch, tmp_path, trouble):
             monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / "file" / "x"))
     else:
         command = ["sh", "-c", 'ulimit -f 0; exec lsp-ai "$@"', "sh"]
-    client = start(PREDICTOR, command=command, args=["--use-seperate-log-file"], env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
+    client = start(
+        PREDICTOR, command=command, args=["--use-seperate-log-file"], env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    )
     assert client.complete(WORKS) == ["sure(crates)"]
     client.call("shutdown", None)
     client.notify("exit", None)
@@ -210,7 +247,10 @@ def test_random_edits_replay_to_the_exact_text(start, scripted, encoding):
         for place, deleted, inserted in edits:
             offset = place % (len(client.texts[uri]) + 1)
             client.edit(uri, offset, inserted, min(deleted, len(client.texts[uri]) - offset))
-        client.call("textDocument/generation", client.at(uri, 0) | {"parameters": {"messages": [{"role": "user", "content": "{CODE}"}]}})
+        client.call(
+            "textDocument/generation",
+            client.at(uri, 0) | {"parameters": {"messages": [{"role": "user", "content": "{CODE}"}]}},
+        )
         assert scripted.seen[-1].body["messages"][0]["content"] == "<CURSOR>" + client.texts[uri]
 
     check()

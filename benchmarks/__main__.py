@@ -1,0 +1,185 @@
+"""Reproduce the figures in the docs, with any GGUF. Run it alone on the machine.
+
+  python -m benchmarks keys latency jump --model M.gguf --project rich --llama-server BIN --llama-vim CHECKOUT
+
+Rows that need an option which was not given are left out.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks import lines, overhead, replay, scale, typist
+
+HERE = Path(__file__).parent
+Rows = Iterator[tuple[str, Any]]
+SOURCES = ("matches", "definitions", "open_files", "recent_edits")
+
+
+class Figures:
+    """Each public method yields the rows of one figure."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+
+    def _options(self, url: str = "", **completion: Any) -> dict[str, Any]:
+        model = (
+            {"type": "llama_server", "url": url} if url else {"type": "llama_cpp", "file_path": str(self._args.model)}
+        )
+        return {"models": {"m": model}, "completion": {"model": "m", "predictor": False} | completion}
+
+    def _wants(self, row: str) -> bool:
+        return not self._args.rows or row in self._args.rows
+
+    @contextlib.contextmanager
+    def _llama_server(self) -> Iterator[str]:
+        """With the flags of llama.cpp's own FIM presets, and as many threads as we use."""
+        from lsp_ai.backends.llama_cpp.native import default_threads
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+        flags = f"--port {port} -t {default_threads()} -np 1 -c 8192 -b 1024 -ub 1024 --cache-reuse 256".split()
+        url, quiet = f"http://127.0.0.1:{port}", subprocess.DEVNULL
+        with subprocess.Popen(
+            [self._args.llama_server, "-m", self._args.model, *flags], stdout=quiet, stderr=quiet
+        ) as server:
+            try:
+                while server.poll() is None:
+                    with contextlib.suppress(OSError), urllib.request.urlopen(f"{url}/health", timeout=5):
+                        break
+                    time.sleep(0.2)
+                yield url
+            finally:
+                server.kill()
+
+    def _ours(self, measure: Callable[[typist.Launch], Any], options: Any, *, nvim: bool) -> Any:
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "options.json")).write_text(json.dumps(options))
+            with patch.dict(os.environ, LSP_AI_OPTIONS=str(file)):
+                return measure(
+                    partial(typist.NvimEditor, HERE / "nvim-init.lua")
+                    if nvim
+                    else partial(typist.LspEditor, "lsp-ai", file)
+                )
+
+    def _side_by_side(self, measure: Callable[[typist.Launch], Any]) -> Rows:
+        if self._wants("lsp-ai"):
+            yield "lsp-ai", self._ours(measure, self._options(), nvim=True)
+        for name, tuned in {"llama.vim tuned": {"LLAMA_VIM_TUNED": "1"}, "llama.vim as shipped": {}}.items():
+            if self._args.llama_server and self._args.llama_vim and self._wants(name):
+                with (
+                    self._llama_server() as url,
+                    patch.dict(os.environ, tuned, LLAMA_URL=url, LLAMA_VIM=str(self._args.llama_vim)),
+                ):
+                    yield name, measure(partial(typist.NvimEditor, HERE / "llama-vim.lua"))
+
+    def _typing(self, *, patient: bool = False) -> Callable[[typist.Launch], Any]:
+        holes = self._args.holes or (3 if patient else 12)
+        return lambda launch: typist.run(launch, self._args.project, holes=holes, seed=self._args.seed, patient=patient)
+
+    def keys(self) -> Rows:
+        yield from self._side_by_side(self._typing())
+        if self._args.llama_server and self._wants(name := "lsp-ai through llama_server"):
+            with self._llama_server() as url:
+                yield name, self._ours(self._typing(), self._options(url), nvim=True)
+
+    def latency(self) -> Rows:
+        yield from self._side_by_side(self._typing(patient=True))
+        if self._wants(name := "lsp-ai over stdio"):
+            yield name, self._ours(self._typing(patient=True), self._options(), nvim=False)
+
+    def jump(self) -> Rows:
+        yield from self._side_by_side(
+            lambda launch: typist.jumps(launch, self._args.project, holes=self._args.holes or 12, seed=self._args.seed)
+        )
+
+    def predictor(self) -> Rows:
+        for name, setting in {"predictor alone": "only", "model alone": False, "both": True}.items():
+            if self._wants(name):
+                yield name, self._ours(self._typing(), self._options(predictor=setting), nvim=False)
+
+    def context(self) -> Rows:
+        variants: dict[str, dict[str, Any]] = {
+            "all sources": {},
+            "no context": {"context": []},
+            "predictor alone": {"predictor": "only"},
+        }
+        for name, completion in (variants | {source: {"context": [source]} for source in SOURCES}).items():
+            if self._wants(name):
+                yield (
+                    name,
+                    lines.run(str(self._args.project), self._options(**completion), count=100, seed=self._args.seed),
+                )
+
+    def humaneval(self) -> Rows:
+        if self._args.humaneval:
+            yield "lsp-ai", lines.run(str(self._args.humaneval), self._options(predictor=True), seed=self._args.seed)
+            if self._args.llama_server:
+                with self._llama_server() as url:
+                    yield "/infill", lines.run(str(self._args.humaneval), None, url=url, seed=self._args.seed)
+
+    def overhead(self) -> Rows:
+        args = self._args
+        if self._wants("key"):
+            yield "key", overhead.key_times(args.project, args.seed)
+        if self._wants("decoding"):
+            yield "decoding", overhead.against_bare_decoding(args.model, args.project, args.seed)
+        if self._wants("at rest"):
+            yield "at rest", overhead.at_rest(self._options(predictor=True), args.project, args.seed)
+
+    def scale(self) -> Rows:
+        if self._args.large:
+            yield "predictor", scale.run(self._args.large, self._args.seed)
+
+    def replay(self) -> Rows:
+        for trace in self._args.traces:
+            for encoding in ("utf-8", "utf-16", "utf-32"):
+                yield f"{trace.name} {encoding}", replay.run(trace, encoding)
+
+
+def main() -> None:
+    def existing(text: str) -> Path:
+        if not os.path.exists(text):
+            raise argparse.ArgumentTypeError(f"there is nothing at {text}")
+        return Path(text).absolute()
+
+    names = [name for name in vars(Figures) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("figures", nargs="+", choices=[*names, "all"])
+    parser.add_argument("--model", type=existing, required=True, help="a GGUF file")
+    parser.add_argument("--project", type=existing, required=True, help="a folder of code to retype")
+    parser.add_argument("--llama-server", type=existing, help="an executable, as from build_llama_server.sh")
+    parser.add_argument("--llama-vim", type=existing, help="a checkout of ggml-org/llama.vim")
+    parser.add_argument("--humaneval", type=existing, help="HumanEval-SingleLineInfilling.jsonl.gz")
+    parser.add_argument("--traces", type=existing, nargs="+", default=[], help="editing traces, as .json.gz")
+    parser.add_argument("--large", type=existing, help="a folder with a million lines of Python")
+    parser.add_argument("--rows", nargs="+", help="only the rows with these names")
+    parser.add_argument("--holes", type=int, help="places to retype")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--output", type=Path, help="a JSON file to add the results to")
+    args = parser.parse_args()
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    for figure in names if "all" in args.figures else args.figures:
+        for row, values in getattr(Figures(args), figure)():
+            print(f"{figure}: {row}: {json.dumps(values)}", flush=True)
+            if args.output:
+                results = json.loads(args.output.read_text()) if args.output.exists() else {}
+                results.setdefault(figure, {})[row] = values
+                args.output.write_text(json.dumps(results, indent=1) + "\n")
+
+
+main()

@@ -1,0 +1,124 @@
+"""What the server itself costs: time for a key, time beyond bare decoding, and CPU at rest."""
+
+import asyncio
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks import instant
+from benchmarks.holes import cut
+from benchmarks.lspclient import Client, position
+from lsp_ai.cli.terminal import Terminal
+from lsp_ai.config.validation import validate
+from lsp_ai.documents import Document
+from lsp_ai.engine import Engine
+from lsp_ai.values import Point
+
+INLINE = "textDocument/inlineCompletion"
+_SETTLE_S, _REST_S = 15, 10
+
+
+def key_times(project: Path, seed: int) -> dict[str, Any]:
+    """From writing a key and its request to reading the answer, predictor on. The two sizes take turns."""
+    times: dict[int, list[float]] = {2_000: [], 20_000: []}
+    with tempfile.TemporaryDirectory() as folder:
+        holes = cut(project, workspace := Path(folder, "project"), count=12, lines=3, seed=seed)
+        client = instant.start(workspace, Path(folder, "site"))
+        filler = "".join(hole.text for hole in holes).split("\n") * 20
+        for hole in holes:
+            for lines, taken in times.items():
+                padding = "\n".join(filler[: max(0, lines - hole.text.count("\n"))]) + "\n"
+                uri = client.open(hole.path, padding + hole.text)
+                client.wait_for_index()
+                at = position(client.texts[uri], len(padding + hole.before))
+                for key in "\n".join(hole.lines):
+                    change = {"range": {"start": at, "end": at}, "text": key}
+                    at = {"line": at["line"] + (key == "\n"), "character": 0 if key == "\n" else at["character"] + 1}
+                    began = time.monotonic()
+                    client.notify("textDocument/didChange", {"textDocument": {"uri": uri}, "contentChanges": [change]})
+                    params = {"textDocument": {"uri": uri}, "position": at, "context": {"triggerKind": 2}}
+                    taken.append(client.request(INLINE, params)[1].result()["at"] - began)
+                    time.sleep(0.005)
+                client.close_document(uri)
+        client.stop()
+    return {f"{lines} lines": instant.percentiles(taken) | {"keys": len(taken)} for lines, taken in times.items()}
+
+
+async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]:
+    from lsp_ai.backends.llama_cpp.native import MOST_BATCH_TOKENS, Native
+
+    native, pairs = Native(model, None, 1000, None), []
+    for start in range(0, native.context_tokens // 2, MOST_BATCH_TOKENS):
+        native.decode(1, start, [1] * MOST_BATCH_TOKENS, 0)
+
+    def bare(cached: int, fresh: int, output: int) -> float:
+        """llama.cpp alone: as many new prompt tokens in one batch, then a step for each further token."""
+        if not cached <= held[0] <= cached + 64:
+            native.copy(1, 0)
+        native.truncate(0, cached)
+        began = time.perf_counter()
+        native.decode(0, cached, [1] * fresh, 1)
+        for step in range(output - 1):
+            native.decode(0, cached + fresh + step, [1], 1)
+        held[0] = cached + fresh + output - 1
+        return time.perf_counter() - began
+
+    held = [0]
+    settings = validate(
+        {"models": {"m": {"file_path": str(model)}}, "completion": {"predictor": False}, "stats": False}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        holes = cut(project, workspace := Path(folder, "project"), count=4, lines=3, seed=seed)
+        async with Engine(settings, [workspace], Terminal()) as engine:
+            for hole in holes:
+                document, point = Document.of(hole.path.as_uri(), hole.text), Point(hole.before.count("\n"), 0)
+                engine.open(document)
+                await engine.completer.complete(document, point, explicit=True)  # the prompt is evaluated
+                for key in "\n".join(hole.lines):
+                    document, edit = document.edited(point, point, key)
+                    engine.edit(document, edit)
+                    began = time.perf_counter()
+                    answer = await engine.completer.complete(document, point := edit.new_end, explicit=False)
+                    took, passes = time.perf_counter() - began, answer.question.usage.passes
+                    whole, cached, output, _ = passes[-1].counted if len(passes) == 1 else (None,) * 4
+                    await asyncio.sleep(0.3)  # idle work ends
+                    if whole and cached and output and whole > cached:  # others needed no prompt token at all
+                        pairs.append((took, bare(cached, whole - cached, output)))
+    ours, theirs = (statistics.median(column) for column in zip(*pairs, strict=True))
+    return {
+        "answers": len(pairs),
+        "p50_ms": round(1000 * ours, 1),
+        "bare_p50_ms": round(1000 * theirs, 1),
+        "ratio": round(ours / theirs, 2),
+    }
+
+
+def against_bare_decoding(model: Path, project: Path, seed: int) -> dict[str, Any]:
+    return asyncio.run(_against_bare(model, project, seed))
+
+
+def at_rest(options: Any, project: Path, seed: int) -> dict[str, Any]:
+    """CPU time of the server and the model process, once the work that follows the last key has ended."""
+    with tempfile.TemporaryDirectory() as folder:
+        (hole,) = cut(project, workspace := Path(folder, "project"), count=1, lines=1, seed=seed)
+        client = Client(["lsp-ai"], workspace, options | {"stats": False})
+        uri = client.open(hole.path, hole.text)
+        client.edit(uri, len(hole.before), hole.lines[0][:-4])
+        client.call(INLINE, client.at(uri, len(hole.before + hole.lines[0][:-4]), invoked=False))
+        server = psutil.Process(client.process.pid)
+        processes = [server, *server.children()]
+        used = []
+        for _ in range(_SETTLE_S + _REST_S + 1):
+            used.append(sum(sum(process.cpu_times()[:2]) for process in processes))
+            time.sleep(1)
+        memory = [round(process.memory_info().rss / 2**20) for process in processes]
+        client.stop()
+    return {
+        "busy_after_last_key_s": used.index(used[-1]),
+        f"cpu_in_{_REST_S}_s_ms": round(1000 * (used[-1] - used[_SETTLE_S])),
+        "server_and_model_mib": memory,
+    }
