@@ -18,7 +18,7 @@ def run(source: Path, seed: int, lines: int = 1_000_000) -> dict[str, Any]:
     """`source` is any folder with that many lines of Python, such as a large site-packages."""
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory() as folder:
-        files, total = [], 0
+        files, total = list[Path](), 0
         for path in sorted(source.rglob("*.py")):
             if total < lines and (text := read(path, 1_000_000)) and is_source(path.name, text):
                 files.append(Path(folder, f"{len(files)}.py"))

@@ -20,6 +20,7 @@ from lsp_ai.values import Edit, Point
 Encoding = Literal["utf-8", "utf-16", "utf-32", "micro"]
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_BLOCK_LINES, _LONG_LINE_CHARS = 48, 1000
 
 
 def _split(text: str) -> list[str]:
@@ -32,6 +33,11 @@ def _split(text: str) -> list[str]:
 
 def _length(line: str) -> int:
     return len(line) - (2 if line.endswith("\r\n") else line.endswith(("\n", "\r")))
+
+
+def _is_long(lines: list[str]) -> bool:
+    """Too long to copy whole on each key."""
+    return max(map(len, lines)) > _LONG_LINE_CHARS
 
 
 def _is_mark(char: str) -> bool:
@@ -123,21 +129,25 @@ class Document:
 
     def before(self, point: Point, chars: int) -> str:
         """Up to `chars` characters before the point, without a byte order mark."""
-        parts = [self.lines[point.line][max(0, point.column - chars) : point.column]]
-        size, line = len(parts[0]), point.line
-        while size < chars and line:
-            line -= 1
-            parts.append(to_lf(self.lines[line][-chars - 1 :]))
-            size += len(parts[-1])
-        return "".join(reversed(parts))[max(0, size - chars) :].removeprefix("\ufeff")
+        text, line = self.lines[point.line][max(0, point.column - chars) : point.column], point.line
+        while len(text) < chars and line:
+            block, line = self.lines[max(0, line - _BLOCK_LINES) : line], max(0, line - _BLOCK_LINES)
+            text = to_lf("".join([each[-chars - 1 :] for each in block] if _is_long(block) else block)) + text
+        return text[max(0, len(text) - chars) :].removeprefix("\ufeff")
+
+    def start_of(self, text: str, end: Point) -> Point:
+        """Where text that ends at this point starts."""
+        line = end.line - text.count("\n")
+        return Point(
+            line, (end.column if line == end.line else _length(self.lines[line])) - len(text.partition("\n")[0])
+        )
 
     def after(self, point: Point, chars: int) -> str:
-        parts = [to_lf(self.lines[point.line][point.column : point.column + chars])]
-        size, line = len(parts[0]), point.line + 1
-        while size < chars and line < len(self.lines):
-            parts.append(to_lf(self.lines[line][:chars]))
-            size, line = size + len(parts[-1]), line + 1
-        return "".join(parts)[:chars]
+        text, line = to_lf(self.lines[point.line][point.column : point.column + chars]), point.line + 1
+        while len(text) < chars and line < len(self.lines):
+            block, line = self.lines[line : line + _BLOCK_LINES], line + _BLOCK_LINES
+            text += to_lf("".join([each[:chars] for each in block] if _is_long(block) else block))
+        return text[:chars]
 
     def edited(self, start: Point, end: Point, text: str) -> tuple["Document", Edit]:
         start, end = min(start, end), max(start, end)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 MASK = "[masked]"
@@ -49,7 +50,20 @@ def remember_key(key: str) -> None:
         _own_keys.add(key)
 
 
-def mask(text: str) -> str:
+def _hidden(text: str, cover: Callable[[str], str]) -> str:
+    def after_label(match: re.Match[str]) -> str:
+        label = match[match.lastindex or 0]
+        return label + cover(match[0][len(label) :])
+
     for key in tuple(_own_keys):
-        text = text.replace(key, MASK)
-    return _LABELLED.sub(lambda match: match[match.lastindex or 0] + MASK, _KEYS.sub(MASK, text))
+        text = text.replace(key, cover(key))
+    return _LABELLED.sub(after_label, _KEYS.sub(lambda match: cover(match[0]), text))
+
+
+def mask(text: str) -> str:
+    return _hidden(text, lambda _: MASK)
+
+
+def blot(text: str) -> str:
+    """Like `mask`, but every other character keeps its line and column."""
+    return _hidden(text, lambda secret: re.sub(r".", "*", secret))

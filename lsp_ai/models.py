@@ -13,19 +13,21 @@ from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
 from lsp_ai.backends.registry import create
 from lsp_ai.config.models import LlamaCpp, LlamaServer, ModelSettings
 from lsp_ai.config.parameters import Parameters
+from lsp_ai.documents import Document
 from lsp_ai.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
-from lsp_ai.masking import is_loopback, mask
+from lsp_ai.masking import blot, is_loopback, mask
 from lsp_ai.prompt import formats
 from lsp_ai.tasks import Tasks
 from lsp_ai.text import one_line
 from lsp_ai.usage import Usage
-from lsp_ai.values import ChatPrompt, Chunk, InfillPrompt, Message, Part, Prompt
+from lsp_ai.values import ChatPrompt, Chunk, InfillPrompt, Message, Part, Point, Prompt
 
 _REMOTE_REQUESTS_PER_S = 5.0
 _LONGEST_BACK_OFF_S = 30.0
 _LONGEST_EXPLICIT_BACK_OFF_S = 1.0
 _LONGEST_RETRY_WAIT_S = 2.0
 _BACKGROUND_PATIENCE = 10
+_NEAR_CHARS = 4000
 log = logging.getLogger(__name__)
 
 
@@ -94,12 +96,27 @@ class Model:
         )
 
     @property
+    def prefills(self) -> bool:
+        return bool(self.info and self.info.prefills)
+
+    def sees(self, document: Document, point: Point) -> Document:
+        """With keys near the point blotted out for another host. A prompt is cut there, which would hide them."""
+        if not self.backend.remote:
+            return document
+        before, after = document.before(point, _NEAR_CHARS), document.after(point, _NEAR_CHARS)
+        if (blotted := blot(before + after)) == before + after:
+            return document
+        return document.edited(document.start_of(before, point), point.after(after), blotted)[0]
+
+    @property
     def downloading(self) -> bool:
         return bool(self._backend and self._backend.downloading)
 
     @property
     def state(self) -> str:
-        return "downloading" if self.downloading else "error" if self.error else "ready" if self.info else "loading"
+        if self.downloading or self.error:
+            return "downloading" if self.downloading else "error"
+        return "ready" if self.info else "loading" if self._describing else "idle"
 
     def resting(self, explicit: bool) -> bool:
         """Whether it failed too recently to be asked again. One failure alone earns no pause."""
@@ -124,7 +141,7 @@ class Model:
 
     async def _describe(self) -> ModelInfo | BackendError:
         try:
-            # A download has no deadline; a request that waits for one has its own.
+            # A download has no deadline. A request that waits for it ends with the next key.
             async with asyncio.timeout(None if isinstance(self.settings, LlamaCpp) else self.settings.timeout):
                 self.info = await self.backend.describe(formats.MARKERS)
         except Exception as error:

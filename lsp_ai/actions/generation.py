@@ -14,6 +14,7 @@ from lsp_ai.context.index import key_of
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.documents import Document
 from lsp_ai.errors import BackendError, ContextOverflow, InputError
+from lsp_ai.masking import mask
 from lsp_ai.models import Model, Style, style_of
 from lsp_ai.prompt import messages
 from lsp_ai.stats import Stats
@@ -109,8 +110,13 @@ class Generator:
             self._stats.used(usage)
 
     async def _prompt(self, generation: Generation, shrinks: int) -> Prompt:
-        model, parameters, document = generation.model, generation.parameters, generation.document
+        model, parameters = generation.model, generation.parameters
         info = await model.ready()
+        document = model.sees(generation.document, generation.start)
+        selected = generation.document.between(generation.start, generation.end)
+        if model.backend.remote and mask(document.between(generation.start, generation.end)) != selected:
+            # The reply would come back with the mask in the key's place.
+            raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         style = generation.style = Style("chat") if generation.turns else style_of(info, parameters)
         if style.kind == "chat" and not info.chat:
             raise BackendError(f"{model.name} takes no messages; use another model for this")

@@ -27,7 +27,7 @@ def create(settings: ModelSettings, host: Host) -> Backend:
     from importlib.metadata import entry_points
 
     try:
-        factory = entry_points(group=ENTRY_POINTS)[settings.type].load()
-        return factory(settings, host)
+        backend: Backend = entry_points(group=ENTRY_POINTS)[settings.type].load()(settings, host)
+        return backend
     except Exception as error:
         raise BackendError(one_line(f"the `{settings.type}` backend failed to start: {error!r}")) from error

@@ -33,7 +33,8 @@ def _open(place: str) -> tuple[Document, Point]:
     document = Document.of(path.as_uri(), text)
     if not 1 <= line <= len(document.lines):
         raise InputError(f"{match[1]} has no line {line}; lines run from 1 to {len(document.lines)}")
-    if not 1 <= column <= (last := len(document.line(line - 1)) + 1):
+    last = len(document.line(line - 1)) + 1
+    if not 1 <= column <= last:
         raise InputError(f"line {line} has no column {column}; columns run from 1 to {last}")
     return document, Point(line - 1, column - 1)
 

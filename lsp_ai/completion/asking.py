@@ -84,7 +84,7 @@ class Asker:
         """Decode a little past what is on show, into the next line too, for the keys that will follow it."""
         trail = question.trail
         spot = trail and self._places.find(trail.model, question.document, question.point)
-        if not (trail and spot and trail.has_chances and trail.model.info and trail.model.info.prefills):
+        if not (trail and spot and trail.has_chances and trail.model.prefills):
             return
         site, threshold = self._site(spot, question), self._settings.confidence * _LOOK_AHEAD_SHARE
 
@@ -119,8 +119,7 @@ class Asker:
 
     def _resume(self, trail: Trail, question: Question) -> bool:
         """Only a local model goes on from the middle of a reply at next to no cost."""
-        info = trail.model.info
-        if trail.finish or question.explicit or not (info and info.prefills and trail.frame.style.kind == "raw"):
+        if trail.finish or question.explicit or not (trail.model.prefills and trail.frame.style.kind == "raw"):
             return False
         self._run(trail, question)
         return True
@@ -137,7 +136,7 @@ class Asker:
         clock = asyncio.get_running_loop().time
         with trail.watched():
             while not (verdict := self._judge(trail, spot, question)).settled and trail.running:
-                hurry_at = question.hurry_at if verdict.text else None
+                hurry_at = question.hurry_at if verdict.text and trail.model.prefills else None
                 if hurry_at and clock() >= hurry_at:
                     break
                 with contextlib.suppress(TimeoutError):
@@ -145,6 +144,6 @@ class Asker:
                         await trail.changed()
             if trail.error:
                 raise trail.error
-            if verdict.text and not question.explicit and trail.model.info and trail.model.info.prefills:
+            if verdict.text and not question.explicit and trail.model.prefills:
                 trail.linger()  # for `look_ahead`
         return verdict

@@ -74,6 +74,8 @@ def whole(trail: Trail, typed: str, site: cleanup.Site) -> Verdict:
 def confident(
     trail: Trail, typed: str, site: cleanup.Site, guess: Sequence[Word], threshold: float, *, any_lines: bool = False
 ) -> Verdict:
+    if not (trail.text or trail.finish):
+        return Verdict(predicted(guess, site, threshold), settled=False, predicted=True)
     rest = trail.rest(typed) or ""
     text, ended = cleanup.trim(rest, replace(site, finish=trail.finish))
     ended = ended or trail.finish is not None

@@ -15,7 +15,7 @@ from lsp_ai.values import Point, Snippet
 MAX_TOKENS = 96
 USUAL_BUDGET_TOKENS = 1024
 # Prefill speed in tokens a second, and the budget up to it. The steps are wide, so that noise does not move a prompt.
-_BUDGETS = ((60, 512), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
+_BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
 _QUICK_S, _FEWEST_QUICK_TOKENS = 0.5, 96
 _SUFFIX_SHARE, _CONTEXT_SHARE = 0.15, 0.45
 _QUICK_SUFFIX_SHARE = 0.25
@@ -53,9 +53,7 @@ class Framer:
         self._settings, self._workspace = settings, workspace
 
     def _frame(self, anchor: Anchor, document: Document, prefix: str, suffix: str, snippets: list[Snippet]) -> Frame:
-        line = anchor.start.line - prefix.count("\n")
-        end = anchor.start.column if line == anchor.start.line else len(document.line(line))
-        top = Point(line, end - len(prefix.partition("\n")[0]))
+        top = document.start_of(prefix, anchor.start)
         path, repo = self._workspace.label(key_of(document)), self._workspace.name
         parameters = self._settings.parameters
         return Frame(anchor.style, parameters, prefix, suffix, tuple(snippets), top, path, repo, document.language)

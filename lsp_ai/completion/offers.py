@@ -1,11 +1,15 @@
 """What the user was offered in a document, and what they have done since."""
 
+import math
+import time
 from dataclasses import dataclass
 
 from lsp_ai.documents import Document
 from lsp_ai.stats import Stats
 from lsp_ai.text import PAIRS, common_prefix_length
 from lsp_ai.values import Edit, Point, Suggestion
+
+_AT_ONCE_S, _BURST_S = 0.03, 0.5
 
 
 @dataclass
@@ -23,6 +27,12 @@ class Offers:
         self._stats = stats
         self._offer: _Offer | None = None
         self.last_edit: Edit | None = None
+        self._edited_at = self._edited_before_at = -math.inf
+
+    @property
+    def mid_burst(self) -> bool:
+        """The editor asks right after each key, and the keys are coming quickly."""
+        return time.monotonic() - self._edited_at < _AT_ONCE_S and self._edited_at - self._edited_before_at < _BURST_S
 
     def deleting(self, point: Point) -> bool:
         edit = self.last_edit
@@ -69,6 +79,7 @@ class Offers:
     def edited(self, document: Document, edit: Edit) -> None:
         """Most editors report no acceptance, so it is read from the edit: several of its characters came at once."""
         self.last_edit, offer = edit, self._offer
+        self._edited_before_at, self._edited_at = self._edited_at, time.monotonic()
         if not offer:
             return
         longest = max((each.text for each in offer.suggestions), key=len)

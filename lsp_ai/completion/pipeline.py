@@ -30,6 +30,7 @@ _SITE_CHARS = 2000
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
 _SURE = 0.8  # the predictor answers alone if this sure of its start
 _EXPLICIT_GUESS_CHANCE = 0.1
+_REPLY_FIRST_S = 0.002  # idle work waits until the answer is on its way
 _HURRY_S = 0.1  # about the longest wait that still feels like none
 
 
@@ -111,6 +112,7 @@ class Completer:
         """Raises `Superseded` on an edit of the document, or a newer request on the same channel.
 
         `hurry` is for editors that ask again when told, and so prefer half an answer now to a whole one later.
+        So does any editor whose next key is about to ask again.
         """
         if not self._workspace.is_current(document):
             raise Superseded
@@ -129,10 +131,9 @@ class Completer:
             return Answer(question)
         if not (explicit or self._settings.automatic):
             return Answer(question)
-        if hurry and not explicit:
-            question.hurry_at = asyncio.get_running_loop().time() + _HURRY_S
-
         buffer, began = self._buffer(document.uri), time.perf_counter()
+        if (hurry or buffer.offers.mid_burst) and not explicit:
+            question.hurry_at = asyncio.get_running_loop().time() + _HURRY_S
         if older := buffer.requests.get(channel):
             older.cancel()
         request = buffer.requests[channel] = self._tasks.start(self._answer(question, buffer.offers))
@@ -222,8 +223,9 @@ class Completer:
         return replace(suggestion, text=longer if longer.startswith(text) else text) if text else None
 
     def _instant(self, question: Question) -> Suggestion | None:
-        waiting = any(model.state in ("loading", "downloading") and model.is_local for model in self.models[:1])
-        if self._known(question) or not (waiting or self._predicted(question, max(_SURE, self._settings.confidence))):
+        waiting = bool(self.models) and all(model.error or (model.is_local and not model.info) for model in self.models)
+        sure = sum(len(word.text) for word in confidence.likely(question.guess, _SURE)) >= confidence.SHORTEST_CHARS
+        if not (waiting or sure) or self._known(question):
             return None
         return self._predicted(question, self._settings.confidence)
 
@@ -250,10 +252,11 @@ class Completer:
         self._idle = self._tasks.start(work)
 
     async def _afterwards(self, question: Question, shown: Suggestion | None) -> None:
+        await asyncio.sleep(_REPLY_FIRST_S)
         model = question.trail.model if question.trail else next(iter(self.models), None)
         if not model or model.resting(explicit=False):
             return
-        if shown and model.info and model.info.prefills:
+        if shown and model.prefills:
             question = replace(question, hurry_at=None, usage=Usage())
             verdict = await self._asker.ask(model, question)
             if verdict.text.startswith(shown.text):

@@ -48,8 +48,10 @@ class Places:
     def find(self, model: Model, document: Document, point: Point) -> Spot | None:
         if self._generation != self._workspace.privacy.generation:  # a snippet may have become private
             self._generation, self._anchors = self._workspace.privacy.generation, []
-        for anchor in self._anchors:
-            if anchor.model is model and (found := anchor.locate(document, point)):
+        anchors = [anchor for anchor in self._anchors if anchor.model is model]
+        document = model.sees(document, point) if anchors else document
+        for anchor in anchors:
+            if found := anchor.locate(document, point):
                 self._use(anchor)
                 return Spot(anchor, document, point, *found)
         return None
@@ -62,7 +64,7 @@ class Places:
             self._reporter.say(
                 f"{model.name}: no FIM tokens found, so it completes left to right; a FIM model does better"
             )
-        spot = self._new(model, style, document, point)
+        spot = self._new(model, style, model.sees(document, point), point)
         self._use(spot.anchor)
         return spot
 
@@ -83,8 +85,11 @@ class Places:
         if explicit:
             anchor.frame = await self._full(spot, None)
         elif anchor.frame is None:
-            local = anchor.model.info and anchor.model.info.prefills
-            nearby = next((each.frame for each in self._siblings(anchor) if each.frame), None) if local else None
+            nearby = (
+                next((each.frame for each in self._siblings(anchor) if each.frame), None)
+                if anchor.model.prefills
+                else None
+            )
             anchor.frame = await self._framer.quick(anchor, spot.document, spot.typed, nearby)
         return anchor.frame
 
@@ -100,7 +105,7 @@ class Places:
 
     async def prefill(self, spot: Spot, frame: Frame) -> None:
         model = spot.anchor.model
-        if model.info and model.info.prefills and frame.style.kind == "raw":
+        if model.prefills and frame.style.kind == "raw":
             await model.prefill(self.request(frame, frame.prompt(spot.typed)))
 
     async def grow(self, spot: Spot) -> None:

@@ -67,24 +67,28 @@ def find(document: Document, key: str, point: Point, shards: Sequence[Shard]) ->
     typed = lines[row][max(0, point.column - _NEAR_BYTES) : point.column].lstrip().encode()
     above = flatten(lines[max(0, row - NEAR_LINES) : row])[-_NEAR_BYTES:] + b"\n" + typed
     below = flatten(lines[row + 1 : row + 1 + NEAR_LINES])[:_NEAR_BYTES]
-    context = above[-_CONTEXT_BYTES:]
+    earlier, context = above[:-1], above[-_CONTEXT_BYTES:]
     queries = [context[m.start() :] for m in _START.finditer(context) if len(context) - m.start() <= DEPTH]
 
-    # A shard without a short query cannot hold a longer one.
-    indexed: dict[bytes, list[tuple[Shard, memoryview]]] = {}
+    # A text without a short query cannot hold a longer one.
+    near = [(earlier, True), (below, False)]
+    levels: list[tuple[bytes, list[tuple[bytes, bool]], list[tuple[Shard, memoryview]]]] = []
     for query in reversed(queries):
-        indexed[query] = [(shard, offsets) for shard in shards if len(offsets := shard.find(query))]
-        shards = [shard for shard, _ in indexed[query]]
+        near = [(text, backwards) for text, backwards in near if query in text]
+        ranges = [(shard, offsets) for shard in shards if len(offsets := shard.find(query))]
+        if not (shards := [shard for shard, _ in ranges]) and not near:
+            break
+        levels.append((query, near, ranges))
 
     found: dict[tuple[int, int], Match] = {}
-    for query in queries:
-        for text, backwards in ((above[:-1], True), (below, False)):
+    for query, near, ranges in reversed(levels):
+        for text, backwards in near:
             for end, _ in zip(_occurrences(text, query, backwards), range(_MOST_NEAR), strict=False):
                 if (backwards, end) not in found:
                     line = row - above.count(b"\n", end) if backwards else row + 1 + below.count(b"\n", 0, end)
                     rest = _continuation(above if backwards else below, end)
                     found[backwards, end] = Match(_shared_end(context, text, end), rest, key, line, True)
-        for shard, start in _sample(indexed[query]):
+        for shard, start in _sample(ranges):
             if (id(shard), end := start + len(query)) not in found:
                 owner, line = shard.locate(end)
                 if owner in shard.live and not (owner == key and abs(line - row) <= NEAR_LINES):

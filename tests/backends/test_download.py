@@ -48,9 +48,9 @@ def hub(models, home, monkeypatch):
 
 @pytest.fixture
 def complete(tmp_path, user_settings):
-    (tmp_path / "a.py").write_text("import numpy a")
+    (tmp_path / "a.py").write_text("import os\nimport numpy a")
     user_settings({"completion": {"predictor": False, "parameters": {"max_tokens": 2}}})
-    return lambda: subprocess.run(["lsp-ai", "complete", "a.py:1:15"], cwd=tmp_path, capture_output=True, text=True)
+    return lambda: subprocess.run(["lsp-ai", "complete", "a.py:2:15"], cwd=tmp_path, capture_output=True, text=True)
 
 
 def test_the_default_model_is_tried_at_each_start_until_it_is_cached(hub, complete):
@@ -65,7 +65,12 @@ def test_the_default_model_is_tried_at_each_start_until_it_is_cached(hub, comple
 
 
 def test_wrong_bytes_of_the_right_length_are_deleted(hub, complete, user_settings):
-    user_settings({"models": {"m": {"type": "llama_cpp", "repository": "a/b", "name": "m.gguf"}}})
+    user_settings(
+        {
+            "models": {"m": {"type": "llama_cpp", "repository": "a/b", "name": "m.gguf"}},
+            "completion": {"parameters": {"max_tokens": 2}},
+        }
+    )
     hub.ending = b"oops"
     assert "failed its checksum" in complete().stderr
     hub.ending = None
@@ -81,7 +86,7 @@ def test_offline(hub, complete, monkeypatch):
 
 def test_the_predictor_answers_during_a_download_and_an_interrupted_one_leaves_nothing(hub, complete, start, home):
     hub.may_finish.clear()
-    client = start()
+    client = start({"completion": {"predictor": True}})
     until(lambda: any(message["method"] == "$/progress" for message in client.received))
     assert client.complete("total = measure(crates)\n" * 3 + "total = mea‸", explicit=False) == ["sure(crates)"]
     client.process.stdin.close()

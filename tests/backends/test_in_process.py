@@ -34,7 +34,7 @@ PROMPTS = [
 
 def local(path, **completion):
     return {
-        "models": {"m": {"type": "llama_cpp", "file_path": str(path)}},
+        "models": {"m": {"type": "llama_cpp", "file_path": str(path), "n_threads": 1}},
         "completion": {"predictor": False} | completion,
     }
 
@@ -45,7 +45,9 @@ async def load(models):
 
     async def load(name="plain"):
         backends.append(
-            InProcess(LlamaCpp(file_path=str(models[name]), n_ctx=1024), Host(Terminal(), Trace(Terminal())))
+            InProcess(
+                LlamaCpp(file_path=str(models[name]), n_ctx=1024, n_threads=1), Host(Terminal(), Trace(Terminal()))
+            )
         )
         await backends[-1].describe([])
         return backends[-1]
@@ -152,13 +154,16 @@ def test_only_automatic_requests_are_cut_for_low_confidence(start, models):
     assert ["left to right" in message for message in client.messages()] == [True]
 
 
-def test_a_killed_model_comes_back_and_dies_with_the_server(start, models):
-    client = start(local(models["plain"], parameters={"max_tokens": 2}))
-    assert client.complete("import numpy a‸") == ["s np"]
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
+def test_a_lost_model_comes_back_and_dies_with_the_server(start, models, blow):
+    settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
+    settings["models"]["m"]["timeout"] = 4
+    client = start(settings)
+    assert client.complete("import os\nimport numpy a‸") == ["s np"]
     (worker,) = psutil.Process(client.process.pid).children()
     assert worker.net_connections() == []
-    worker.send_signal(signal.SIGKILL)
-    assert until(lambda: client.complete("import pandas a‸")) == ["s pd"]
+    worker.send_signal(blow)
+    assert until(lambda: client.complete("import numpy as np\nimport pandas a‸")) == ["s pd"]
     (worker,) = psutil.Process(client.process.pid).children()
     client.process.kill()
     until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
@@ -178,9 +183,9 @@ def test_a_bad_model_file_is_one_message(start, models, tmp_path, size, message)
 def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_path):
     for name in ("numpy.py", "llama_cpp.py", "json.py"):
         (tmp_path / name).write_text("open('ran', 'w')")
-    assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete("import numpy a‸") == [
-        "s np"
-    ]
+    assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete(
+        "import os\nimport numpy a‸"
+    ) == ["s np"]
     assert not (tmp_path / "ran").exists()
 
 

@@ -84,10 +84,22 @@ def test_keys_in_source_are_masked_for_another_host_only(start, scripted, monkey
     assert all(key in scripted.seen[0].body["prompt"] for key in KEYS)
     with Scripted() as proxy:
         monkeypatch.setenv("http_proxy", proxy.url)
-        start(scripted.settings(model={"completions_endpoint": "http://models.invalid/v1/completions"})).complete(
-            source
+        settings = scripted.settings(
+            model={"completions_endpoint": "http://models.invalid/v1/completions", "max_requests_per_second": 999}
         )
-        assert proxy.seen[0].body["prompt"].count("[masked]") == len(KEYS)
+        client = start(settings | {"actions": [{"action_display_name": "Tidy", "model": "m"}]})
+        uri = client.open("a.py", text := source.replace("‸", "") + "\n" + "pad = 0\n" * 600)
+        # Cursors inside and right after each key, where the prompt is cut in two, and one far away.
+        for cursor in [text.index(key) + step for key in KEYS for step in (8, len(key))] + [len(text)]:
+            client.suggest(uri, cursor)
+        data = {"text_document": {"uri": uri}, "range": client.span(uri, 0, text.index("\n"))}
+        assert (
+            "holds a key"
+            in client.request("codeAction/resolve", {"title": "Tidy", "data": data}).result(60)["error"]["message"]
+        )
+        prompts = "".join(seen.body["prompt"] for seen in proxy.seen)
+        assert "key4" in prompts
+        assert not [key for key in KEYS if key[-8:] in prompts]
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_neovims_health_help_toggle_and_cursor_reports(launch, scripted, user_se
     for command, text in {
         "LspAi toggle": "[AI off]",
         "help lsp-ai-keys": "accept_word",
-        "checkhealth lsp-ai": "m: ready",
+        "checkhealth lsp-ai": "OK m: ",
     }.items():
         editor.type(f":{command}\r")
         editor.see(text)

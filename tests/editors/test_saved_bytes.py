@@ -1,5 +1,7 @@
 """Each editor, with the files that we ship: type a key, accept the suggestion, save, and compare the bytes."""
 
+import re
+
 import pytest
 
 from tests.support import real
@@ -68,7 +70,7 @@ def test_an_empty_reply(editor, scripted, user_settings):
     editor.ask()
     until(lambda: scripted.seen, editor.screen)
     editor.settle()
-    assert "lsp-ai" not in editor.screen()
+    assert not re.search(r"lsp-ai(?! version)|Tab:", editor.screen())
     editor.type("x")
     assert editor.saved() == "size = mex\n"
 

@@ -231,7 +231,7 @@ def test_a_long_chat_does_not_block_completions(start, models):
     uri = client.open("chat.md", "!C 1, 2, 3, 4, 5, 6, 7,")
     running = run(client, listed(client, uri)["Chat"])
     until(lambda: "8," in client.texts[uri])
-    assert client.complete("import numpy a‸") == ["s np"]
+    assert client.complete("import os\nimport numpy a‸") == ["s np"]
     until(lambda: "8, 9, 10, 11, 12, 13, 14" in client.texts[uri])
     assert not running.done()
     client.notify("$/cancelRequest", {"id": running.id})

@@ -22,6 +22,7 @@ from lsp_ai.values import ChatPrompt, Chunk, Counts, RawPrompt
 Json = dict[str, Any]
 log = logging.getLogger(__name__)
 
+_ALIVE_S = 3.0
 # -P keeps the working directory, which is someone's repository, off the import path.
 _WORKER = (
     "-P",
@@ -43,8 +44,10 @@ class InProcess(Backend):
         self._tasks = Tasks()
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
-        if self._info:
-            return self._info
+        if info := self._info:
+            with contextlib.suppress(TimeoutError, Unavailable):  # a process that has hung is replaced
+                await asyncio.wait_for(self.count([]), _ALIVE_S)
+                return info
         if not importlib.util.find_spec("llama_cpp"):
             raise BackendError(
                 "no model: install the `local` extra (pip install '.[local]' in lsp-ai's folder) "

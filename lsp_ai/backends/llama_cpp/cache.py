@@ -10,7 +10,7 @@ import numpy as np
 from lsp_ai.backends.llama_cpp.native import MOST_BATCH_TOKENS, Logits, Native
 from lsp_ai.text import common_prefix_length
 
-_BATCH_S = 0.08  # the most work that is lost when a batch is aborted, or waited for on a GPU
+_BATCH_S = 0.06  # the most work that is lost when a batch is aborted, or waited for on a GPU
 _SMALLEST_BATCH_TOKENS = 16
 _SPARE_TOKENS = 128  # a slot's tail is overwritten up to this length; a longer one is another place, worth keeping
 _WORTH_COPYING_TOKENS = 32
@@ -90,7 +90,7 @@ class Cache:
 
     def _batch_tokens(self) -> int:
         fitting = int((self.tokens_per_s or 0) * _BATCH_S) // _SMALLEST_BATCH_TOKENS * _SMALLEST_BATCH_TOKENS
-        return min(MOST_BATCH_TOKENS, max(2 * _SMALLEST_BATCH_TOKENS, fitting))
+        return min(MOST_BATCH_TOKENS, max(_SMALLEST_BATCH_TOKENS, fitting))
 
     def _measure(self, tokens: int, seconds: float) -> None:
         if tokens >= _SMALLEST_BATCH_TOKENS:

@@ -32,11 +32,11 @@ def at_closer_on_line(text: str, site: Site) -> int | None:
         if not token or nested or is_open_string(token[0]):
             return None
         return max(0, token.end() - (3 if token[0].startswith(quote * 3) else 1) - start)
-    if not (ahead := _closers_ahead(site)):
+    extra = unmatched(whole, site.language, start)[0]
+    if not extra or not (ahead := _closers_ahead(site)):
         return None
     owed = unmatched(site.line, site.language)[1]
     missing = next(count for count in range(len(owed) + 1) if owed[count:] == ahead[: len(owed) - count])
-    extra = unmatched(whole, site.language, start)[0]
     if len(extra) <= missing or extra[missing][1] != ahead[0]:
         return None
     end = extra[missing][0] - start
