@@ -145,8 +145,8 @@ class Figures:
 
     def replay(self) -> Rows:
         for trace in self._args.traces:
-            for encoding in ("utf-8", "utf-16", "utf-32"):
-                yield f"{trace.name} {encoding}", replay.run(trace, encoding)
+            for encoding, ask_every in {"utf-16": 1, "utf-8": 50, "utf-32": 50}.items():
+                yield f"{trace.name} {encoding}", replay.run(trace, encoding, ask_every)
 
 
 def main() -> None:

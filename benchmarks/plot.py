@@ -19,8 +19,9 @@ def main(source: str, target: str) -> None:
     plt.rcParams["svg.fonttype"] = "none"
     figure, axes = plt.subplots(1, len(PANELS), figsize=(10, 2.2), sharey=True, layout="constrained")
     for axis, (title, figure_name, key) in zip(axes, PANELS, strict=True):
-        values = [results[figure_name][tool][key] for tool in TOOLS]
-        axis.bar_label(axis.barh(TOOLS, values, color=["#1f6feb", "#8b949e", "#8b949e"]), padding=3)
+        tools = [tool for tool in TOOLS if tool in results[figure_name]]
+        values = [results[figure_name][tool][key] for tool in tools]
+        axis.bar_label(axis.barh(tools, values, color=["#1f6feb", "#8b949e", "#8b949e"]), padding=3)
         axis.set(title=title, xticks=[], xlim=(0, 1.2 * max(values)))
         axis.spines[["top", "right", "bottom"]].set_visible(False)
     axes[0].invert_yaxis()

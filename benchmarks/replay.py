@@ -10,18 +10,20 @@ from typing import Any
 from benchmarks import instant
 
 
-def run(trace: Path, encoding: str) -> dict[str, Any]:
-    """Asks for a suggestion after each transaction, then reads the server's copy of the text back."""
+def run(trace: Path, encoding: str, ask_every: int) -> dict[str, Any]:
+    """Asks for a suggestion after every so many transactions, then reads the server's copy of the text back."""
     recorded = json.loads(gzip.decompress(trace.read_bytes()))
     with tempfile.TemporaryDirectory() as folder:
         (workspace := Path(folder, "project")).mkdir()
         client = instant.start(workspace, Path(folder, "site"), encoding)
         uri, times = client.open(workspace / "trace.rs", recorded["startContent"]), []
-        for transaction in recorded["txns"]:
+        for number, transaction in enumerate(recorded["txns"]):
             cursor = 0
             for offset, deleted, inserted in transaction["patches"]:
                 client.edit(uri, offset, inserted, deleted)
                 cursor = offset + len(inserted)
+            if number % ask_every:
+                continue
             params, began = client.at(uri, cursor, invoked=False), time.monotonic()
             reply = client.request("textDocument/inlineCompletion", params)[1].result(60)
             if "error" in reply:

@@ -80,6 +80,11 @@ async def test_a_warm_cache_gives_the_text_of_a_cold_one(load):
     assert [text[:4] for text, _ in cold[:3]] == ["s np", "lot ", "urn "]  # healed
 
 
+async def test_healing_after_an_indentation_adds_no_space(load):
+    text, _ = await run(await load(), "def is_odd(n):\n    if n % 2:\n        return True\n    else:\n        ")
+    assert text.startswith("return False")
+
+
 async def test_a_draft_never_changes_the_text(load):
     prompt = "days = ['Monday', 'Tuesday', 'Wed"
     plain, counts = await run(await load(), prompt, 12)

@@ -155,9 +155,11 @@ def test_healing_asks_from_the_start_of_the_word_and_again_if_the_model_differs(
     scripted.reply = continues("size = measure(box)")
     assert client.complete("size = mea‸\n") == ["sure(box)"]
     assert [seen.before for seen in scripted.seen] == ["size ="]
+    scripted.reply = says("me", "asure(box)")  # without its leading space, as from mlx_lm
+    assert client.complete("size = mea‸\n", "mlx.py") == ["sure(box)"]
     scripted.in_turn(says(" other"), says("t(box)"))
     assert client.complete("size = mea‸\n", "again.py") == ["t(box)"]
-    assert [seen.before for seen in scripted.seen[1:]] == ["size =", "size = mea"]
+    assert [seen.before for seen in scripted.seen[2:]] == ["size =", "size = mea"]
 
 
 def test_a_backend_from_another_package(start, tmp_path, monkeypatch):

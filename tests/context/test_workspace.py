@@ -151,13 +151,11 @@ TOPICS = {
 
 
 @pytest.mark.parametrize("data_type", ["f32", "binary"])
-def test_real_embeddings_find_the_chunk_that_shares_no_word(
-    start, scripted, ollama, tmp_path, tmp_path_factory, data_type
-):
+def test_real_embeddings_find_the_chunk_that_shares_no_word(start, scripted, ollama, tmp_path, data_type):
     write(tmp_path, TOPICS)
     model = {
         "type": "ollama",
-        "model": real.ollama_embedder(ollama, tmp_path_factory.mktemp("minilm")),
+        "model": real.ollama_embedder(ollama),
         "endpoint": f"{ollama}/api/embeddings",
     }
     client = start(

@@ -1,6 +1,7 @@
 """The real parts: programs, models and servers. Under CI a missing one fails the test; elsewhere it skips it."""
 
 import contextlib
+import hashlib
 import importlib.util
 import json
 import os
@@ -97,12 +98,17 @@ def ollama_create(url, folder, name, modelfile):
     assert run.returncode == 0, run.stderr.decode()[-500:]
 
 
-def ollama_embedder(url, folder):
+def ollama_embedder(url):
+    """Through the API, since `ollama create` loses the folder of the pooling settings."""
     from lsp_ai.hub.download import fetch
 
     names = "config.json model.safetensors tokenizer.json tokenizer_config.json special_tokens_map.json modules.json"
-    for name in [*names.split(), "1_Pooling/config.json"]:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(fetch(EMBEDDING_MODEL, name, lambda *_: None), folder / name)
-    ollama_create(url, folder, "minilm", f"FROM {folder}\n")
+    files = {}
+    with httpx.Client(base_url=url, trust_env=False, timeout=120) as api:
+        for name in [*names.split(), "1_Pooling/config.json"]:
+            data = fetch(EMBEDDING_MODEL, name, lambda *_: None).read_bytes()
+            files[name] = f"sha256:{hashlib.sha256(data).hexdigest()}"
+            api.post(f"/api/blobs/{files[name]}", content=data).raise_for_status()
+        created = api.post("/api/create", json={"model": "minilm", "files": files, "stream": False})
+    assert created.is_success, created.text
     return "minilm"

@@ -51,13 +51,13 @@ def present(**fields: Any) -> Json:
 
 
 def backed_up(prompt: RawPrompt) -> tuple[RawPrompt, str]:
-    """The prompt without the partial word or the indentation at its end, and that text."""
+    """The prompt without the partial word at its end and the one space that starts its token, and that text."""
     if not prompt.parts or prompt.parts[-1].marker:
         return prompt, ""
     text = prompt.parts[-1].text
     word = trailing_word(text)
     kept = text[: len(text) - len(word)]
-    kept = kept.removesuffix(" ") if word else kept.rstrip(" \t")
+    kept = kept[:-1] if kept.endswith((" ", "\t")) else kept
     if not kept and len(prompt.parts) == 1:
         return prompt, ""
     return replace(prompt, parts=(*prompt.parts[:-1], Part(kept))), text[len(kept) :]
@@ -114,7 +114,7 @@ class HttpBackend(Backend):
         if typed:
             # Ask from the start of the word, where the tokens are the usual ones. If the model has another
             # word in mind, ask again from the cursor.
-            healer = _Healer(typed, lone_space=typed == " " and not prompt.text.endswith("\n"))
+            healer = _Healer(typed)
             reply = Reply()
             async with aclosing(self._send(replace(request, prompt=prompt), typed, reply)) as chunks:
                 async for chunk in chunks:
@@ -155,15 +155,17 @@ class HttpBackend(Backend):
 class _Healer:
     """Takes the typed text off the start of a reply."""
 
-    def __init__(self, typed: str, lone_space: bool) -> None:
+    def __init__(self, typed: str) -> None:
         self.seen = ""
-        self._owed, self._lone_space = typed, lone_space
+        self._owed, self._lone_space = typed, typed.isspace()
 
     def take(self, chunk: Chunk, alternatives: list[tuple[str, float]]) -> Chunk | None:
         """None if the reply does not start with the typed text."""
         owed, text = self._owed, chunk.text
         if not owed or not (text or chunk.finish):
             return chunk
+        if not self.seen and owed.strip() and text and not text[0].isspace():
+            owed = owed.removeprefix(" ")  # mlx_lm drops the space that starts a reply
         self.seen += text
         if text.startswith(owed) or (owed.startswith(text) and not chunk.finish):
             self._owed = owed[len(text) :]

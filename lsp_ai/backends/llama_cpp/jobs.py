@@ -79,7 +79,11 @@ class Jobs:
         else:
             parts = [Part(*pair) for pair in message["parts"]]
             if parts and not parts[-1].marker:
-                healable = len(self._vocabulary.encode(parts[-1].text))
+                text = parts.pop().text
+                # The last space of an indentation belongs to the token of the word that will follow it.
+                typed = [text[:-1], text[-1]] if text.endswith((" ", "\t")) else [text]
+                parts += map(Part, typed)
+                healable = sum(len(self._vocabulary.encode(each)) for each in typed)
         tokens = self._vocabulary.encode_parts(parts) or self._vocabulary.encode("\n")
         if len(tokens) >= self._native.context_tokens:
             raise ContextOverflow(

@@ -92,7 +92,7 @@ def match_indentation(text: str, site: Site) -> str:
         first = first.lstrip()
     elif site.line.endswith(" ") and site.chat:
         first = first.removeprefix(" ")
-    elif indent == site.line and indent and indent_of(first) == indent and _continues_block(site):
+    elif indent and indent == site.line and is_word(first.lstrip()[:1]) and _continues_block(site):
         first = first.lstrip()
     if site.chat and indent and _starts_at_margin(site.line + first, rest, site):
         rest = [indent + line if line.strip() else line for line in rest]
