@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks import lines, overhead, replay, scale, typist
+from benchmarks import lines, overhead, recall, replay, scale, typist
 
 HERE = Path(__file__).parent
 Rows = Iterator[tuple[str, Any]]
@@ -108,25 +108,35 @@ class Figures:
     def predictor(self) -> Rows:
         for name, setting in {"predictor alone": "only", "model alone": False, "both": True}.items():
             if self._wants(name):
-                yield name, self._ours(self._typing(), self._options(predictor=setting), nvim=False)
+                yield name, self._ours(self._typing(), self._options(predictor=setting), nvim=True)
+        if self._wants(name := "both over stdio"):
+            yield name, self._ours(self._typing(), self._options(predictor=True), nvim=False)
 
-    def context(self) -> Rows:
+    def lines(self) -> Rows:
         variants: dict[str, dict[str, Any]] = {
-            "all sources": {},
+            "default": {"predictor": True},
             "no context": {"context": []},
             "predictor alone": {"predictor": "only"},
         }
-        for name, completion in (variants | {source: {"context": [source]} for source in SOURCES}).items():
+        for name, completion in variants.items():
             if self._wants(name):
                 yield (
                     name,
                     lines.run(str(self._args.project), self._options(**completion), count=100, seed=self._args.seed),
                 )
 
+    def context(self) -> Rows:
+        for name, sources in {"none": [], **{source: [source] for source in SOURCES}, "all": list(SOURCES)}.items():
+            yield name, recall.run(self._args.project, self._options(context=sources), self._args.seed)
+
     def humaneval(self) -> Rows:
         if self._args.humaneval:
-            yield "lsp-ai", lines.run(str(self._args.humaneval), self._options(predictor=True), seed=self._args.seed)
-            if self._args.llama_server:
+            if self._wants("lsp-ai"):
+                yield (
+                    "lsp-ai",
+                    lines.run(str(self._args.humaneval), self._options(predictor=True), seed=self._args.seed),
+                )
+            if self._args.llama_server and self._wants("/infill"):
                 with self._llama_server() as url:
                     yield "/infill", lines.run(str(self._args.humaneval), None, url=url, seed=self._args.seed)
 

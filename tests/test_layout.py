@@ -25,7 +25,7 @@ ROWS = [
     "__main__",
 ]
 ROW_OF = {name: number for number, row in enumerate(ROWS) for name in row.split()}
-OWNERS = {"pygls": "server/", "lsprotocol": "server/", "httpx": "backends/http.py", "llama_cpp": "backends/llama_cpp/"}
+OWNERS = {"pygls": "server/", "lsprotocol": "server/", "httpx": "backends/http", "llama_cpp": "backends/llama_cpp/"}
 
 
 def imports(path):

@@ -1,4 +1,4 @@
-"""The one place that speaks HTTP: connections, keys, errors and the trace."""
+"""Requests and replies over HTTP: streams, errors and the trace."""
 
 import asyncio
 import contextlib
@@ -6,12 +6,9 @@ import email.utils
 import json
 import math
 import os
-import ssl
 import time
-import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,17 +16,16 @@ import httpx
 
 from lsp_ai import __version__, limits
 from lsp_ai.backends.frames import DONE, Frames
+from lsp_ai.backends.http_connections import Connections
 from lsp_ai.backends.replies import Reply, error_in
 from lsp_ai.errors import BackendError, Unavailable
-from lsp_ai.masking import is_loopback, mask
-from lsp_ai.tasks import Tasks
+from lsp_ai.masking import mask
 from lsp_ai.text import one_line
 from lsp_ai.trace import Trace
 from lsp_ai.values import Chunk
 
 Json = dict[str, Any]
 
-_CONNECT_S = 5.0
 _PROBE_S = 2.0
 _USAGE_LAG_S = 2.0  # how long the usage frame may lag behind the finish reason
 _CLOSE_LAG_S = 0.05  # and the end of the body behind [DONE]
@@ -50,21 +46,6 @@ def shown(url: str) -> str:
     return mask(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
 
 
-def _proxy_for(url: str) -> str | None:
-    """httpx's own reading of the environment sends loopback to the proxy, and crashes on `[::1]` in NO_PROXY."""
-    parts = urlsplit(url)
-    if is_loopback(url) or urllib.request.proxy_bypass(parts.netloc.rpartition("@")[2]):
-        return None
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
 def _retry_after_s(value: str) -> float | None:
     try:
         seconds = float(value)
@@ -77,15 +58,12 @@ def _retry_after_s(value: str) -> float | None:
 class Http:
     def __init__(self, trace: Trace, headers: dict[str, str]) -> None:
         self._trace = trace
-        self._headers = {"User-Agent": f"lsp-ai/{__version__}", "Accept-Encoding": "identity", **headers}
-        self._clients: dict[tuple[str, str], httpx.AsyncClient] = {}
-        self._tasks = Tasks()
+        self._connections = Connections(
+            {"User-Agent": f"lsp-ai/{__version__}", "Accept-Encoding": "identity", **headers}
+        )
 
     async def close(self) -> None:
-        await self._tasks.stop()
-        for client in self._clients.values():
-            await client.aclose()
-        self._clients.clear()
+        await self._connections.close()
 
     async def json(self, url: str, body: Json | None = None) -> Any:
         async with self._open("GET" if body is None else "POST", Call(url, body or {})) as response:
@@ -158,71 +136,20 @@ class Http:
                 break
         return bytes(data)
 
-    def _client(self, url: str) -> httpx.AsyncClient:
-        parts = urlsplit(url)
-        if (key := (parts.scheme, parts.netloc)) not in self._clients:
-            try:
-                self._clients[key] = httpx.AsyncClient(
-                    headers=self._headers,
-                    proxy=_proxy_for(url),
-                    trust_env=False,
-                    verify=_certificates() if parts.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                    timeout=httpx.Timeout(None, connect=_CONNECT_S),  # the caller's deadline covers the whole request
-                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=4, keepalive_expiry=60),
-                )
-            except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
-                reason = one_line(mask(str(error)), 120)
-                raise BackendError(f"cannot use the proxy or certificates in the environment: {reason}") from None
-        return self._clients[key]
-
     @contextlib.asynccontextmanager
     async def _open(self, method: str, call: Call) -> AsyncIterator[httpx.Response]:
+        body = call.body if method == "POST" else None
         try:
-            try:
-                response = await self._send(method, call)
-            except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
-                response = await self._send(method, call)  # the server had closed a kept connection
-            try:
+            async with self._connections.exchange(method, call.url, body, call.headers) as response:
                 if response.status_code >= 300:
                     raise await self._refusal(response)
                 yield response
-            finally:
-                await asyncio.shield(self._tasks.start(response.aclose()))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Unavailable(
                 f"cannot connect to {shown(call.url)} ({_cause(error)}); is the server running?"
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unavailable(f"the connection to {shown(call.url)} broke ({_cause(error)})") from None
-
-    async def _send(self, method: str, call: Call) -> httpx.Response:
-        """httpx leaks a pool slot if it is cancelled before it has begun to write, so a cancel waits for that."""
-        client, writing = self._client(call.url), asyncio.Event()
-
-        async def watch(event: str, _: Any) -> None:
-            if event.endswith("send_request_body.complete"):
-                writing.set()
-
-        body = call.body if method == "POST" else None
-        request = client.build_request(method, call.url, json=body, headers=call.headers, extensions={"trace": watch})
-        sending = asyncio.ensure_future(client.send(request, stream=True))
-        sending.add_done_callback(lambda _: writing.set())
-        try:
-            return await asyncio.shield(sending)
-        except asyncio.CancelledError:
-            self._tasks.start(self._abandon(sending, writing))
-            raise
-
-    @staticmethod
-    async def _abandon(sending: asyncio.Future[httpx.Response], writing: asyncio.Event) -> None:
-        try:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(writing.wait(), _CONNECT_S)
-        finally:
-            sending.cancel()
-        (outcome,) = await asyncio.gather(sending, return_exceptions=True)
-        if isinstance(outcome, httpx.Response):
-            await outcome.aclose()
 
     async def _refusal(self, response: httpx.Response) -> Exception:
         text = (await self._body(response, _ERROR_BYTES)).decode(errors="replace")

@@ -86,6 +86,8 @@ class Asker:
         spot = trail and self._places.find(trail.model, question.document, question.point)
         if not (trail and spot and trail.has_chances and trail.model.prefills):
             return
+        if spot.anchor.frame is not spot.anchor.full_frame:  # the idle time is better spent on the prompt
+            return
         site, threshold = self._site(spot, question), self._settings.confidence * _LOOK_AHEAD_SHARE
 
         def far_enough() -> bool:

@@ -28,9 +28,10 @@ from lsp_ai.values import PREDICTOR, Edit, Point, Reporter, Suggestion
 
 _SITE_CHARS = 2000
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
-_SURE = 0.8  # the predictor answers alone if this sure of its start
+_SURE = 0.9  # the predictor answers alone if this sure of its start
 _EXPLICIT_GUESS_CHANCE = 0.1
 _REPLY_FIRST_S = 0.002  # idle work waits until the answer is on its way
+_BEFORE_NEXT_KEY = 0.9  # of the user's usual gap between keys
 _HURRY_S = 0.1  # about the longest wait that still feels like none
 
 
@@ -132,8 +133,9 @@ class Completer:
         if not (explicit or self._settings.automatic):
             return Answer(question)
         buffer, began = self._buffer(document.uri), time.perf_counter()
-        if (hurry or buffer.offers.mid_burst) and not explicit:
-            question.hurry_at = asyncio.get_running_loop().time() + _HURRY_S
+        if not explicit and (hurry or buffer.offers.next_key_in_s):
+            wait = _HURRY_S if hurry else _BEFORE_NEXT_KEY * (buffer.offers.next_key_in_s or 0)
+            question.hurry_at = asyncio.get_running_loop().time() + max(_HURRY_S, wait)
         if older := buffer.requests.get(channel):
             older.cancel()
         request = buffer.requests[channel] = self._tasks.start(self._answer(question, buffer.offers))

@@ -113,7 +113,7 @@ class Completion(Section):
     """What to do with its reply."""
     predictor: bool | Literal["only"] = True
     """Also predict from the workspace's own text. `"only"` uses no model."""
-    confidence: float = Field(default=0.35, ge=0, le=1)
+    confidence: float = Field(default=0.3, ge=0, le=1)
     """An automatic suggestion ends where its chance of being right falls below this."""
     automatic: bool = True
     """Answer requests that the user did not make explicitly."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import random
 import time
 
 import psutil
@@ -119,26 +118,27 @@ def test_proxies_do_not_capture_loopback(start, scripted, monkeypatch):
         assert not proxy.seen
 
 
-async def test_cancelling_while_connecting_leaks_nothing(scripted):
-    scripted.reply = says(HOLD)
-    http, chance = Http(Trace(None), {}), random.Random(0)
+@pytest.mark.parametrize("reply", [says(HOLD), says("a"), says("a", DROP)], ids=["stalls", "ends", "breaks"])
+async def test_cancelling_at_any_moment_leaks_no_connection(scripted, reply):
+    scripted.reply = reply
+    http = Http(Trace(None), {})
 
     async def call():
         return [chunk async for chunk in http.stream(Call(scripted.url, {}), Reader())]
 
-    def open_connections():
-        sockets = [
+    def sockets():
+        return [
             each
             for each in psutil.Process().net_connections()
             if each.raddr and each.raddr.port == scripted.server_port
         ]
-        return len(sockets) + sum(len(client._transport._pool.connections) for client in http._clients.values())
 
-    for _ in range(300):
+    for turns in [*range(40)] * 4:
         task = asyncio.create_task(call())
-        for _ in range(chance.randrange(25)):
+        for _ in range(turns):
             await asyncio.sleep(0)
+            time.sleep(0.0002)  # lets the server's thread run
         task.cancel()
-        await asyncio.wait([task])
-    await asyncio.to_thread(until, lambda: not open_connections())
+        await asyncio.gather(task, return_exceptions=True)
+    await asyncio.to_thread(until, lambda: len(sockets()) <= 2, sockets)  # two may be kept alive
     await http.close()

@@ -59,7 +59,8 @@ def test_one_answer_each_and_nothing_grows(start, scripted):
             elif fate < 0.45:
                 reply.result(60)
         until(lambda: not client.pending)
-        until(lambda: client.call("tasks", {}) == 1 and len(server.net_connections()) <= 4)
+        until(lambda: client.call("tasks", {}) == 1)
+        until(lambda: len(server.net_connections()) <= 2, server.net_connections)
         return server.memory_info().rss, server.num_fds() - len(server.net_connections())
 
     memory, descriptors = run(STEPS // 5)

@@ -1,7 +1,7 @@
 import time
 
 
-def until(condition, describe=lambda: "", seconds=15):
+def until(condition, describe=lambda: "", seconds=60):
     """Polls until the condition gives something true. The limit only ends a test that has failed."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

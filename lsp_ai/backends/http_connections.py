@@ -1,0 +1,110 @@
+"""Connections that survive being cancelled on every key.
+
+httpx leaks a connection when a cancel lands while it is opening or closing one. So each exchange has a client to
+itself, a cancel waits for the request to be sent, and a client is used again only after a clean end.
+"""
+
+import asyncio
+import contextlib
+import ssl
+import urllib.request
+from collections.abc import AsyncIterator
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from lsp_ai.errors import BackendError
+from lsp_ai.masking import is_loopback, mask
+from lsp_ai.tasks import Tasks
+from lsp_ai.text import one_line
+
+_CONNECT_S, _KEEP_ALIVE_S = 5.0, 60.0
+_MOST_IDLE = 2
+_STALE = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+
+
+def _proxy_for(url: str) -> str | None:
+    """httpx's own reading of the environment sends loopback to the proxy, and crashes on `[::1]` in NO_PROXY."""
+    parts = urlsplit(url)
+    if is_loopback(url) or urllib.request.proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+@cache
+def _tls(used: bool) -> ssl.SSLContext:
+    """Loading the certificates takes 30 ms, which plain HTTP can do without."""
+    return httpx.create_ssl_context() if used else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+class Connections:
+    def __init__(self, headers: dict[str, str]) -> None:
+        self._headers = headers
+        self._idle: dict[tuple[str, str], list[httpx.AsyncClient]] = {}  # by scheme and address
+        self._tasks = Tasks()
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+        while self._idle:
+            for client in self._idle.popitem()[1]:
+                await client.aclose()
+
+    def _new_client(self, url: str) -> httpx.AsyncClient:
+        try:
+            return httpx.AsyncClient(
+                headers=self._headers,
+                proxy=_proxy_for(url),
+                trust_env=False,
+                verify=_tls(urlsplit(url).scheme == "https"),
+                timeout=httpx.Timeout(None, connect=_CONNECT_S),  # the caller's deadline covers the whole request
+                limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            reason = one_line(mask(str(error)), 120)
+            raise BackendError(f"cannot use the proxy or certificates in the environment: {reason}") from None
+
+    @contextlib.asynccontextmanager
+    async def exchange(
+        self, method: str, url: str, body: Any, headers: dict[str, str]
+    ) -> AsyncIterator[httpx.Response]:
+        idle = self._idle.setdefault(urlsplit(url)[:2], [])
+        client, sent = idle.pop() if idle else self._new_client(url), asyncio.Event()
+
+        async def watch(event: str, _: Any) -> None:
+            if event.endswith("send_request_body.complete"):
+                sent.set()
+
+        async def send() -> httpx.Response:
+            request = client.build_request(method, url, json=body, headers=headers, extensions={"trace": watch})
+            try:
+                return await client.send(request, stream=True)
+            except _STALE:  # the server had closed a kept connection
+                sent.clear()
+                return await client.send(request, stream=True)
+            finally:
+                sent.set()
+
+        sending, reusable = asyncio.create_task(send()), False
+        try:
+            yield (response := await asyncio.shield(sending))
+            reusable = response.is_closed and len(idle) < _MOST_IDLE
+        finally:
+            if reusable:
+                idle.append(client)
+            else:
+                self._tasks.start(self._discard(client, sending, sent))
+
+    @staticmethod
+    async def _discard(client: httpx.AsyncClient, sending: asyncio.Task[httpx.Response], sent: asyncio.Event) -> None:
+        try:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_CONNECT_S):
+                    await sent.wait()
+        finally:
+            sending.cancel()
+            await asyncio.gather(sending, return_exceptions=True)
+            await client.aclose()
