@@ -25,7 +25,7 @@ class Instant(Backend):
         yield Chunk(finish="stop")
 
 
-def start(workspace: Path, site: Path, encoding: str = "utf-16") -> Client:
+def start(workspace: Path, site: Path, encoding: str = "utf-16", predictor: bool = True) -> Client:
     """The real server, with this backend registered through a package in `site`."""
     (info := site / "instant-1.dist-info").mkdir(parents=True, exist_ok=True)
     (info / "METADATA").write_text("Name: instant\nVersion: 1\n")
@@ -34,7 +34,13 @@ def start(workspace: Path, site: Path, encoding: str = "utf-16") -> Client:
         "PYTHONPATH": os.pathsep.join([str(site), str(Path(__file__).parent.parent)]),
         "XDG_STATE_HOME": str(site),
     }
-    return Client(["lsp-ai"], workspace, {"models": {"m": {"type": "instant"}}}, encoding=encoding, env=environment)
+    return Client(
+        ["lsp-ai"],
+        workspace,
+        {"models": {"m": {"type": "instant"}}, "completion": {"predictor": predictor}},
+        encoding=encoding,
+        env=environment,
+    )
 
 
 def percentiles(seconds: Sequence[float]) -> dict[str, Any]:

@@ -22,12 +22,12 @@ INLINE = "textDocument/inlineCompletion"
 _SETTLE_S, _REST_S = 15, 10
 
 
-def key_times(project: Path, seed: int) -> dict[str, Any]:
-    """From writing a key and its request to reading the answer, predictor on. The two sizes take turns."""
+def key_times(project: Path, seed: int, predictor: bool) -> dict[str, Any]:
+    """From writing a key and its request to reading the answer. The two sizes take turns."""
     times: dict[int, list[float]] = {2_000: [], 20_000: []}
     with tempfile.TemporaryDirectory() as folder:
-        holes = cut(project, workspace := Path(folder, "project"), count=12, lines=3, seed=seed)
-        client = instant.start(workspace, Path(folder, "site"))
+        holes = cut(project, workspace := Path(folder, "project"), count=6, lines=3, seed=seed)
+        client = instant.start(workspace, Path(folder, "site"), predictor=predictor)
         filler = "".join(hole.text for hole in holes).split("\n") * 20
         for hole in holes:
             for lines, taken in times.items():
@@ -42,7 +42,7 @@ def key_times(project: Path, seed: int) -> dict[str, Any]:
                     client.notify("textDocument/didChange", {"textDocument": {"uri": uri}, "contentChanges": [change]})
                     params = {"textDocument": {"uri": uri}, "position": at, "context": {"triggerKind": 2}}
                     taken.append(client.request(INLINE, params)[1].result()["at"] - began)
-                    time.sleep(0.005)
+                    time.sleep(0.015)
                 client.close_document(uri)
         client.stop()
     return {f"{lines} lines": instant.percentiles(taken) | {"keys": len(taken)} for lines, taken in times.items()}

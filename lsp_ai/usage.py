@@ -104,8 +104,10 @@ class Usage:
         current.answered = True
         current.text += chunk.text + (chunk.discarded or "")
         current.reasoning_chars += len(chunk.reasoning)
-        current.reported = current.reported.updated(chunk.reported or Counts())
-        current.counted = current.counted.updated(chunk.counted or Counts())
+        if chunk.reported:
+            current.reported = current.reported.updated(chunk.reported)
+        if chunk.counted:
+            current.counted = current.counted.updated(chunk.counted)
         self.shape = chunk.shape or self.shape
         if chunk.discarded is not None:
             self.begin(current.model, current.prompt_chars)

@@ -68,7 +68,8 @@ def starts_block(site: cleanup.Site, text: str) -> bool:
 def whole(trail: Trail, typed: str, site: cleanup.Site) -> Verdict:
     """For an explicit request: never cut for low confidence."""
     text, stopped = cleanup.trim(trail.rest(typed) or "", replace(site, finish=trail.finish))
-    return Verdict(text, stopped or trail.finish is not None)
+    settled = stopped or trail.finish is not None
+    return Verdict(text if settled else text.rpartition("\n")[0].rstrip(), settled)
 
 
 def confident(

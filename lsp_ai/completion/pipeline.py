@@ -32,7 +32,7 @@ _SURE = 0.9  # the predictor answers alone if this sure of its start
 _EXPLICIT_GUESS_CHANCE = 0.1
 _REPLY_FIRST_S = 0.002  # idle work waits until the answer is on its way
 _BEFORE_NEXT_KEY = 0.9  # of the user's usual gap between keys
-_HURRY_S = 0.1  # about the longest wait that still feels like none
+HURRY_S = 0.1  # about the longest wait that still feels like none
 
 
 @dataclass
@@ -108,12 +108,12 @@ class Completer:
             self._when_idle(self._warm(self.models[0], document, point or start, grow=point is not None))
 
     async def complete(
-        self, document: Document, point: Point, *, explicit: bool, channel: str = "", hurry: bool = False
+        self, document: Document, point: Point, *, explicit: bool, channel: str = "", hurry_s: float | None = None
     ) -> Answer:
         """Raises `Superseded` on an edit of the document, or a newer request on the same channel.
 
-        `hurry` is for editors that ask again when told, and so prefer half an answer now to a whole one later.
-        So does any editor whose next key is about to ask again.
+        After `hurry_s`, a local model's words so far, or its whole lines if `explicit`, are the answer. Without
+        it, that moment is just before the next key is due.
         """
         if not self._workspace.is_current(document):
             raise Superseded
@@ -133,9 +133,10 @@ class Completer:
         if not (explicit or self._settings.automatic):
             return Answer(question)
         buffer, began = self._buffer(document.uri), time.perf_counter()
-        if not explicit and (hurry or buffer.offers.next_key_in_s):
-            wait = _HURRY_S if hurry else _BEFORE_NEXT_KEY * (buffer.offers.next_key_in_s or 0)
-            question.hurry_at = asyncio.get_running_loop().time() + max(_HURRY_S, wait)
+        if hurry_s is None and not explicit and (gap := buffer.offers.next_key_in_s):
+            hurry_s = max(HURRY_S, _BEFORE_NEXT_KEY * gap)
+        if hurry_s:
+            question.hurry_at = asyncio.get_running_loop().time() + hurry_s
         if older := buffer.requests.get(channel):
             older.cancel()
         request = buffer.requests[channel] = self._tasks.start(self._answer(question, buffer.offers))

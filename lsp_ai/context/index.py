@@ -133,7 +133,7 @@ class Index:
         self._replace(key, crawl.read(path, self._settings.max_file_size) if path and wanted else None)
 
     def _forget_private(self) -> None:
-        for key in [key for key in self._sizes if Path(key).is_absolute() and self._privacy.reason(Path(key))]:
+        for key in [key for key in self._sizes if self._privacy.reason(Path(key))]:
             self._replace(key, None)
 
     def _replace(self, key: str, text: str | None) -> None:

@@ -75,10 +75,11 @@ class Privacy:
 
     def reason(self, path: Path) -> str | None:
         """Why the file is private, under its own name or that of the file it links to."""
-        for each in dict.fromkeys((path, Path(os.path.realpath(path)))):
+        on_disk = path.is_absolute()  # else it is a URI of another scheme, and only its name can tell
+        for each in dict.fromkeys((path, Path(os.path.realpath(path)) if on_disk else path)):
             if is_secret(each):
                 return "it usually holds secrets"
-            if name := self.walk(each)[0]:
+            if on_disk and (name := self.walk(each)[0]):
                 return f"{name} matches it"
         return None
 

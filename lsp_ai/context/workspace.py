@@ -75,17 +75,23 @@ class Workspace:
     def why_private(self, document: Document) -> str | None:
         checked, reason = self._verdicts.get(document.uri, (-_VERDICT_S, None))
         if time.monotonic() - checked >= _VERDICT_S:
-            reason = self.privacy.reason(document.path) if document.path else None
+            reason = self.privacy.reason(Path(key_of(document)))
             self._verdicts[document.uri] = time.monotonic(), reason
+        self._notice_ignore_files()
+        return reason
+
+    def _notice_ignore_files(self, changed: Path | None = None) -> None:
+        if changed and changed.name in IGNORE_FILES:
+            self.privacy.reason(changed)  # reads it again
         if self._generation != self.privacy.generation:
             self._generation = self.privacy.generation
+            self._verdicts.clear()
             self.index.forget_private()
-        return reason
 
     def _shared_label(self, key: str) -> str | None:
         """None if the file may not serve as context for another."""
         path = Path(key)
-        hidden = path.is_absolute() and (self.privacy.reason(path) or self.privacy.leads_outside(path))
+        hidden = self.privacy.reason(path) or self.privacy.leads_outside(path)
         return None if hidden else self.label(key)
 
     def opened(self, document: Document) -> None:
@@ -107,9 +113,7 @@ class Workspace:
 
     def saved(self, uri: str) -> None:
         if document := self.documents.get(uri):
-            if document.path and document.path.name in IGNORE_FILES:
-                self._verdicts.clear()
-                self.why_private(document)
+            self._notice_ignore_files(document.path)
             self._reindex(uri)
 
     def closed(self, uri: str) -> None:
@@ -119,6 +123,7 @@ class Workspace:
             self.changed_on_disk(document.path, key_of(document))
 
     def changed_on_disk(self, path: Path | None, key: str) -> None:
+        self._notice_ignore_files(path)
         if not any(key_of(document) == key for document in self.documents.values()):
             self.index.reload(path, key)
 

@@ -76,8 +76,8 @@ class Protocol(JsonRPCProtocol):
         except Exception as error:
             future.set_exception(error)
         else:
-            if inspect.iscoroutine(result):
-                task = self._request_futures[msg_id] = asyncio.create_task(result)  # type: ignore[assignment]
+            if inspect.isawaitable(result):
+                task = self._request_futures[msg_id] = asyncio.ensure_future(result)  # type: ignore[assignment]
                 return task.add_done_callback(callback)
         callback(future)
 

@@ -6,8 +6,7 @@ import logging
 import os
 import signal
 import sys
-import threading
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from cattrs import Converter
 from pygls.server import JsonRPCServer
@@ -16,9 +15,9 @@ from lsp_ai.server.framing import Framer
 from lsp_ai.server.lifecycle import Lifecycle
 from lsp_ai.server.protocol import Protocol
 from lsp_ai.server.session import Flags
+from lsp_ai.tasks import Tasks
 
 _READ_BYTES = 1 << 18
-_WAITING_MESSAGES = 64  # beyond this the editor's writes block, so a flood cannot fill our memory
 
 
 class _Output:
@@ -36,21 +35,29 @@ class _Output:
         self._file.close()
 
 
-def _read(loop: asyncio.AbstractEventLoop, lifecycle: Lifecycle) -> None:
-    framer, room = Framer(), threading.Semaphore(_WAITING_MESSAGES)
+def _read() -> bytes:
+    try:
+        return os.read(0, _READ_BYTES)
+    except OSError:
+        return b""
 
-    def deliver(message: Any) -> None:
-        room.release()
-        lifecycle.receive(message)
+
+async def _listen(lifecycle: Lifecycle) -> None:
+    """Reads only when the last batch has been handled, so a flood blocks the editor and cannot fill our memory."""
+    loop, framer = asyncio.get_running_loop(), Framer()
+
+    def take(data: bytes) -> None:
+        for message in framer.feed(data):
+            lifecycle.receive(message)
+        if not data:
+            lifecycle.exit()
 
     try:
-        with contextlib.suppress(OSError):
-            while data := os.read(0, _READ_BYTES):
-                for message in framer.feed(data):
-                    room.acquire()
-                    loop.call_soon_threadsafe(deliver, message)
-    finally:
-        loop.call_soon_threadsafe(lifecycle.exit)
+        loop.add_reader(0, lambda: take(_read()))
+        lifecycle.exit_code.add_done_callback(lambda _: loop.remove_reader(0))
+    except (NotImplementedError, OSError):  # Windows, or a plain file; a thread costs each key a little more
+        while not lifecycle.exit_code.done():
+            take(await asyncio.to_thread(_read))
 
 
 async def _serve(flags: Flags, output: _Output) -> NoReturn:
@@ -61,7 +68,8 @@ async def _serve(flags: Flags, output: _Output) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         with contextlib.suppress(NotImplementedError):  # Windows
             loop.add_signal_handler(number, lifecycle.exit)
-    threading.Thread(target=_read, args=(loop, lifecycle), name="stdin", daemon=True).start()
+    tasks = Tasks()
+    tasks.start(_listen(lifecycle))
     code = await lifecycle.exit_code
     await lifecycle.close()
     await asyncio.sleep(0.01)  # for the answers to requests that closing has just ended

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -194,14 +195,13 @@ def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_pa
     assert not (tmp_path / "ran").exists()
 
 
-def test_no_settings_at_all(models, tmp_path):
+def test_the_readmes_command_with_no_settings(models):
     """Qwen2.5-Coder where the hub serves it, and SmolLM2 where it does not."""
-    (tmp_path / "a.py").write_text("import os\nimport numpy a\n\nprint(np.pi)\n")
-    run = subprocess.run(
-        ["lsp-ai", "complete", "a.py:2:15", "--json"], cwd=tmp_path, capture_output=True, text=True, check=True
-    )
+    root = Path(__file__).parents[2]
+    place = re.search(r"lsp-ai complete (\S+)", (root / "README.md").read_text())[1]
+    run = subprocess.run(["lsp-ai", "complete", place, "--json"], cwd=root, capture_output=True, text=True, check=True)
     report = json.loads(run.stdout)
-    assert report["text"].startswith("s np")
+    assert report["text"].startswith((" number % 2 == 0", " not is_odd(number)"))
     assert (report["model"], report["usage"]["output"]["source"]) == ("default", "client")
     converted = list(Path(os.environ["XDG_CACHE_HOME"]).rglob("smollm2*.gguf"))
     assert bool(converted) == ("weaker SmolLM2" in run.stderr)

@@ -47,6 +47,9 @@ def test_planted_secrets_reach_no_request_log_or_database(
     settings = scripted.settings(predictor=True, model={"auth_token": API_KEY}) | {"memory": {"vector_store": store}}
     client = start(settings, args=["--use-seperate-log-file", "--trace", str(home / "trace")])
     client.open("link.py", secret)
+    client.notify(
+        "textDocument/didOpen", {"textDocument": {"uri": "ssh://host/app/.env", "languageId": "python", "text": secret}}
+    )
     for name in [*PRIVATE, "alias.py"]:
         uri = client.open(name, secret)
         client.edit(uri, 0, secret)

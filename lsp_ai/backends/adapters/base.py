@@ -133,6 +133,8 @@ class HttpBackend(Backend):
             call = await self.call(request, start if self.constrains else "")
             call.body = {name: value for name, value in call.body.items() if name not in self.refused}
             tokens = call.body.get("prompt")
+            if isinstance(tokens, list):  # ids alone would tell the reader nothing
+                self.host.trace.write("prompt", text=request.prompt.text)
             answered = False
             try:
                 async with aclosing(self.http.stream(call, reply)) as chunks:

@@ -65,7 +65,8 @@ def _leaves_open(site: Site, kept: str, dropped: str) -> bool:
 
 
 def at_following_lines(text: str, site: Site) -> int | None:
-    if not (site.remove_duplicate_end and site.following) or site.rest_of_line.strip():
+    inside_a_line = site.line.strip() and "\n" not in text
+    if inside_a_line or not (site.remove_duplicate_end and site.following) or site.rest_of_line.strip():
         return None
     rows, offset = [], -len(site.line)
     for line in (site.line + text).split("\n"):

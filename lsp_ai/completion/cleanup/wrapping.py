@@ -35,6 +35,8 @@ def drop_reasoning(text: str, site: Site) -> str:
 
 def keep_fenced_code(text: str, site: Site) -> str:
     """In prose, and inside a comment or docstring, a fence is content."""
+    if not site.chat and "```" not in text:
+        return text
     match = _FENCED.search(text)
     if site.language in PROSE:
         wraps_all = match and site.chat and not match.start() and match[2] in ("markdown", "md", "text")

@@ -1,7 +1,7 @@
 """Code actions. They run as a command that ends in `workspace/applyEdit`, or on resolve for editors without that."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
 from typing import Any
 
 from lsp_ai.actions import catalog
@@ -84,7 +84,7 @@ def _start(session: Session, job: Job, span: Span, work: Coroutine[Any, Any, Any
     return task
 
 
-def resolve(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
+def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
     if optional(params, "command.command", str) == CANCEL:
         return dict(params)
     job, document, span = _prepare(session, params)
@@ -95,11 +95,7 @@ def resolve(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
         action = {key: value for key, value in params.items() if key != "command"}
         return action | {"edit": session.workspace_edit(now, span.start, span.end, text, versioned=False)}
 
-    return _result(_start(session, job, span, work()))
-
-
-async def _result(task: asyncio.Task[Any]) -> Any:
-    return await task
+    return _start(session, job, span, work())
 
 
 async def _outcome_shown(task: asyncio.Task[Any]) -> None:
@@ -110,7 +106,7 @@ async def _outcome_shown(task: asyncio.Task[Any]) -> None:
         return
 
 
-def execute_command(session: Session, params: Any) -> Coroutine[Any, Any, None] | None:
+def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
     command = required(params, "command", str)
     if command == ACCEPT:
         return accept_hint(session)
@@ -123,7 +119,11 @@ def execute_command(session: Session, params: Any) -> Coroutine[Any, Any, None] 
     job, document, span = _prepare(session, next(iter(required(params, "arguments", list)), None))
     task = _start(session, job, span, session.engine.runner.perform(job, document, span, session))
     # Helix gives up on any request after 20 s. Elsewhere an open request lets `$/cancelRequest` stop the work.
-    return None if session.client.editor == "helix" else _outcome_shown(task)
+    if session.client.editor == "helix":
+        return None
+    reply = asyncio.create_task(_outcome_shown(task))
+    reply.add_done_callback(lambda _: task.cancel())  # even if it is cancelled before it starts
+    return reply
 
 
 def cancel_progress(session: Session, params: Any) -> None:

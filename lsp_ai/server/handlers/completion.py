@@ -4,6 +4,7 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
 
+from lsp_ai.completion.pipeline import HURRY_S
 from lsp_ai.documents import Document
 from lsp_ai.errors import Superseded
 from lsp_ai.server import items
@@ -13,6 +14,7 @@ from lsp_ai.text import PAIRS
 from lsp_ai.values import Point
 
 _INVOKED = 1
+_HELIX_PATIENCE_S = 1.0  # Helix marks the requests that it makes by itself as explicit too
 _LONGEST_TYPED_CHARS = 200
 
 
@@ -40,11 +42,15 @@ def _typed_since(old: Document, point: Point, new: Document | None) -> str | Non
 async def _complete(session: Session, document: Document, point: Point, explicit: bool, channel: str) -> _Found | None:
     """None if the request was superseded."""
     now, typed = document, ""
+    if explicit:
+        hurry_s = _HELIX_PATIENCE_S if session.client.editor == "helix" else None
+    else:
+        hurry_s = HURRY_S if session.client.our_plugin else None  # it asks again when there is more
     while True:
         try:
             cursor = point.after(typed)
             answer = await session.engine.completer.complete(
-                now, cursor, explicit=explicit, channel=channel, hurry=session.client.our_plugin
+                now, cursor, explicit=explicit, channel=channel, hurry_s=hurry_s
             )
             return _Found(now, cursor, typed, [each.text for each in answer.suggestions])
         except Superseded:
