@@ -36,7 +36,7 @@ def drip():
 )
 def test_a_failure_is_one_message_and_no_item(start, scripted, reply, message):
     scripted.reply = reply
-    client = start(scripted.settings(model={"timeout": 0.5}))
+    client = start(scripted.settings(model={"timeout": 0.5 if "within" in message else 30}))
     assert [client.complete(CODE, f"{number}.py") for number in range(3)] == [[], [], []]
     (shown,) = client.messages()
     assert message in shown

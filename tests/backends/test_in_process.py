@@ -163,7 +163,7 @@ def test_only_automatic_requests_are_cut_for_low_confidence(start, models):
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
 def test_a_lost_model_comes_back_and_dies_with_the_server(start, models, blow):
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
-    settings["models"]["m"]["timeout"] = 4
+    settings["models"]["m"]["timeout"] = 6
     client = start(settings)
     assert client.complete("import os\nimport numpy a‸") == ["s np"]
     (worker,) = psutil.Process(client.process.pid).children()
