@@ -1,5 +1,6 @@
 """What each editor offers beyond accepting a suggestion."""
 
+import contextlib
 import json
 import subprocess
 
@@ -38,7 +39,8 @@ def test_headless_neovim_accepts_the_real_models_ghost_text(models, user_setting
         until(lambda: nvim.current.buffer[2] != "import pandas a")
         assert nvim.current.buffer[:] == ["import os", "import numpy as np", "import pandas as pd"]
     finally:
-        nvim.quit("qa!")
+        with contextlib.suppress(EOFError):
+            nvim.quit("qa!")
         nvim.close()
 
 
