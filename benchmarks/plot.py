@@ -8,8 +8,8 @@ import matplotlib.pyplot as plt
 
 TOOLS = ("lsp-ai", "llama.vim tuned", "llama.vim as shipped")
 PANELS = (
-    ("Keys saved (%)", "keys", "keys_saved_percent"),
     ("Fresh answer, p50 (ms)", "latency", "fresh_p50_ms"),
+    ("Fresh answer, p95 (ms)", "latency", "fresh_p95_ms"),
     ("First after a jump, p50 (ms)", "jump", "p50_ms"),
 )
 
