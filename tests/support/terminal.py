@@ -145,6 +145,14 @@ class Neovim(Editor):
 class NeovimGhost(Neovim):
     shipped = "builtin.lua"
 
+    def open(self, name, before, after):
+        super().open(name, before, after)
+        self.settle()  # Neovim may not be watching for keys yet when it sends didOpen
+
+    def accept(self):
+        super().accept()
+        self.settle()  # it inserts a moment after the key
+
     def install(self):
         (self.config / "nvim").mkdir(parents=True)
         shutil.copy(SHIPPED / "nvim" / self.shipped, self.config / "nvim" / "init.lua")
