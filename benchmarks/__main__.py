@@ -126,8 +126,11 @@ class Figures:
                 )
 
     def context(self) -> Rows:
-        for name, sources in {"none": [], **{source: [source] for source in SOURCES}, "all": list(SOURCES)}.items():
-            yield name, recall.run(self._args.project, self._options(context=sources), self._args.seed)
+        args, choices = self._args, {"none": [], **{source: [source] for source in SOURCES}, "all": list(SOURCES)}
+        if self._wants(name := "cut lines"):
+            yield name, recall.Recall(self._options(), choices).cut_lines(args.project, args.seed)
+        if args.history and self._wants(name := "redone commits"):
+            yield name, recall.Recall(self._options(), choices).redone_commits(args.history, args.seed)
 
     def humaneval(self) -> Rows:
         if self._args.humaneval:
@@ -176,6 +179,7 @@ def main() -> None:
     parser.add_argument("--llama-server", type=existing, help="an executable, as from build_llama_server.sh")
     parser.add_argument("--llama-vim", type=existing, help="a checkout of ggml-org/llama.vim")
     parser.add_argument("--humaneval", type=existing, help="HumanEval-SingleLineInfilling.jsonl.gz")
+    parser.add_argument("--history", type=existing, help="a git repository whose commits are redone")
     parser.add_argument("--traces", type=existing, nargs="+", default=[], help="editing traces, as .json.gz")
     parser.add_argument("--large", type=existing, help="a folder with a million lines of Python")
     parser.add_argument("--rows", nargs="+", help="only the rows with these names")

@@ -20,6 +20,12 @@ from benchmarks.holes import Hole, cut
 from benchmarks.lspclient import Client
 
 
+def typed_part(hole: Hole, chance: random.Random) -> int:
+    """A column in the first half of the line's text."""
+    size = len(hole.lines[0].lstrip())
+    return len(hole.lines[0]) - size + chance.randrange(size // 2)
+
+
 def rounds(source: str, folder: Path, count: int, seed: int) -> Iterator[tuple[Path, list[tuple[Hole, int]]]]:
     """Workspaces, each with its holes and how much of each missing line is already typed."""
     chance = random.Random(seed)
@@ -42,11 +48,7 @@ def rounds(source: str, folder: Path, count: int, seed: int) -> Iterator[tuple[P
         if not holes:
             raise SystemExit(f"no code to cut in {source}")
         count -= len(holes)
-        spans = [(len(hole.lines[0]), len(hole.lines[0].lstrip())) for hole in holes]
-        yield (
-            workspace,
-            [(hole, end - size + chance.randrange(size // 2)) for hole, (end, size) in zip(holes, spans, strict=True)],
-        )
+        yield workspace, [(hole, typed_part(hole, chance)) for hole in holes]
 
 
 def infill(url: str, hole: Hole, typed: str) -> str:

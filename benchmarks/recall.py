@@ -1,12 +1,16 @@
 """What a context source puts into the prompt: how much of the missing line is there for the model to copy?"""
 
 import asyncio
+import random
 import statistics
 import tempfile
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.lines import rounds
+from benchmarks import commits
+from benchmarks.holes import Hole
+from benchmarks.lines import rounds, typed_part
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.completion.places import Places
 from lsp_ai.config.validation import validate
@@ -15,28 +19,76 @@ from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
 from lsp_ai.values import Point
 
+LINES = 100
+_INDEX_WAIT_S = 120
 
-async def _run(project: Path, options: Any, seed: int) -> dict[str, Any]:
-    settings, names, whole = validate(options | {"stats": False}), list[bool](), list[bool]()
-    with tempfile.TemporaryDirectory() as folder:
-        for workspace, tasks in rounds(str(project), Path(folder), 100, seed):
-            async with Engine(settings, [workspace], Terminal()) as engine:
-                places = Places(settings.completion, engine.workspace, engine.reporter, engine.tasks)
+
+class Recall:
+    """Scores several choices of sources at the same places."""
+
+    def __init__(self, options: Any, choices: Mapping[str, Sequence[str]]) -> None:
+        quiet = options["completion"] | {"automatic": False}  # so that the model only counts tokens
+        self._settings = validate(options | {"stats": False, "completion": quiet})
+        self._choices = choices
+        self._names: dict[str, list[bool]] = {name: [] for name in choices}
+        self._lines: dict[str, list[bool]] = {name: [] for name in choices}
+
+    def cut_lines(self, project: Path, seed: int) -> dict[str, Any]:
+        """Lines at random places. Each is then written and its file stays open, so edits are unrelated."""
+
+        async def run(workspace: Path, tasks: Iterable[tuple[Hole, int]]) -> None:
+            async with Engine(self._settings, [workspace], Terminal()) as engine:
                 for hole, column in tasks:
-                    line, point = hole.lines[0], Point(hole.before.count("\n"), column)
-                    engine.open(document := Document.of(hole.path.as_uri(), hole.before + line[:column] + hole.after))
-                    spot = await places.spot(engine.completer.models[0], document, point)
-                    prompt = (await places.frame(spot, explicit=True)).prompt(spot.typed).text
-                    present = set(NAME.findall(prompt))
-                    names += [name[0] in present for name in NAME.finditer(line) if name.end() > column]
-                    whole.append(line.strip() in prompt)
-                    # The line is then written and its file stays open, so later places have edits and open files.
-                    engine.edit(*document.edited(point, point, line[column:]))
-    return {
-        "names_percent": round(100 * statistics.mean(names), 1),
-        "whole_line_percent": round(100 * statistics.mean(whole), 1),
-    }
+                    engine.open(document := Document.of(hole.path.as_uri(), hole.text))
+                    await self._score(engine, document, hole, column)
 
+        with tempfile.TemporaryDirectory() as folder:
+            for workspace, tasks in rounds(str(project), Path(folder), LINES, seed):
+                asyncio.run(run(workspace, tasks))
+        return self._summary()
 
-def run(project: Path, options: Any, seed: int) -> dict[str, Any]:
-    return asyncio.run(_run(project, options, seed))
+    def redone_commits(self, repository: Path, seed: int) -> dict[str, Any]:
+        """A line of a real commit, after the commit's other edits."""
+        chance = random.Random(seed)
+
+        async def run(commit: commits.Commit) -> None:
+            async with Engine(self._settings, [commit.workspace], Terminal()) as engine:
+                for hunk in commit.hunks:
+                    if not (document := engine.workspace.documents.get(uri := hunk.path.as_uri())):
+                        engine.open(document := Document.of(uri, hunk.path.read_text(encoding="utf-8")))
+                    start, end = (document.point_at(hunk.row + rows, 0, "utf-32") for rows in (0, hunk.removed))
+                    document, edit = document.edited(start, end, "".join(line + "\n" for line in hunk.added))
+                    engine.edit(document, edit)
+                    engine.workspace.saved(uri)
+                assert document
+                await self._score(engine, document, commit.hole, typed_part(commit.hole, chance))
+
+        with tempfile.TemporaryDirectory() as folder:
+            for commit in commits.sample(repository, Path(folder), LINES, seed):
+                asyncio.run(run(commit))
+        return self._summary()
+
+    async def _score(self, engine: Engine, document: Document, hole: Hole, column: int) -> None:
+        await engine.workspace.settled(_INDEX_WAIT_S)
+        line, start = hole.lines[0], Point(hole.before.count("\n"), 0)
+        (document, edit), point = document.edited(start, start, line[:column]), Point(start.line, column)
+        engine.edit(document, edit)
+        for name, sources in self._choices.items():
+            settings = self._settings.completion.model_copy(update={"context": sources})
+            places = Places(settings, engine.workspace, engine.reporter, engine.tasks)
+            spot = await places.spot(engine.completer.models[0], document, point)
+            prompt = (await places.frame(spot, explicit=True)).prompt(spot.typed).text
+            present = set(NAME.findall(prompt))
+            self._names[name] += [word[0] in present for word in NAME.finditer(line) if word.end() > column]
+            self._lines[name].append(line.strip() in prompt)
+        engine.edit(*document.edited(point, point, line[column:]))
+
+    def _summary(self) -> dict[str, Any]:
+        return {
+            name: {
+                "lines": len(self._lines[name]),
+                "names_percent": round(100 * statistics.mean(self._names[name]), 1),
+                "whole_line_percent": round(100 * statistics.mean(self._lines[name]), 1),
+            }
+            for name in self._choices
+        }

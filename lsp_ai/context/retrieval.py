@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from lsp_ai.context import matches, syntax
 from lsp_ai.context.index import Index, key_of
@@ -25,6 +26,16 @@ _SHORTEST_MATCH_BYTES = 6
 _LONGEST_LINE_CHARS, _LONGEST_SNIPPET_CHARS = 240, 900
 _OPEN_FILES, _OPEN_FILE_LINES = 8, 3000
 _MOST_NAMESAKES = 3  # a name that is defined more often than this, like `get`, says nothing
+_DEFINITION_LINES = 1  # above the cursor; the call being written starts there
+_OPEN_FAVOUR, _EDITED_FAVOUR = 1.3, 4.0
+
+
+class _Region(NamedTuple):
+    """Lines to look for a window in."""
+
+    key: str
+    rows: range
+    favour: float
 
 
 @dataclass
@@ -41,19 +52,14 @@ class Search:
     _weights: dict[str, float] = field(default_factory=dict)
 
     def snippets(self, sources: Collection[str], most: int) -> list[Snippet]:
-        """Best first. The sources take turns."""
+        """Best first. Places with the same text, places with the same words, and definitions take turns."""
         self._taken[key_of(self.document)] = set(self.shown)
         self._weights = self._query()
+        regions = {"matches": self._chunks, "recent_edits": self._recent_edits, "open_files": self._open_files}
         streams = [
-            stream
-            for source, stream in (
-                ("matches", self._same_text()),
-                ("matches", self._same_words()),
-                ("definitions", self._definitions()),
-                ("recent_edits", self._recent_edits()),
-                ("open_files", self._open_files()),
-            )
-            if source in sources
+            self._same_text() if "matches" in sources else (),
+            self._ranked([region for source, find in regions.items() if source in sources for region in find()]),
+            self._definitions() if "definitions" in sources else (),
         ]
         found: dict[str, Snippet] = {}
         for turn in islice(zip_longest(*(filter(None, stream) for stream in streams)), most):
@@ -112,11 +118,12 @@ class Search:
                 best = max(best, (sum(self._weights[term] for term in shared), window), key=lambda each: each[0])
         return best
 
-    def _ranked(self, places: Sequence[tuple[str, range]]) -> Iterator[Snippet | None]:
-        windows = [(*self._best_window(key, rows), key) for key, rows in places]
-        for score, rows, key in sorted(windows, key=lambda window: -window[0]):
+    def _ranked(self, regions: Sequence[_Region]) -> Iterator[Snippet | None]:
+        """The best window of each region that shares a word with the lines near the cursor."""
+        windows = [(*self._best_window(region.key, region.rows), region) for region in regions]
+        for score, rows, region in sorted(windows, key=lambda window: -window[0] * window[2].favour):
             if score:
-                yield self._quote(key, rows)
+                yield self._quote(region.key, rows)
 
     def _same_text(self) -> Iterator[Snippet | None]:
         """Places where the very text before the cursor was written before, one for each way that it went on."""
@@ -127,23 +134,23 @@ class Search:
                 seen.add(match.continuation)
                 yield self._quote(match.key, range(match.line - 1, match.line + 3))
 
-    def _same_words(self) -> Iterator[Snippet | None]:
+    def _chunks(self) -> list[_Region]:
         chunks = self.index.lexical.search(self._weights, _CHUNKS)
-        yield from self._ranked([(key, range(row - 2, row + CHUNK_LINES + 2)) for key, row in chunks])
+        return [_Region(key, range(row - 2, row + CHUNK_LINES + 2), 1.0) for key, row in chunks]
 
-    def _open_files(self) -> Iterator[Snippet | None]:
+    def _open_files(self) -> list[_Region]:
         alike = [each for each in self.others if each.language == self.document.language][:_OPEN_FILES]
-        yield from self._ranked([(key_of(each), range(_OPEN_FILE_LINES)) for each in alike])
+        return [_Region(key_of(each), range(_OPEN_FILE_LINES), _OPEN_FAVOUR) for each in alike]
 
-    def _recent_edits(self) -> Iterator[Snippet | None]:
+    def _recent_edits(self) -> list[_Region]:
         keys = {each.uri: key_of(each) for each in (self.document, *self.others)}
-        for uri, line in reversed(self.edits):
-            if uri in keys:
-                yield self._quote(keys[uri], range(line - 3, line + 3))
+        edits = [(keys[uri], line) for uri, line in reversed(self.edits) if uri in keys]
+        return [_Region(key, range(line - 3, line + 4), _EDITED_FAVOUR) for key, line in edits]
 
     def _definitions(self) -> Iterator[Snippet | None]:
         here = key_of(self.document)
-        for name in dict.fromkeys(name for _, line in self._near() for name in reversed(NAME.findall(line))):
+        nearest = (line for distance, line in self._near() if distance <= _DEFINITION_LINES)
+        for name in dict.fromkeys(name for line in nearest for name in reversed(NAME.findall(line))):
             places = self.index.lexical.definitions(name, _MOST_NAMESAKES + 1)
             if not 0 < len(places) <= _MOST_NAMESAKES:
                 continue
