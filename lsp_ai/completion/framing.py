@@ -15,7 +15,7 @@ from lsp_ai.values import Point, Snippet
 MAX_TOKENS = 96
 USUAL_BUDGET_TOKENS = 1024
 # Prefill speed in tokens a second, and the budget up to it. The steps are wide, so that noise does not move a prompt.
-_BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
+_BUDGETS = ((200, 384), (600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
 _QUICK_S, _FEWEST_QUICK_TOKENS = 0.5, 96
 _SUFFIX_SHARE, _CONTEXT_SHARE = 0.15, 0.45
 _QUICK_SUFFIX_SHARE = 0.25

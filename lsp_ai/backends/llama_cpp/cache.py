@@ -11,7 +11,7 @@ from lsp_ai.backends.llama_cpp.native import MOST_BATCH_TOKENS, Logits, Native
 from lsp_ai.text import common_prefix_length
 
 _BATCH_S = 0.06  # the most work that is lost when a batch is aborted, or waited for on a GPU
-_SMALLEST_BATCH_TOKENS = 16
+_SMALLEST_BATCH_TOKENS = 8
 _SPARE_TOKENS = 128  # a slot's tail is overwritten up to this length; a longer one is another place, worth keeping
 _WORTH_COPYING_TOKENS = 32
 _REMEMBERED_ROWS = 48
