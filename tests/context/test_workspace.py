@@ -102,11 +102,22 @@ def test_each_source_heads_the_prompt(start, scripted, tmp_path, source, quoted)
     write(tmp_path, {"defs.py": "def allocate(vessel, tide):\n    return 1\n", "uses.py": "log(tideTable)\n"})
     client = start(scripted.settings(context=[source]))
     client.open("open.py", "print(vessel.draught)\n")
-    client.edit(client.open("edited.py", "\n"), 0, "just_typed = 1")
+    client.edit(client.open("edited.rs", "\n"), 0, "just_typed = vessel")
     indexed(client, "tide_table = allocate(vessel, ‸)\n")
     prompt = scripted.seen[-1].body["prompt"]
     assert prompt.index(quoted) < prompt.index("tide_table = allocate")
     assert ("just_typed" in prompt) == (source == "recent_edits")
+
+
+def test_an_edited_place_is_quoted_nearest_if_it_is_related_and_not_at_all_if_not(start, scripted, tmp_path):
+    write(tmp_path, {"uses.py": "log(tide_table, vessel)\n"})
+    client = start(scripted.settings())
+    client.edit(client.open("related.py", "\n"), 0, "moored = vessel or tide_table")
+    client.edit(client.open("unrelated.py", "\n"), 0, "just_typed = 1")
+    indexed(client, "tide_table = allocate(vessel + ‸)\n")
+    prompt = scripted.seen[-1].body["prompt"]
+    assert prompt.index("log(tide_table") < prompt.index("moored")
+    assert "just_typed" not in prompt
 
 
 def test_the_prompt_keeps_to_its_budget(start, scripted, tmp_path):
