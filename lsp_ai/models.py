@@ -99,6 +99,11 @@ class Model:
     def prefills(self) -> bool:
         return bool(self.info and self.info.prefills)
 
+    @property
+    def takes_hints(self) -> bool:
+        """Hints quote the workspace unmasked, so they stay on this machine."""
+        return bool(self.info and self.info.takes_hints) and not self.backend.remote
+
     def sees(self, document: Document, point: Point) -> Document:
         """With keys near the point blotted out for another host. A prompt is cut there, which would hide them."""
         if not self.backend.remote:

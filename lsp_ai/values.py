@@ -1,5 +1,6 @@
 """Plain frozen data that passes between the layers. Text in these values has LF line ends."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -129,6 +130,24 @@ class Word(NamedTuple):
 
     text: str
     chance: float
+
+
+class Hint(NamedTuple):
+    """How the text before the cursor went on somewhere else, to the end of that line."""
+
+    text: str
+    weight: float  # of its vote, against those of the other hints
+    places: int  # how many went on this way
+    matched: int  # the most bytes before the cursor that are the same in one of them
+
+
+def hints_after(hints: Iterable[Hint], text: str) -> tuple[Hint, ...]:
+    """What is left of the hints that agree with the text."""
+    return tuple(
+        hint._replace(text=hint.text[len(text) :], matched=hint.matched + len(text))
+        for hint in hints
+        if hint.text.startswith(text)
+    )
 
 
 @dataclass(frozen=True, slots=True)

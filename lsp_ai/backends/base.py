@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsp_ai.trace import Trace
 from lsp_ai.usage import estimate
-from lsp_ai.values import Chunk, Prompt, RawPrompt, Reporter
+from lsp_ai.values import Chunk, Hint, Prompt, RawPrompt, Reporter
 
 if TYPE_CHECKING:  # the model process imports this module, and has no use for pydantic
     from lsp_ai.config.parameters import Parameters
@@ -33,6 +33,7 @@ class ModelInfo:
     context_tokens: int | None = None
     prefills: bool = False  # `prefill` works, and idle work costs nobody anything
     memory_bytes: int | None = None
+    takes_hints: bool = False  # weighs a request's `hints`, in its text and its probabilities
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Request:
     probabilities: bool = False  # log-probabilities are wanted
     draft: str = ""  # a guess at the reply, which may speed decoding but never changes it
     cache_key: str = ""  # the same for prompts that start alike
+    hints: tuple[Hint, ...] = ()
 
     @property
     def stops(self) -> list[str]:

@@ -15,9 +15,9 @@ from lsp_ai.models import Model
 from lsp_ai.stats import Stats
 from lsp_ai.tasks import Tasks
 from lsp_ai.usage import Usage
-from lsp_ai.values import Point, Word
+from lsp_ai.values import Hint, Point, Word
 
-_DRAFT_CHANCE = 0.2
+_DRAFT_CHANCE = 0.5  # on a CPU, a draft token costs half a step
 _LOOK_AHEAD_SHARE = 0.1  # of the confidence threshold
 _SMALLEST_PROMPT_SHARE = 1 / 64
 
@@ -29,6 +29,7 @@ class Question:
     explicit: bool
     site: cleanup.Site
     guess: list[Word] = field(default_factory=list)
+    hints: tuple[Hint, ...] = ()
     hurry_at: float | None = None  # from this time on the loop's clock, half an answer beats none
     usage: Usage = field(default_factory=Usage)
     trail: Trail | None = None  # where the answer came from
@@ -45,10 +46,12 @@ class Asker:
             trail.stop()
 
     def known(self, model: Model, question: Question) -> Verdict | None:
-        """What the replies at hand say, without waiting."""
+        """What the reply last used says, without waiting. None if the keys have left it."""
         spot = self._places.find(model, question.document, question.point)
-        trail = spot and self._followed(spot, question)
-        return self._judge(trail, spot, question) if spot and trail else None
+        trail = spot and next((each for each in spot.anchor.trails if each.text or each.finish), None)
+        if not spot or not trail or trail.error or trail.rest(spot.typed) is None:
+            return None
+        return self._judge(trail, spot, question)
 
     async def ask(self, model: Model, question: Question) -> Verdict:
         while True:
@@ -63,7 +66,11 @@ class Asker:
 
     async def _ask(self, model: Model, question: Question) -> Verdict:
         spot = await self._places.spot(model, question.document, question.point)
-        if trail := self._followed(spot, question):
+        hints = question.hints if model.takes_hints and not question.explicit else ()
+        # Each key brings new hints. Weighing them costs little, as the model still has its logits for an old reply.
+        if (trail := self._followed(spot, question)) and not (hints and trail.origin != spot.typed):
+            spot.anchor.trails.remove(trail)
+            spot.anchor.trails.appendleft(trail)
             verdict = self._judge(trail, spot, question)
             question.cached = verdict.settled
             if not verdict.settled and (trail.running or self._resume(trail, question)):
@@ -74,7 +81,8 @@ class Asker:
                 question.trail = trail
                 return verdict
         frame = await self._places.frame(spot, question.explicit)
-        trail = Trail(model, frame, spot.typed, spot.closers, self._site(spot, question), self._settings.post_process)
+        site = self._site(spot, question)
+        trail = Trail(model, frame, spot.typed, spot.closers, site, self._settings.post_process, hints)
         spot.anchor.trails.appendleft(trail)
         question.trail, question.cached = trail, False
         self._run(trail, question)
@@ -101,9 +109,12 @@ class Asker:
     @staticmethod
     def _followed(spot: Spot, question: Question) -> Trail | None:
         for trail in spot.anchor.trails:
-            if trail.error or trail.rest(spot.typed) is None or not (trail.text or trail.finish):
+            # Asking a local model again for the same place would abort the batch that it is on.
+            starting = trail.running and trail.model.prefills and not question.explicit
+            if trail.error or trail.rest(spot.typed) is None or not (trail.text or trail.finish or starting):
                 continue
-            if not question.explicit or (trail.frame is spot.anchor.full_frame and trail.closers == spot.closers):
+            in_full = trail.frame is spot.anchor.full_frame and trail.closers == spot.closers
+            if not question.explicit or (in_full and not trail.hints):
                 return trail
         return None
 

@@ -1,6 +1,6 @@
 """How much of a reply to offer unasked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lsp_ai.completion import cleanup
@@ -10,6 +10,8 @@ from lsp_ai.text import first_line, indent_of, is_word
 from lsp_ai.values import Word
 
 SHORTEST_CHARS = 3  # accepting takes a key too
+STAND_IN_CHANCE = 0.5  # a guess that a model may overrule a moment later must be likelier than not
+_Combine = Callable[[Sequence[Word], Sequence[Word], bool], Iterator[tuple[Word, bool]]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,17 @@ def blend(model: Sequence[Word], guess: Sequence[Word], model_ended: bool) -> It
     yield from ((word, True) for word in model[len(guess) :])
     if not model_ended:
         yield from ((word, False) for word in guess[len(model) :])
+
+
+def _agree(model: Sequence[Word], guess: Sequence[Word]) -> bool:
+    return all(ours.text == theirs.text for ours, theirs in zip(model, guess, strict=False))
+
+
+def carry_on(model: Sequence[Word], guess: Sequence[Word], model_ended: bool) -> Iterator[tuple[Word, bool]]:
+    """In place of `blend`, where the model has weighed the hints itself. The guess only adds what has yet to come."""
+    yield from ((word, True) for word in model)
+    if not model_ended and _agree(model, guess):
+        yield from ((word, False) for word in likely(guess[len(model) :], STAND_IN_CHANCE))
 
 
 def likely(words: Sequence[Word], threshold: float) -> list[Word]:
@@ -75,8 +88,9 @@ def whole(trail: Trail, typed: str, site: cleanup.Site) -> Verdict:
 def confident(
     trail: Trail, typed: str, site: cleanup.Site, guess: Sequence[Word], threshold: float, *, any_lines: bool = False
 ) -> Verdict:
+    """For an automatic request. With `any_lines`, it may go past the line where no block starts."""
     if not (trail.text or trail.finish):
-        return Verdict(predicted(guess, site, threshold), settled=False, predicted=True)
+        return Verdict(predicted(guess, site, max(threshold, STAND_IN_CHANCE)), settled=False, predicted=True)
     rest = trail.rest(typed) or ""
     text, ended = cleanup.trim(rest, replace(site, finish=trail.finish))
     ended = ended or trail.finish is not None
@@ -87,29 +101,39 @@ def confident(
         return Verdict(text if ended else "", ended)
 
     words = trail.words(typed, text)
-    growing = not ended and words and is_word(rest[-1])  # the next token may lengthen the last word
-    doubtful = growing and len(likely(words, threshold)) < len(words)
-    if growing and not doubtful:
-        words.pop()
-    elif growing and len(guess) >= len(words) and guess[len(words) - 1].text.startswith(words[-1].text):
-        words[-1] = Word(guess[len(words) - 1].text, words[-1].chance)  # so far it agrees
-    blended = list(blend(words, guess, ended))
-    kept = likely([word for word, _ in blended], threshold)
-    heard = sum(from_model for _, from_model in blended)
+    growing = not ended and bool(words) and is_word(rest[-1])  # the next token may lengthen the last word
+    verdict = _weighed(words, guess, threshold, carry_on if trail.hints else blend, ended=ended, growing=growing)
+    return replace(verdict, text=_presentable(verdict.text, text, site, ended=ended, any_lines=any_lines))
+
+
+def _weighed(
+    words: list[Word], guess: Sequence[Word], threshold: float, combine: _Combine, *, ended: bool, growing: bool
+) -> Verdict:
+    """The likely words. One that is still growing is waited for, unless it is too unlikely already."""
+    last, unfinished = len(words) - 1, False
+    if growing:
+        guessed = last < len(guess) and guess[last].text.startswith(words[last].text)
+        if len(likely(words, threshold)) == len(words):
+            words, guess = words[:last], guess[:last] if not guessed and _agree(words[:last], guess) else guess
+        elif guessed:  # so far it agrees
+            words = [*words[:last], Word(guess[last].text, words[last].chance)]
+        else:
+            unfinished = True
+    combined = list(combine(words, guess, ended))
+    kept = likely([word for word, _ in combined], threshold)
+    heard = sum(from_model for _, from_model in combined)
     settled = ended or len(kept) < heard or heard < len(words)
-    if growing and doubtful and len(kept) >= len(words) and heard == len(words) and not _is_guessed(words, guess):
-        kept, settled = kept[: len(words) - 1], False
-    offered = "".join(word.text for word in kept)
-    if len(kept) == len(words) == heard and ended and offered == text.rstrip():
+    if unfinished and len(kept) > last and heard == len(words):  # agreement on the words before it has saved it
+        kept, settled = kept[:last], False
+    return Verdict("".join(word.text for word in kept), settled, predicted=bool(combined) and not combined[0][1])
+
+
+def _presentable(offered: str, text: str, site: cleanup.Site, *, ended: bool, any_lines: bool) -> str:
+    """`offered` is made of whole words, from the model's `text` or from the predictor."""
+    if ended and offered == text.rstrip():
         offered = text  # with the indentation before a closer
     elif "\n" in offered.strip() and not any_lines and not text[len(offered) :].startswith("\n"):
         offered = offered[: offered.rindex("\n")].rstrip()  # a block is offered in whole lines
     elif not text.startswith(offered):
         offered, _ = cleanup.trim(offered, site)
-    if len(first_line(offered)) < SHORTEST_CHARS and "\n" not in offered:
-        offered = ""
-    return Verdict(offered, settled, predicted=bool(blended) and not blended[0][1])
-
-
-def _is_guessed(words: Sequence[Word], guess: Sequence[Word]) -> bool:
-    return [word.text for word in words] == [word.text for word in guess[: len(words)]]
+    return offered if len(first_line(offered)) >= SHORTEST_CHARS or "\n" in offered else ""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from lsp_ai.documents import Document
 from lsp_ai.stats import Stats
-from lsp_ai.text import PAIRS, common_prefix_length
+from lsp_ai.text import PAIRS, WORD, common_prefix_length
 from lsp_ai.values import Edit, Point, Suggestion
 
 _AT_ONCE_S, _BURST_S, _GAPS = 0.03, 0.5, 15
@@ -61,6 +61,19 @@ class Offers:
             return None
         shown = offer.suggestions[0]
         return (Suggestion(rest, shown.source), offer.rest_of_line) if (rest := shown.text[len(typed) :]) else None
+
+    def gives_way(self, shown: str, text: str, final: bool) -> bool:
+        """Whether a later answer takes the place of what is on show.
+
+        One that goes another way does, if it is final. A longer one waits while the user types along, until they
+        reach the last word, so that the text does not creep at each key.
+        """
+        if shown.startswith(text):
+            return False
+        if not text.startswith(shown):
+            return final
+        typing_along = self._offer and self._offer.suggestions[0].text[: self._offer.entered].strip()
+        return not typing_along or len(WORD.findall(shown)) <= 1
 
     def was_dismissed(self, document: Document, point: Point, text: str) -> bool:
         offer, typed = self._offer, self._typed(document, point)

@@ -31,6 +31,7 @@ _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
 _SURE = 0.9  # the predictor answers alone if this sure of its start
 _EXPLICIT_GUESS_CHANCE = 0.1
 _REPLY_FIRST_S = 0.002  # idle work waits until the answer is on its way
+_REFRESH_S = 0.03  # between the steps by which a slow answer grows
 _BEFORE_NEXT_KEY = 0.9  # of the user's usual gap between keys
 HURRY_S = 0.1  # about the longest wait that still feels like none
 
@@ -46,6 +47,10 @@ class Answer:
 class _Buffer:
     offers: Offers
     requests: dict[str, asyncio.Task[Answer]] = field(default_factory=dict)  # by channel
+
+
+def _credited(verdict: confidence.Verdict, model: Model) -> Suggestion | None:
+    return Suggestion(verdict.text, PREDICTOR if verdict.predicted else model.name) if verdict.text else None
 
 
 class Completer:
@@ -176,7 +181,7 @@ class Completer:
         ):
             if question.explicit and not self.models:
                 await self._workspace.settled(1.0)
-            question.guess = self._workspace.predict(document, point)
+            question.guess, question.hints = self._workspace.predict(document, point)
         if question.explicit:
             return await self._answer_explicit(question)
         answer = Answer(question)
@@ -190,7 +195,7 @@ class Completer:
                 suggestion = self._predicted(question, self._settings.confidence)
         if suggestion and not offers.was_dismissed(document, point, suggestion.text):
             answer.suggestions = [suggestion]
-        self._when_idle(self._afterwards(question, suggestion))
+        self._when_idle(self._afterwards(question, offers, suggestion))
         return answer
 
     async def _answer_explicit(self, question: Question) -> Answer:
@@ -210,27 +215,35 @@ class Completer:
         text = confidence.predicted(question.guess, question.site, threshold)
         return Suggestion(text, PREDICTOR) if text else None
 
-    def _known(self, question: Question) -> confidence.Verdict | None:
-        return next(filter(None, (self._asker.known(model, question) for model in self.models)), None)
-
     def _typed_through(self, question: Question, offers: Offers) -> Suggestion | None:
-        """What is on show stays, and may grow, for as long as the keys agree with it."""
+        """What is on show, for as long as the keys agree with it."""
         if not (remaining := offers.remaining(question.document, question.point)):
             return None
         suggestion, rest_of_line = remaining
         text = suggestion.text
         if rest_of_line != question.site.rest_of_line:  # the editor has closed a bracket since
             text, _ = cleanup.trim(text, question.site)
-        known = self._known(question)
-        longer = known.text if known else confidence.predicted(question.guess, question.site, self._settings.confidence)
-        return replace(suggestion, text=longer if longer.startswith(text) else text) if text else None
+        if not text:
+            return None
+        for model in self.models:
+            if known := self._asker.known(model, question):
+                if offers.gives_way(text, known.text, known.settled):
+                    return _credited(known, model)
+                return replace(suggestion, text=text)
+        guessed = self._predicted(question, self._guess_chance())
+        return guessed if guessed and offers.gives_way(text, guessed.text, False) else replace(suggestion, text=text)
+
+    def _guess_chance(self) -> float:
+        """The least for the predictor's words alone, which is more if a model is about to weigh them."""
+        follows = any(model.prefills and not model.error for model in self.models[:1])
+        return max(self._settings.confidence, confidence.STAND_IN_CHANCE * follows)
 
     def _instant(self, question: Question) -> Suggestion | None:
         waiting = bool(self.models) and all(model.error or (model.is_local and not model.info) for model in self.models)
         sure = sum(len(word.text) for word in confidence.likely(question.guess, _SURE)) >= confidence.SHORTEST_CHARS
-        if not (waiting or sure) or self._known(question):
+        if not (waiting or sure) or any(self._asker.known(model, question) for model in self.models):
             return None
-        return self._predicted(question, self._settings.confidence)
+        return self._predicted(question, self._guess_chance())
 
     async def _from_models(self, answer: Answer) -> Suggestion | None:
         question = answer.question
@@ -245,7 +258,7 @@ class Completer:
                 answer.error = error
                 continue
             answer.error = None
-            return Suggestion(verdict.text, PREDICTOR if verdict.predicted else model.name) if verdict.text else None
+            return _credited(verdict, model)
         return None
 
     def _when_idle(self, work: Coroutine[Any, Any, None]) -> None:
@@ -254,20 +267,28 @@ class Completer:
             self._idle.cancel()
         self._idle = self._tasks.start(work)
 
-    async def _afterwards(self, question: Question, shown: Suggestion | None) -> None:
+    async def _afterwards(self, question: Question, offers: Offers, shown: Suggestion | None) -> None:
         await asyncio.sleep(_REPLY_FIRST_S)
         model = question.trail.model if question.trail else next(iter(self.models), None)
         if not model or model.resting(explicit=False):
             return
         if shown and model.prefills:
-            question = replace(question, hurry_at=None, usage=Usage())
-            verdict = await self._asker.ask(model, question)
-            if verdict.text.startswith(shown.text):
-                if verdict.text != shown.text:
-                    self._improved(question.document.uri)
-                await self._asker.look_ahead(question)
+            question = replace(question, usage=Usage())
+            await self._improve(model, question, offers, shown.text)
+            await self._asker.look_ahead(question)
         await asyncio.sleep(model.backend.idle_after_s)
         await self._warm(model, question.document, question.point, grow=True)
+
+    async def _improve(self, model: Model, question: Question, offers: Offers, shown: str) -> None:
+        """Let the model finish with this cursor, and tell the editor each time that there is more to show."""
+        while True:
+            question.hurry_at = asyncio.get_running_loop().time() + _REFRESH_S
+            verdict = await self._asker.ask(model, question)
+            if offers.gives_way(shown, verdict.text, verdict.settled):
+                shown = verdict.text
+                self._improved(question.document.uri)
+            if verdict.settled or not (question.trail and question.trail.running):
+                return
 
     async def _warm(self, model: Model, document: Document, point: Point, grow: bool) -> None:
         if model.resting(explicit=False) or not (model.info or model.is_local):

@@ -17,7 +17,7 @@ from lsp_ai.models import Model
 from lsp_ai.tasks import Tasks
 from lsp_ai.text import WORD, before_any, first_line
 from lsp_ai.usage import Usage
-from lsp_ai.values import Finish, Prompt, Word
+from lsp_ai.values import Finish, Hint, Prompt, Word, hints_after
 
 # An editor cancels a request, sends the key and asks again. If the key agrees, the work is still wanted.
 _GRACE_S = 0.03
@@ -25,8 +25,16 @@ _GRACE_S = 0.03
 
 class Trail:
     def __init__(
-        self, model: Model, frame: Frame, origin: str, closers: str, site: cleanup.Site, post: PostProcess
+        self,
+        model: Model,
+        frame: Frame,
+        origin: str,
+        closers: str,
+        site: cleanup.Site,
+        post: PostProcess,
+        hints: tuple[Hint, ...],
     ) -> None:
+        self.hints = hints  # those at its origin, which its text and chances take into account
         self.model, self.frame, self.origin, self.closers = model, frame, origin, closers
         self.prompt: Prompt = frame.prompt(origin, closers)
         self.finish: Finish | None = None
@@ -80,6 +88,7 @@ class Trail:
 
     def run(self, request: Request, usage: Usage, tasks: Tasks, done: Callable[[], None]) -> None:
         """Start the reply, or go on from where it was left."""
+        request = replace(request, hints=hints_after(self.hints, self._reply))
         if self._reply:
             request = replace(request, prompt=self.frame.prompt(self.origin + self._reply, self.closers))
         self.task = tasks.start(self._read(request, usage))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from lsp_ai.context.matches import Match
 from lsp_ai.text import WORD, is_word, trailing_word
-from lsp_ai.values import Word
+from lsp_ai.values import Hint, Word
 
 # From the evidence of `votes` to log-odds. benchmarks/calibrate.py fits these, on the code that docs/quality.md names.
 WEIGHTS = (-2.76, 0.87, 0.82, 0.79, 0.07, -1.44, 0.0, 0.76, 0.05, -0.11, -0.47, -0.32)
@@ -74,6 +74,16 @@ def votes(
         )
         yield word, features
         agreed_chars, count = agreed_chars + len(word), len(backers)
+
+
+def hints(matches: Sequence[Match], line: int, recent: Collection[str]) -> tuple[Hint, ...]:
+    """Every continuation with its vote, for a model to choose among."""
+    found: dict[str, Hint] = {}
+    for match in matches:
+        text, weight, places, matched = found.get(match.continuation) or (match.continuation, 0.0, 0, 0)
+        weight += _favour(match, line, recent) * match.length**_LENGTH_POWER
+        found[text] = Hint(text, weight, places + 1, max(matched, match.length))
+    return tuple(found.values())
 
 
 def predict(matches: Sequence[Match], typed: str, line: int, recent: Collection[str]) -> list[Word]:

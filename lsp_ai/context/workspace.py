@@ -17,7 +17,7 @@ from lsp_ai.context.privacy import IGNORE_FILES, Privacy
 from lsp_ai.context.recent_edits import RecentEdits
 from lsp_ai.context.retrieval import Search
 from lsp_ai.documents import Document
-from lsp_ai.values import Edit, Point, Reporter, Snippet, Word
+from lsp_ai.values import Edit, Hint, Point, Reporter, Snippet, Word
 
 if TYPE_CHECKING:
     from lsp_ai.context.vectors import Vectors
@@ -136,11 +136,12 @@ class Workspace:
         if self._shared_label(key_of(document := self.documents[uri])):
             self.index.update(document)
 
-    def predict(self, document: Document, point: Point) -> list[Word]:
+    def predict(self, document: Document, point: Point) -> tuple[list[Word], tuple[Hint, ...]]:
+        """The likeliest way for the line to go on, and all the ways."""
         found = matches.find(document, key_of(document), point, self.index.shards)
         recent = {key_of(self.documents[uri]) for uri, _ in self._edits.places if uri in self.documents}
         typed = document.lines[point.line][max(0, point.column - 200) : point.column]
-        return predictor.predict(found, typed, point.line, recent)
+        return predictor.predict(found, typed, point.line, recent), predictor.hints(found, point.line, recent)
 
     async def settled(self, seconds: float) -> None:
         """Wait a while for indexing to finish."""

@@ -4,7 +4,9 @@ import math
 
 import pytest
 
-from lsp_ai.completion.confidence import blend, likely
+from lsp_ai.completion.confidence import blend, carry_on, likely
+from lsp_ai.completion.offers import Offers
+from lsp_ai.stats import Stats
 from lsp_ai.values import Word
 from tests.support.client import INLINE
 from tests.support.scripted import HOLD, Reply, continues, says, sse
@@ -31,6 +33,33 @@ def test_typing_through_and_backspacing_come_from_the_cache(start, scripted):
     client.edit(uri, 10, "", 1)
     assert client.suggest(uri, 10, explicit=False) == ["ates, depth"]
     assert len(scripted.seen) == 1
+
+
+def test_a_suggestion_grows_only_at_its_last_word_while_the_user_types_along(start, scripted):
+    # The last token brings the words that the cut falls in, so that they are at hand.
+    scripted.reply = with_chances(("crates", 0.4), (",", 1), (" depth", 0.8), (", tide)", 0.5))
+    client = start(scripted.settings(confidence=0.3))
+    uri, shown = client.open("a.py", "measure(\n"), []
+    for offset, key in enumerate("crates, d", 8):
+        shown += client.suggest(uri, offset, explicit=False)
+        client.edit(uri, offset, key)
+    assert shown[:7] == ["crates, depth"[size:] for size in range(7)]
+    assert shown[7] == " depth, tide)"
+
+
+@pytest.mark.parametrize(
+    ("later", "final", "replaces"),
+    [
+        ("boxes", True, True),
+        ("boxes", False, False),
+        ("crates", True, False),
+        ("", True, False),
+        ("crates, d)", False, True),
+    ],
+    ids=["another way", "another way so far", "shorter", "nothing", "longer"],
+)
+def test_what_replaces_the_suggestion_on_show(later, final, replaces):
+    assert Offers(Stats()).gives_way("crates, d", later, final) == replaces
 
 
 def test_a_bracket_that_the_editor_closes_is_not_offered_again(start, scripted):
@@ -152,3 +181,14 @@ def test_agreement_lengthens_and_disagreement_shortens():
         return "".join(word.text for word in likely([word for word, _ in blend(model, guess, True)], 0.35))
 
     assert (offered(model), offered([]), offered([Word("z", 0.5)])) == ("a.b", "a.", "a")
+
+
+def test_a_steered_reply_is_not_blended_again():
+    model = [Word("a", 0.6), Word(".", 0.6)]
+
+    def words(guess, ended=False):
+        return [word for word, _ in carry_on(model, guess, ended)]
+
+    assert words(model) == words([Word("z", 0.99)]) == model
+    assert words([*model, Word("b", 0.9), Word("(", 0.4)]) == [*model, Word("b", 0.9)]
+    assert words([*model, Word("b", 0.9)], ended=True) == model

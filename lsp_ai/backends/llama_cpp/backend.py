@@ -72,6 +72,7 @@ class InProcess(Backend):
             context_tokens=reply["context_tokens"],
             prefills=True,
             memory_bytes=reply["memory_bytes"],
+            takes_hints=True,
         )
         return self._info
 
@@ -110,7 +111,8 @@ class InProcess(Backend):
     @staticmethod
     def _job(request: Request) -> Json:
         prompt, parameters = request.prompt, request.parameters
-        job: Json = {"max_tokens": request.max_tokens, "background": request.background, "draft": request.draft}
+        job: Json = {"max_tokens": request.max_tokens, "background": request.background}
+        job |= {"draft": request.draft, "hints": request.hints}
         if isinstance(prompt, ChatPrompt):
             layout = {"chat_template": parameters.chat_template, "chat_format": parameters.chat_format}
             return job | layout | {"messages": prompt.messages}

@@ -1,17 +1,16 @@
-"""Greedy decoding, with token healing and a checked draft."""
+"""Greedy decoding, with token healing, a checked draft, and the predictor's hints."""
 
 import codecs
-import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
+from lsp_ai.backends.llama_cpp import forks
 from lsp_ai.backends.llama_cpp.cache import Cache, Row
+from lsp_ai.backends.llama_cpp.forks import Fork, Move
+from lsp_ai.backends.llama_cpp.steering import evidence, steered
 from lsp_ai.backends.llama_cpp.vocabulary import Vocabulary
-from lsp_ai.values import Chunk, Counts, Finish
+from lsp_ai.values import Chunk, Counts, Finish, Hint, hints_after
 
-_MOST_HEALED_TOKENS = 4
 # On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
 _FEWEST_DRAFT_TOKENS, _MOST_DRAFT_TOKENS = 3, 7
 
@@ -24,6 +23,7 @@ class Decoding:
     healable: int  # this many tokens at the end of the prompt are text that the user is still typing
     max_tokens: int
     draft: bytes = b""
+    hints: tuple[Hint, ...] = ()  # for the text still to come
     _reused: int | None = None
 
     def run(self) -> Iterator[Chunk | None]:
@@ -40,13 +40,17 @@ class Decoding:
             if (text := decoder.decode(spelling)) or finish:
                 cached = len(self.prompt) if self._reused is None else self._reused
                 yield Chunk(text, logprob, counted=Counts(len(self.prompt), cached, output), finish=finish)
-                logprob = 0.0
+                logprob, self.hints = 0.0, hints_after(self.hints, text)
             if finish:
                 return
             (row,) = yield from self._rows(tokens, 1, self._draft_after(written), in_prompt=not output)
-            tokens, output, logprob = [*tokens, row.best], output + 1, logprob + row.logprob(row.best)
-            finish = "stop" if vocabulary.ends_reply(row.best) else None
-            spelling = b"" if finish else vocabulary.pieces[row.best]
+            if decoder.getstate()[0]:  # inside a character, where the hints are not
+                move = forks.after(tokens, row).likeliest
+            else:
+                move = self._choose(forks.after(tokens, row))
+            tokens, output, logprob = [*tokens, move.token], output + 1, logprob + move.logprob
+            finish = "stop" if vocabulary.ends_reply(move.token) else None
+            spelling = b"" if finish else vocabulary.pieces[move.token]
 
     def _rows(
         self, tokens: list[int], count: int, draft: list[int], in_prompt: bool
@@ -69,29 +73,15 @@ class Decoding:
         tokens = self.vocabulary.encode(self.draft[len(written) :].decode(errors="ignore"))[:_MOST_DRAFT_TOKENS]
         return tokens if len(tokens) >= _FEWEST_DRAFT_TOKENS else []
 
-    def _heal(self) -> Generator[None, None, tuple[list[int], bytes, float]]:
-        """The prompt with its likeliest ending, the text that this adds, and its log-probability.
+    def _choose(self, fork: Fork) -> Move:
+        return steered(fork.likeliest, evidence(self.vocabulary, fork, self.hints)) if self.hints else fork.likeliest
 
-        The typed text may stop inside a token. Every token that starts at one of the last boundaries and
-        covers the rest of the typed text is a candidate, weighed by the chance of the tokens before it.
-        """
+    def _heal(self) -> Generator[None, None, tuple[list[int], bytes, float]]:
+        """The prompt with its likeliest ending, the text that this adds, and its log-probability."""
         vocabulary, prompt = self.vocabulary, self.prompt
-        covers = {
-            start: vocabulary.starting_with(vocabulary.spelling(prompt[start:]))
-            for start in range(max(1, len(prompt) - min(self.healable, _MOST_HEALED_TOKENS)), len(prompt))
-        }
-        if sum(map(len, covers.values())) <= 1:
+        if not (covers := forks.covers(vocabulary, prompt, self.healable)):
             return prompt, b"", 0.0
-        first = next(start for start, tokens in covers.items() if len(tokens))
-        rows = yield from self._rows(prompt[:-1], len(prompt) - first, [], in_prompt=True)
-        path, total, best = 0.0, -math.inf, (-math.inf, 0, 0)
-        for start, row in enumerate(rows, first):
-            if len(tokens := covers[start]):
-                scores = row.logits[tokens].astype(np.float64) + (path - row.log_total)
-                top = int(scores.argmax())
-                total = float(np.logaddexp(total, scores[top] + np.log(np.exp(scores - scores[top]).sum())))
-                best = max(best, (float(scores[top]), start, int(tokens[top])))
-            path += row.logprob(prompt[start])
-        score, start, token = best
+        rows = yield from self._rows(prompt[:-1], len(covers), [], in_prompt=True)
+        logprob, start, token = self._choose(forks.healing(vocabulary, prompt, covers, rows))
         added = vocabulary.pieces[token][len(vocabulary.spelling(prompt[start:])) :]
-        return [*prompt[:start], token], added, min(0.0, score - total)
+        return [*prompt[:start], token], added, min(0.0, logprob)

@@ -12,7 +12,7 @@ from lsp_ai.backends.llama_cpp.decoding import Decoding
 from lsp_ai.backends.llama_cpp.native import Native
 from lsp_ai.backends.llama_cpp.vocabulary import Vocabulary
 from lsp_ai.errors import BackendError, ContextOverflow
-from lsp_ai.values import Chunk, Message, Part
+from lsp_ai.values import Chunk, Hint, Message, Part
 
 Json = dict[str, Any]
 COMPLETION, CHAT, PREFILL = range(3)
@@ -71,28 +71,23 @@ class Jobs:
             self._changed.notify()
 
     def _job(self, message: Json) -> _Job:
-        healable = 0
         if "messages" in message:
             own = None if message["chat_format"] else self._native.metadata("tokenizer.chat_template")
             messages = [Message(*pair) for pair in message["messages"]]
             parts = chat.lay_out(messages, self._vocabulary, message["chat_template"] or own, message["chat_format"])
+            tokens, healable = self._vocabulary.encode_parts(parts), 0
         else:
             parts = [Part(*pair) for pair in message["parts"]]
-            if parts and not parts[-1].marker:
-                text = parts.pop().text
-                # The last space of an indentation belongs to the token of the word that will follow it.
-                typed = [text[:-1], text[-1]] if text.endswith((" ", "\t")) else [text]
-                parts += map(Part, typed)
-                healable = sum(len(self._vocabulary.encode(each)) for each in typed)
-        tokens = self._vocabulary.encode_parts(parts) or self._vocabulary.encode("\n")
+            tokens, healable = self._vocabulary.encode_typed(parts)
+        tokens = tokens or self._vocabulary.encode("\n")
         if len(tokens) >= self._native.context_tokens:
             raise ContextOverflow(
                 f"the prompt has {len(tokens)} tokens and the context {self._native.context_tokens}; raise `n_ctx`"
             )
         if message.get("prefill"):
             return _Job(PREFILL, message["id"], tokens, self._prefill(tokens))
-        draft = message["draft"].encode(errors="replace")
-        decoding = Decoding(self._cache, self._vocabulary, tokens, healable, message["max_tokens"], draft)
+        draft, hints = message["draft"].encode(errors="replace"), tuple(map(Hint._make, message["hints"]))
+        decoding = Decoding(self._cache, self._vocabulary, tokens, healable, message["max_tokens"], draft, hints)
         return _Job(CHAT if message["background"] else COMPLETION, message["id"], tokens, decoding.run())
 
     def _prefill(self, tokens: list[int]) -> Iterator[Chunk | None]:

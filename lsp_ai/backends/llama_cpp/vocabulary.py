@@ -2,7 +2,7 @@
 
 import ctypes
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import llama_cpp
@@ -23,6 +23,7 @@ class Vocabulary:
             self.pieces.append(buffer[: max(0, size)])  # type: ignore[arg-type]
         order = sorted(range(len(self.pieces)), key=self.pieces.__getitem__)
         self._sorted_ids, self._sorted_pieces = np.array(order), [self.pieces[token] for token in order]
+        self._silent = np.flatnonzero([not piece for piece in self.pieces])
         self.start: list[int] = [llama_cpp.llama_vocab_bos(vocab)] if llama_cpp.llama_vocab_get_add_bos(vocab) else []
         self.bos_text = self._text_of(llama_cpp.llama_vocab_bos(vocab))
         self.eos_text = self._text_of(llama_cpp.llama_vocab_eos(vocab))
@@ -58,6 +59,15 @@ class Vocabulary:
         tokens = [token for text, marker in parts for token in (self.marker if marker else self.encode)(text)]
         return tokens if tokens[: len(self.start)] == self.start else self.start + tokens
 
+    def encode_typed(self, parts: Sequence[Part]) -> tuple[list[int], int]:
+        """A prompt's tokens, and how many at its end are text that the user may still be typing."""
+        if not parts or parts[-1].marker:
+            return self.encode_parts(parts), 0
+        text = parts[-1].text
+        # The last space of an indentation belongs to the token of the word that will follow it.
+        typed = [text[:-1], text[-1]] if text.endswith((" ", "\t")) else [text]
+        return self.encode_parts([*parts[:-1], *map(Part, typed)]), sum(len(self.encode(each)) for each in typed)
+
     def spelling(self, tokens: Sequence[int]) -> bytes:
         return b"".join(self.pieces[token] for token in tokens)
 
@@ -67,3 +77,18 @@ class Vocabulary:
     def starting_with(self, text: bytes) -> NDArray[np.intp]:
         pieces = self._sorted_pieces
         return self._sorted_ids[bisect_left(pieces, text) : bisect_left(pieces, text + b"\xff")]
+
+    def starts_of(self, text: bytes, fewest_bytes: int) -> Iterator[int]:
+        """The tokens that the text starts with."""
+        pieces, index = self._sorted_pieces, 0
+        for size in range(fewest_bytes, len(text) + 1):
+            index = bisect_left(pieces, text[:size], index)
+            if index == len(pieces) or not pieces[index].startswith(text[:size]):
+                return
+            if len(pieces[index]) == size:
+                yield int(self._sorted_ids[index])
+
+    def ending_line(self, text: bytes) -> NDArray[np.intp]:
+        """The tokens that spell the text and then end its line, or the whole reply."""
+        endings = self.starting_with(text + b"\n")
+        return endings if text else np.concatenate([endings, self._silent])

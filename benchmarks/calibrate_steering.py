@@ -1,0 +1,138 @@
+"""Fit what a hint adds to a token's log-probability: python -m benchmarks.calibrate_steering MODEL.gguf PROJECT...
+
+Cuts lines out of each project, has the model read the true text, and finds the weights under which the true tokens
+are likeliest. Use projects that no benchmark uses.
+"""
+
+import argparse
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.holes import cut
+from lsp_ai.backends.llama_cpp import forks, steering
+from lsp_ai.backends.llama_cpp.cache import Row
+from lsp_ai.backends.llama_cpp.native import MOST_BATCH_TOKENS, Native
+from lsp_ai.backends.llama_cpp.vocabulary import Vocabulary
+from lsp_ai.cli.terminal import Terminal
+from lsp_ai.completion.places import Places
+from lsp_ai.config.validation import validate
+from lsp_ai.documents import Document
+from lsp_ai.engine import Engine
+from lsp_ai.text import common_prefix_length
+from lsp_ai.values import Hint, Point, Prompt, RawPrompt, hints_after
+
+_TOKENS_AHEAD = 3
+_INDEX_WAIT_S = 120
+
+
+class Example(NamedTuple):
+    backed: dict[forks.Move, steering.Evidence]
+    right: forks.Move | None  # if it is among them
+
+
+class Reading:
+    """The model's expectations at each token of the true text."""
+
+    def __init__(self, native: Native, vocabulary: Vocabulary, before: Prompt, whole: Prompt) -> None:
+        self._vocabulary = vocabulary
+        self._true = true = self._encode(whole)[0]
+        first = common_prefix_length(self._encode(before)[0], true) - 1
+        native.truncate(0, 0)
+        for start in range(0, first - 1, MOST_BATCH_TOKENS):
+            native.decode(0, start, true[start : min(first - 1, start + MOST_BATCH_TOKENS)], 0)
+        logits = native.decode(0, first - 1, true[first - 1 :], len(true) - first + 1) or []
+        self._rows = dict(enumerate(map(Row.of, logits), first))  # by the number of tokens before it
+
+    def _encode(self, prompt: Prompt) -> tuple[list[int], int]:
+        assert isinstance(prompt, RawPrompt)
+        return self._vocabulary.encode_typed(prompt.parts)
+
+    def _example(self, fork: forks.Fork, hints: tuple[Hint, ...], place: int) -> Example:
+        backed, pieces = steering.evidence(self._vocabulary, fork, hints), self._vocabulary.pieces
+        truth = pieces[self._true[place]].partition(b"\n")[:2]  # any token that ends the line is as good as another
+
+        def is_right(move: forks.Move) -> bool:
+            return move.start == place and (pieces[move.token] or b"\n").partition(b"\n")[:2] == truth
+
+        return Example(backed, next(filter(is_right, backed), None))
+
+    def examples(self, typed: Prompt, hints: tuple[Hint, ...]) -> Iterator[Example]:
+        """The next few choices from one cursor. None where its tokens stray too far from the true ones."""
+        vocabulary, true = self._vocabulary, self._true
+        prompt, healable = self._encode(typed)
+        start = min(len(prompt) - 1, common_prefix_length(prompt, true))
+        covers, tail = forks.covers(vocabulary, prompt, healable), vocabulary.spelling(prompt[start:])
+        first = len(prompt) - len(covers)
+        if start < len(prompt) - 1 or first not in self._rows or not vocabulary.pieces[true[start]].startswith(tail):
+            return
+        if covers:
+            fork = forks.healing(vocabulary, prompt, covers, [self._rows[n] for n in range(first, len(prompt))])
+            yield self._example(fork, hints, start)
+        added = vocabulary.pieces[true[start]][len(tail) :]
+        for place in range(start + 1, min(len(true), start + _TOKENS_AHEAD)):
+            hints = hints_after(hints, added.decode(errors="replace"))
+            yield self._example(forks.after(true[:place], self._rows[place]), hints, place)
+            added = vocabulary.pieces[true[place]]
+
+
+async def examples(model: Path, native: Native, project: Path, holes: int) -> AsyncIterator[Example]:
+    local = {"type": "llama_cpp", "file_path": str(model), "n_threads": 1}  # this copy only counts tokens
+    settings = validate({"models": {"m": local}, "completion": {"automatic": False}, "stats": False})
+    vocabulary = Vocabulary(native)
+    with tempfile.TemporaryDirectory() as folder:
+        cuts = cut(project, workspace := Path(folder, project.name), count=holes, lines=3, seed=0)
+        async with Engine(settings, [workspace], Terminal()) as engine:
+            places = Places(settings.completion, engine.workspace, engine.reporter, engine.tasks)
+            for hole in cuts:
+                engine.open(document := Document.of(hole.path.as_uri(), hole.text))
+                await engine.workspace.settled(_INDEX_WAIT_S)
+                start, text = Point(hole.before.count("\n"), 0), "\n".join(hole.lines) + "\n"
+                spot = await places.spot(engine.completer.models[0], document, start)
+                frame = await places.frame(spot, explicit=True)
+                reading = Reading(native, vocabulary, frame.prompt(spot.typed), frame.prompt(spot.typed + text))
+                for typed in (text[:size] for size in range(len(text))):
+                    # Most keys fall near the start of a word, since a suggestion finishes it.
+                    if not typed[-3:].isalpha() and text[: len(typed) + 1].rpartition("\n")[2].strip():
+                        _, hints = engine.workspace.predict(document.edited(start, start, typed)[0], start.after(typed))
+                        for example in reading.examples(frame.prompt(spot.typed + typed), hints):
+                            yield example
+
+
+def fit(found: list[Example]) -> tuple[list[float], float]:
+    """The weights, and the log-probability that they add to a true token on average."""
+    rows = [(n, move, facts) for n, each in enumerate(found) for move, facts in each.backed.items()]
+    owner, x = np.array([n for n, _, _ in rows]), np.array([facts for _, _, facts in rows])
+    chance = np.exp([move.logprob for _, move, _ in rows])
+    right = np.array([move == found[n].right for n, move, _ in rows])
+    weights = np.zeros(x.shape[1])
+    for _ in range(200):  # Newton's method, in short steps
+        gained = chance * np.exp(x @ weights)
+        total = 1 + np.bincount(owner, gained - chance)
+        p = gained / total[owner]
+        means = np.stack([np.bincount(owner, p * column) for column in x.T], 1)
+        step = np.linalg.solve((x.T * p) @ x - means.T @ means + np.eye(len(weights)), x.T @ (right - p) - weights)
+        weights += step * min(1, 0.03 / np.abs(step).max(initial=1e-9))
+    return list(weights), float((x[right] @ weights).sum() - np.log(total).sum()) / len(found)
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("projects", type=Path, nargs="+")
+    parser.add_argument("--holes", type=int, default=8, help="to cut from each project")
+    parser.add_argument("--threads", type=int)
+    args = parser.parse_args()
+    native = Native(args.model, None, 0, args.threads)
+    found = [each for project in args.projects async for each in examples(args.model, native, project, args.holes)]
+    weights, gain = fit(found)
+    print(f"{len(found)} tokens, each {np.exp(gain):.2f} times as likely")
+    print(f"WEIGHTS = Evidence{tuple(round(float(weight), 2) for weight in weights)}")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
