@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from lsp_ai.backends.base import Request
 from lsp_ai.completion import cleanup
 from lsp_ai.completion.anchor import Frame
-from lsp_ai.completion.cleanup import overlap, stops, wrapping
+from lsp_ai.completion.cleanup import wrapping
 from lsp_ai.completion.framing import USUAL_BUDGET_TOKENS, Framer, fit
 from lsp_ai.config.parameters import Parameters, PostProcess
 from lsp_ai.context.index import key_of
@@ -59,15 +59,7 @@ class Generation:
             remove_duplicate_start=post.remove_duplicate_start,
             remove_duplicate_end=post.remove_duplicate_end,
         )
-        text = wrapping.drop_echo(text, site)
-        for stop in (
-            *([] if chat else [stops.at_marker]),
-            overlap.at_closer_on_line,
-            overlap.at_following_lines,
-            overlap.at_rest_of_line,
-        ):
-            text = text[: stop(text, site)]
-        return text
+        return cleanup.without_overlap(text, site)
 
 
 class Generator:

@@ -63,7 +63,7 @@ class Completer:
         reporter: Reporter,
         improved: Callable[[str], None],
     ) -> None:
-        """`improved` gets a document's URI when asking again at the same cursor would give more."""
+        """`improved` gets a document's URI when asking again at the same cursor would give more, or better."""
         self.models = models
         self._settings, self._workspace, self._stats = settings, workspace, stats
         self._reporter, self._improved = reporter, improved

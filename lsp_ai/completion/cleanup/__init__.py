@@ -10,7 +10,7 @@ from lsp_ai.completion.cleanup.site import Site
 from lsp_ai.completion.cleanup.stops import at_marker, at_runaway, at_unfinished_line
 from lsp_ai.text import to_lf
 
-__all__ = ["Site", "trim", "unwrap"]
+__all__ = ["Site", "trim", "unwrap", "without_overlap"]
 
 # Each turns the reply, from its start, into text that could be typed at the cursor.
 REWRITES: tuple[Callable[[str, Site], str], ...] = (
@@ -29,6 +29,15 @@ STOPS: tuple[Callable[[str, Site], int | None], ...] = (
     overlap.at_rest_of_line,
     at_unfinished_line,
 )
+# An action's reply may leave its scope or repeat itself on purpose, so it gets only these.
+OVERLAPS = (overlap.at_closer_on_line, overlap.at_following_lines, overlap.at_rest_of_line)
+
+
+def without_overlap(text: str, site: Site) -> str:
+    text = wrapping.drop_echo(text, site)
+    for stop in OVERLAPS if site.chat else (at_marker, *OVERLAPS):
+        text = text[: stop(text, site)]
+    return text
 
 
 def unwrap(reply: str, site: Site) -> str:
