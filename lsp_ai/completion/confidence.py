@@ -114,7 +114,9 @@ def _weighed(
     if growing:
         guessed = last < len(guess) and guess[last].text.startswith(words[last].text)
         if len(likely(words, threshold)) == len(words):
-            words, guess = words[:last], guess[:last] if not guessed and _agree(words[:last], guess) else guess
+            words = words[:last]
+            if not guessed and _agree(words, guess):  # the guess may not stand in for a word that begins otherwise
+                guess = guess[:last]
         elif guessed:  # so far it agrees
             words = [*words[:last], Word(guess[last].text, words[last].chance)]
         else:

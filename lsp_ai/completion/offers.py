@@ -19,6 +19,7 @@ class _Offer:
     start: Point
     suggestions: list[Suggestion]  # from `start`; the first is the one on show
     rest_of_line: str
+    asked_for: bool
     entered: int = 0  # how many characters of it are in the document
     accepted: bool = False
     dismissed: bool = False
@@ -65,13 +66,13 @@ class Offers:
     def gives_way(self, shown: str, text: str, final: bool) -> bool:
         """Whether a later answer takes the place of what is on show.
 
-        One that goes another way does, if it is final. A longer one waits while the user types along, until they
-        reach the last word, so that the text does not creep at each key.
+        One that goes another way does if it is final, unless the user asked for this one. A longer one waits while
+        the user types along, until they reach the last word, so that the text does not creep at each key.
         """
         if shown.startswith(text):
             return False
         if not text.startswith(shown):
-            return final
+            return final and not (self._offer and self._offer.asked_for)
         typing_along = self._offer and self._offer.suggestions[0].text[: self._offer.entered].strip()
         return not typing_along or len(WORD.findall(shown)) <= 1
 
@@ -85,14 +86,16 @@ class Offers:
         if self._offer:
             self._offer.dismissed = True
 
-    def show(self, document: Document, point: Point, suggestions: list[Suggestion], rest_of_line: str) -> None:
+    def show(
+        self, document: Document, point: Point, suggestions: list[Suggestion], rest_of_line: str, explicit: bool
+    ) -> None:
         remaining, offer = self.remaining(document, point), self._offer
         if offer and remaining and common_prefix_length(remaining[0].text, suggestions[0].text):
             typed = offer.suggestions[0].text[: offer.entered]
             offer.suggestions = [Suggestion(typed + each.text, each.source) for each in suggestions]
-            offer.rest_of_line = rest_of_line
+            offer.rest_of_line, offer.asked_for = rest_of_line, offer.asked_for or explicit
         else:
-            self._offer = _Offer(point, suggestions, rest_of_line)
+            self._offer = _Offer(point, suggestions, rest_of_line, explicit)
             self._stats.add(suggestions[0].source, "shown")
 
     def edited(self, document: Document, edit: Edit) -> None:

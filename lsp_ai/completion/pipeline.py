@@ -1,15 +1,14 @@
-"""Answer completion requests: decide who answers, supersede stale work, and use the idle time between keys."""
+"""Answer completion requests: decide who answers, and supersede stale work."""
 
 import asyncio
-import contextlib
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from lsp_ai.completion import cleanup, confidence
 from lsp_ai.completion.asking import Asker, Question
+from lsp_ai.completion.idle import Idle
 from lsp_ai.completion.offers import Offers
 from lsp_ai.completion.places import Places
 from lsp_ai.config.settings import Completion
@@ -23,15 +22,12 @@ from lsp_ai.models import Model
 from lsp_ai.stats import Stats
 from lsp_ai.tasks import Tasks
 from lsp_ai.text import first_line
-from lsp_ai.usage import Usage
 from lsp_ai.values import PREDICTOR, Edit, Point, Reporter, Suggestion
 
 _SITE_CHARS = 2000
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
 _SURE = 0.9  # the predictor answers alone if this sure of its start
 _EXPLICIT_GUESS_CHANCE = 0.1
-_REPLY_FIRST_S = 0.002  # idle work waits until the answer is on its way
-_REFRESH_S = 0.03  # between the steps by which a slow answer grows
 _BEFORE_NEXT_KEY = 0.9  # of the user's usual gap between keys
 HURRY_S = 0.1  # about the longest wait that still feels like none
 
@@ -66,12 +62,12 @@ class Completer:
         """`improved` gets a document's URI when asking again at the same cursor would give more, or better."""
         self.models = models
         self._settings, self._workspace, self._stats = settings, workspace, stats
-        self._reporter, self._improved = reporter, improved
+        self._reporter = reporter
         self._tasks = Tasks()
         self._places = Places(settings, workspace, reporter, self._tasks)
         self._asker = Asker(settings, self._places, stats, self._tasks)
         self._buffers: dict[str, _Buffer] = {}
-        self._idle: asyncio.Task[None] | None = None
+        self._idle = Idle(self._asker, self._places, self._tasks, improved)
         self._disabled_languages = {language_of(name) for name in settings.disabled_languages}
         self._disabled_paths = patterns(settings.disabled_paths)
 
@@ -110,7 +106,7 @@ class Completer:
         """Get a local model ready for the first key where the cursor rests. None means a file that has just opened."""
         if self.models and self.models[0].is_local and self._settings.automatic and not self.why_off(document):
             start = document.point_at(_OPENING_LINES, 0, "utf-32")
-            self._when_idle(self._warm(self.models[0], document, point or start, grow=point is not None))
+            self._idle.at_rest(self.models[0], document, point or start, grow=point is not None)
 
     async def complete(
         self, document: Document, point: Point, *, explicit: bool, channel: str = "", hurry_s: float | None = None
@@ -162,7 +158,7 @@ class Completer:
             self._count(source, "requests", *["cache_hits"] * question.cached)
             self._stats.answered(source, time.perf_counter() - began)
         if answer.suggestions:
-            buffer.offers.show(document, point, answer.suggestions, site.rest_of_line)
+            buffer.offers.show(document, point, answer.suggestions, site.rest_of_line, explicit)
         return answer
 
     def _asked(self, question: Question) -> str:
@@ -173,8 +169,7 @@ class Completer:
             self._stats.add(source, counter)
 
     async def _answer(self, question: Question, offers: Offers) -> Answer:
-        if self._idle:
-            self._idle.cancel()
+        self._idle.cancel()
         document, point = question.document, question.point
         if self._settings.predictor and (
             question.site.line or not question.site.before.rstrip("\n").rpartition("\n")[2][:1].isspace()
@@ -195,7 +190,10 @@ class Completer:
                 suggestion = self._predicted(question, self._settings.confidence)
         if suggestion and not offers.was_dismissed(document, point, suggestion.text):
             answer.suggestions = [suggestion]
-        self._when_idle(self._afterwards(question, offers, suggestion))
+        if self.models:
+            self._idle.after_key(
+                question.trail.model if question.trail else self.models[0], question, offers, suggestion
+            )
         return answer
 
     async def _answer_explicit(self, question: Question) -> Answer:
@@ -260,42 +258,3 @@ class Completer:
             answer.error = None
             return _credited(verdict, model)
         return None
-
-    def _when_idle(self, work: Coroutine[Any, Any, None]) -> None:
-        """There is one piece of idle work at a time. Any request cancels it, and it ends by itself."""
-        if self._idle:
-            self._idle.cancel()
-        self._idle = self._tasks.start(work)
-
-    async def _afterwards(self, question: Question, offers: Offers, shown: Suggestion | None) -> None:
-        await asyncio.sleep(_REPLY_FIRST_S)
-        model = question.trail.model if question.trail else next(iter(self.models), None)
-        if not model or model.resting(explicit=False):
-            return
-        if shown and model.prefills:
-            question = replace(question, usage=Usage())
-            await self._improve(model, question, offers, shown.text)
-            await self._asker.look_ahead(question)
-        await asyncio.sleep(model.backend.idle_after_s)
-        await self._warm(model, question.document, question.point, grow=True)
-
-    async def _improve(self, model: Model, question: Question, offers: Offers, shown: str) -> None:
-        """Let the model finish with this cursor, and tell the editor each time that there is more to show."""
-        while True:
-            question.hurry_at = asyncio.get_running_loop().time() + _REFRESH_S
-            verdict = await self._asker.ask(model, question)
-            if offers.gives_way(shown, verdict.text, verdict.settled):
-                shown = verdict.text
-                self._improved(question.document.uri)
-            if verdict.settled or not (question.trail and question.trail.running):
-                return
-
-    async def _warm(self, model: Model, document: Document, point: Point, grow: bool) -> None:
-        if model.resting(explicit=False) or not (model.info or model.is_local):
-            return
-        with contextlib.suppress(BackendError):
-            spot = await self._places.spot(model, document, point)
-            if not spot.anchor.trails:
-                await self._places.prefill(spot, await self._places.frame(spot, explicit=False))
-            if grow:
-                await self._places.grow(spot)

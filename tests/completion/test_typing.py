@@ -6,8 +6,9 @@ import pytest
 
 from lsp_ai.completion.confidence import blend, carry_on, likely
 from lsp_ai.completion.offers import Offers
+from lsp_ai.documents import Document
 from lsp_ai.stats import Stats
-from lsp_ai.values import Word
+from lsp_ai.values import Point, Suggestion, Word
 from tests.support.client import INLINE
 from tests.support.scripted import HOLD, Reply, continues, says, sse
 from tests.support.waiting import until
@@ -20,6 +21,12 @@ def with_chances(*tokens):
         {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(chance)]}}]} for text, chance in tokens
     ]
     return Reply([*sse(*frames), *says(HOLD).pieces])
+
+
+def showing(text, explicit):
+    offers = Offers(Stats())
+    offers.show(Document.of("file:///a.py", ""), Point(0, 0), [Suggestion(text, "m")], "", explicit)
+    return offers
 
 
 def test_typing_through_and_backspacing_come_from_the_cache(start, scripted):
@@ -59,7 +66,11 @@ def test_a_suggestion_grows_only_at_its_last_word_while_the_user_types_along(sta
     ids=["another way", "another way so far", "shorter", "nothing", "longer"],
 )
 def test_what_replaces_the_suggestion_on_show(later, final, replaces):
-    assert Offers(Stats()).gives_way("crates, d", later, final) == replaces
+    assert showing("crates, d", explicit=False).gives_way("crates, d", later, final) == replaces
+
+
+def test_a_suggestion_that_was_asked_for_is_not_replaced():
+    assert not showing("crates", explicit=True).gives_way("crates", "boxes", True)
 
 
 def test_a_bracket_that_the_editor_closes_is_not_offered_again(start, scripted):
