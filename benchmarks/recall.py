@@ -76,7 +76,7 @@ class Recall:
         for name, sources in self._choices.items():
             settings = self._settings.completion.model_copy(update={"context": sources})
             places = Places(settings, engine.workspace, engine.reporter, engine.tasks)
-            spot = await places.spot(engine.completer.models[0], document, point)
+            spot = await places.spot(engine.completer.models[0], document, point, explicit=True)
             prompt = (await places.frame(spot, explicit=True)).prompt(spot.typed).text
             present = set(NAME.findall(prompt))
             self._names[name] += [word[0] in present for word in NAME.finditer(line) if word.end() > column]

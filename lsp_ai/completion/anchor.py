@@ -96,6 +96,7 @@ class Anchor:
     before: str
     after: str
     budget_tokens: int  # for a whole prompt
+    interim: bool = False  # its budget is less than the model's
     frame: Frame | None = None  # the one that keys use, which may be a small one
     full: asyncio.Task[Frame] | None = None  # the one with context, once something has asked for it
     trails: deque["Trail"] = field(default_factory=lambda: deque(maxlen=_TRAILS))

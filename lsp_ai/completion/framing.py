@@ -15,7 +15,8 @@ from lsp_ai.values import Point, Snippet
 MAX_TOKENS = 96
 USUAL_BUDGET_TOKENS = 1024
 # Prefill speed in tokens a second, and the budget up to it. The steps are wide, so that noise does not move a prompt.
-_BUDGETS = ((200, 384), (600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
+_BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
+_SLOW_TOKENS_PER_S, _INTERIM_TOKENS = 200, 384
 _QUICK_S, _FEWEST_QUICK_TOKENS = 0.5, 96
 _SUFFIX_SHARE, _CONTEXT_SHARE = 0.15, 0.45
 _QUICK_SUFFIX_SHARE = 0.25
@@ -32,6 +33,13 @@ def budget_tokens(model: Model, settings: Completion) -> int:
             budget, max(info.context_tokens // 2, info.context_tokens - (settings.parameters.max_tokens or MAX_TOKENS))
         )
     return max(_SMALLEST_BUDGET_TOKENS, int(budget * model.prompt_share))
+
+
+def interim_tokens(model: Model, settings: Completion) -> int | None:
+    """A smaller budget to begin with, where the full prompt would be ready only after several lines of typing."""
+    slow = 0 < (model.backend.prefill_tokens_per_s or 0) <= _SLOW_TOKENS_PER_S
+    smaller = not settings.parameters.max_context and budget_tokens(model, settings) > _INTERIM_TOKENS
+    return _INTERIM_TOKENS if slow and smaller else None
 
 
 async def fit(model: Model, text: str, tokens: int, *, keep_end: bool) -> tuple[str, int]:

@@ -56,20 +56,23 @@ class Places:
                 return Spot(anchor, document, point, *found)
         return None
 
-    async def spot(self, model: Model, document: Document, point: Point) -> Spot:
+    async def spot(self, model: Model, document: Document, point: Point, *, explicit: bool = False) -> Spot:
         style = style_of(await model.ready(), self._settings.parameters)
-        if (spot := self.find(model, document, point)) and spot.anchor.style == style:
+        spot = self.find(model, document, point)
+        if spot and spot.anchor.style == style and not (explicit and spot.anchor.interim):
             return spot
         if not style.sees_suffix:
             self._reporter.say(
                 f"{model.name}: no FIM tokens found, so it completes left to right; a FIM model does better"
             )
-        spot = self._new(model, style, model.sees(document, point), point)
+        interim = None if explicit else framing.interim_tokens(model, self._settings)
+        spot = self._new(model, style, model.sees(document, point), point, interim)
         self._use(spot.anchor)
         return spot
 
-    def _new(self, model: Model, style: Style, document: Document, point: Point) -> Spot:
-        anchor = Anchor.at(model, style, document, point, framing.budget_tokens(model, self._settings))
+    def _new(self, model: Model, style: Style, document: Document, point: Point, interim: int | None = None) -> Spot:
+        anchor = Anchor.at(model, style, document, point, interim or framing.budget_tokens(model, self._settings))
+        anchor.interim = interim is not None
         return Spot(anchor, document, point, document.between(anchor.start, point), "")
 
     def _use(self, anchor: Anchor) -> None:
@@ -116,7 +119,8 @@ class Places:
         if anchor.frame is not full:
             await self.prefill(spot, full)
             anchor.frame = full
-        if spot.point.line - anchor.line >= _STALE_CONTEXT_LINES:  # the context was chosen for other lines
+        stale = spot.point.line - anchor.line >= _STALE_CONTEXT_LINES  # the context was chosen for other lines
+        if stale or anchor.interim:
             await asyncio.sleep(_REFRESH_AFTER_S)
             fresh = self._new(anchor.model, anchor.style, spot.document, spot.point)
             fresh.anchor.frame = await self._full(fresh, None)

@@ -44,7 +44,7 @@ class Parameters(Section):
 
     model_config = ConfigDict(extra="allow")
     max_context: int | None = Field(default=None, ge=1)
-    """Most tokens in a prompt. Unset, it is 1024, or from 384 to 4096 by a local model's speed."""
+    """Most tokens in a prompt. Unset, it is 1024, or from 640 to 4096 by a local model's speed."""
     max_tokens: int | None = Field(default=None, ge=1)
     """Most tokens in a reply. Unset, it is 96 for completions and 2048 for actions and chats."""
     fim: Fim | None = None

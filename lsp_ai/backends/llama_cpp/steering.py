@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
 
 
 # From evidence to a gain in log-probability. benchmarks/calibrate_steering.py fits these.
-WEIGHTS = Evidence(0.4, 0.5, 0.21, 0.17)
+WEIGHTS = Evidence(0.4, 0.49, 0.19, 0.16)
 _MOST_FORGIVEN = 0.9  # so that a model which is sure enough always wins
 _MOST_SURPRISE = 14.0
 
