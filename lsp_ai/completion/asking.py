@@ -28,6 +28,7 @@ class Question:
     point: Point
     explicit: bool
     site: cleanup.Site
+    guess_chance: float  # the least at which the predictor's words are offered alone
     guess: list[Word] = field(default_factory=list)
     hints: tuple[Hint, ...] = ()
     hurry_at: float | None = None  # from this time on the loop's clock, half an answer beats none
@@ -65,7 +66,7 @@ class Asker:
                 model.prompt_share /= 2
 
     async def _ask(self, model: Model, question: Question) -> Verdict:
-        spot = await self._places.spot(model, question.document, question.point)
+        spot = await self._places.spot(model, question.document, question.point, explicit=question.explicit)
         hints = question.hints if model.takes_hints and not question.explicit else ()
         # Each key brings new hints. Weighing them costs little, as the model still has its logits for an old reply.
         if (trail := self._followed(spot, question)) and not (hints and trail.origin != spot.typed):
@@ -128,6 +129,8 @@ class Asker:
         site = self._site(spot, question)
         if question.explicit:
             return confidence.whole(trail, spot.typed, site)
+        if not (trail.text or trail.finish):
+            return Verdict(confidence.predicted(question.guess, site, question.guess_chance), False, predicted=True)
         return confidence.confident(trail, spot.typed, site, question.guess, self._settings.confidence)
 
     def _resume(self, trail: Trail, question: Question) -> bool:

@@ -89,8 +89,6 @@ def confident(
     trail: Trail, typed: str, site: cleanup.Site, guess: Sequence[Word], threshold: float, *, any_lines: bool = False
 ) -> Verdict:
     """For an automatic request. With `any_lines`, it may go past the line where no block starts."""
-    if not (trail.text or trail.finish):
-        return Verdict(predicted(guess, site, max(threshold, STAND_IN_CHANCE)), settled=False, predicted=True)
     rest = trail.rest(typed) or ""
     text, ended = cleanup.trim(rest, replace(site, finish=trail.finish))
     ended = ended or trail.finish is not None

@@ -1,17 +1,11 @@
 """What the user was offered in a document, and what they have done since."""
 
-import math
-import statistics
-import time
-from collections import deque
 from dataclasses import dataclass
 
 from lsp_ai.documents import Document
 from lsp_ai.stats import Stats
 from lsp_ai.text import PAIRS, WORD, common_prefix_length
 from lsp_ai.values import Edit, Point, Suggestion
-
-_AT_ONCE_S, _BURST_S, _GAPS = 0.03, 0.5, 15
 
 
 @dataclass
@@ -30,16 +24,6 @@ class Offers:
         self._stats = stats
         self._offer: _Offer | None = None
         self.last_edit: Edit | None = None
-        self._edited_at = -math.inf
-        self._gaps: deque[float] = deque(maxlen=_GAPS)  # between the keys of recent bursts
-
-    @property
-    def next_key_in_s(self) -> float | None:
-        """None unless the editor asks right after each key, and the user is typing, not pasting or accepting."""
-        edit = self.last_edit
-        if not (edit and len(edit.inserted) == 1 and edit.inserted != "\n" and self._gaps):
-            return None
-        return statistics.median(self._gaps) if time.monotonic() - self._edited_at < _AT_ONCE_S else None
 
     def deleting(self, point: Point) -> bool:
         edit = self.last_edit
@@ -101,9 +85,6 @@ class Offers:
     def edited(self, document: Document, edit: Edit) -> None:
         """Most editors report no acceptance, so it is read from the edit: several of its characters came at once."""
         self.last_edit, offer = edit, self._offer
-        gap, self._edited_at = time.monotonic() - self._edited_at, time.monotonic()
-        if _AT_ONCE_S < gap < _BURST_S:
-            self._gaps.append(gap)
         if not offer:
             return
         longest = max((each.text for each in offer.suggestions), key=len)

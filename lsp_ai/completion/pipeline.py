@@ -10,6 +10,7 @@ from lsp_ai.completion import cleanup, confidence
 from lsp_ai.completion.asking import Asker, Question
 from lsp_ai.completion.idle import Idle
 from lsp_ai.completion.offers import Offers
+from lsp_ai.completion.pace import Pace
 from lsp_ai.completion.places import Places
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.index import key_of
@@ -66,6 +67,7 @@ class Completer:
         self._tasks = Tasks()
         self._places = Places(settings, workspace, reporter, self._tasks)
         self._asker = Asker(settings, self._places, stats, self._tasks)
+        self._pace = Pace()
         self._buffers: dict[str, _Buffer] = {}
         self._idle = Idle(self._asker, self._places, self._tasks, improved)
         self._disabled_languages = {language_of(name) for name in settings.disabled_languages}
@@ -80,6 +82,7 @@ class Completer:
     def edited(self, document: Document, edit: Edit) -> None:
         buffer = self._buffer(document.uri)
         buffer.offers.edited(document, edit)
+        self._pace.edited(edit, time.perf_counter())
         for request in buffer.requests.values():
             request.cancel()
 
@@ -113,8 +116,8 @@ class Completer:
     ) -> Answer:
         """Raises `Superseded` on an edit of the document, or a newer request on the same channel.
 
-        After `hurry_s`, a local model's words so far, or its whole lines if `explicit`, are the answer. Without
-        it, that moment is just before the next key is due.
+        After `hurry_s`, a local model's words so far, or its whole lines if `explicit`, are the answer, and the
+        caller asks again when told. Without it, that moment is just before the next key is due.
         """
         if not self._workspace.is_current(document):
             raise Superseded
@@ -126,7 +129,9 @@ class Completer:
             remove_duplicate_start=post.remove_duplicate_start,
             remove_duplicate_end=post.remove_duplicate_end,
         )
-        question = Question(document, point, explicit, site)
+        revised = bool(hurry_s) and any(model.prefills and not model.error for model in self.models[:1])
+        guess_chance = max(self._settings.confidence, confidence.STAND_IN_CHANCE * revised)
+        question = Question(document, point, explicit, site, guess_chance)
         if reason := self.why_off(document):
             if explicit:
                 self._reporter.say(f"no suggestions in {Path(key_of(document)).name}: {reason}")
@@ -134,7 +139,7 @@ class Completer:
         if not (explicit or self._settings.automatic):
             return Answer(question)
         buffer, began = self._buffer(document.uri), time.perf_counter()
-        if hurry_s is None and not explicit and (gap := buffer.offers.next_key_in_s):
+        if hurry_s is None and not explicit and (gap := self._pace.next_key_in_s(began)):
             hurry_s = max(HURRY_S, _BEFORE_NEXT_KEY * gap)
         if hurry_s:
             question.hurry_at = asyncio.get_running_loop().time() + hurry_s
@@ -228,20 +233,15 @@ class Completer:
                 if offers.gives_way(text, known.text, known.settled):
                     return _credited(known, model)
                 return replace(suggestion, text=text)
-        guessed = self._predicted(question, self._guess_chance())
+        guessed = self._predicted(question, question.guess_chance)
         return guessed if guessed and offers.gives_way(text, guessed.text, False) else replace(suggestion, text=text)
-
-    def _guess_chance(self) -> float:
-        """The least for the predictor's words alone, which is more if a model is about to weigh them."""
-        follows = any(model.prefills and not model.error for model in self.models[:1])
-        return max(self._settings.confidence, confidence.STAND_IN_CHANCE * follows)
 
     def _instant(self, question: Question) -> Suggestion | None:
         waiting = bool(self.models) and all(model.error or (model.is_local and not model.info) for model in self.models)
         sure = sum(len(word.text) for word in confidence.likely(question.guess, _SURE)) >= confidence.SHORTEST_CHARS
         if not (waiting or sure) or any(self._asker.known(model, question) for model in self.models):
             return None
-        return self._predicted(question, self._guess_chance())
+        return self._predicted(question, question.guess_chance)
 
     async def _from_models(self, answer: Answer) -> Suggestion | None:
         question = answer.question

@@ -65,11 +65,11 @@ def test_a_suggestion_grows_only_at_its_last_word_while_the_user_types_along(sta
     ],
     ids=["another way", "another way so far", "shorter", "nothing", "longer"],
 )
-def test_what_replaces_the_suggestion_on_show(later, final, replaces):
+async def test_what_replaces_the_suggestion_on_show(later, final, replaces):
     assert showing("crates, d", explicit=False).gives_way("crates, d", later, final) == replaces
 
 
-def test_a_suggestion_that_was_asked_for_is_not_replaced():
+async def test_a_suggestion_that_was_asked_for_is_not_replaced():
     assert not showing("crates", explicit=True).gives_way("crates", "boxes", True)
 
 
