@@ -38,8 +38,22 @@ function M.show(text, is_error)
   end, 8000)
 end
 
+-- Neovim reports a stale edit in a message so long that its prompt swallows the user's next space.
+local function apply_edit(err, params, context)
+  for _, change in ipairs(params.edit.documentChanges or {}) do
+    local document = change.textDocument
+    if type(document.version) == 'number' then
+      if (vim.lsp.util.buf_versions[vim.uri_to_bufnr(document.uri)] or 0) > document.version then
+        return { applied = false, failureReason = 'the buffer has changed' }
+      end
+    end
+  end
+  return vim.lsp.handlers['workspace/applyEdit'](err, params, context)
+end
+
 local function handlers(on_refresh)
   return {
+    ['workspace/applyEdit'] = apply_edit,
     ['lspAi/refresh'] = on_refresh,
     ['window/showMessage'] = function(_, params)
       M.show(params.message, params.type == vim.lsp.protocol.MessageType.Error)
