@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Literal
 from lsp_ai import limits
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
 from lsp_ai.backends.registry import create
+from lsp_ai.clock import now_s
 from lsp_ai.config.models import LlamaCpp, LlamaServer, ModelSettings
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.documents import Document
@@ -128,7 +128,7 @@ class Model:
         pause = 0 if self._failures < 2 else min(_LONGEST_BACK_OFF_S, 0.5 * 2 ** min(10, self._failures - 2))
         if explicit:
             pause = min(pause, _LONGEST_EXPLICIT_BACK_OFF_S)
-        return time.monotonic() < max(self._failed_at + pause, self._asked_to_wait_until)
+        return now_s() < max(self._failed_at + pause, self._asked_to_wait_until)
 
     def start(self) -> asyncio.Task[ModelInfo | BackendError]:
         """Loading goes on when the request that began it is cancelled."""
@@ -174,7 +174,7 @@ class Model:
         if not request.background:
             await self._wait_for_turn()
         seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)
-        deadline, size = asyncio.get_running_loop().time() + seconds, 0
+        deadline, size = now_s() + seconds, 0
         for may_retry in (True, False):
             usage.begin(self.name, len(request.prompt.text))
             try:
@@ -198,15 +198,15 @@ class Model:
                 wait = error.retry_after_s if isinstance(error, Unavailable) else None
                 if not may_retry or size or wait is None or wait > _LONGEST_RETRY_WAIT_S:
                     raise self.failed(error, seconds) from None
-                self._asked_to_wait_until = time.monotonic() + wait
+                self._asked_to_wait_until = now_s() + wait
                 await asyncio.sleep(wait)
 
     async def _wait_for_turn(self) -> None:
         rate = self.settings.max_requests_per_second or (_REMOTE_REQUESTS_PER_S if self.backend.remote else None)
         if rate:
-            while (wait := self._next_turn - time.monotonic()) > 0:
+            while (wait := self._next_turn - now_s()) > 0:
                 await asyncio.sleep(wait)
-            self._next_turn = time.monotonic() + 1 / rate
+            self._next_turn = now_s() + 1 / rate
 
     def _recovered(self) -> None:
         self._failures, self.error = 0, None
@@ -225,7 +225,7 @@ class Model:
             if not isinstance(cause, LspAiError):
                 log.info("the backend of %s raised", self.name, exc_info=cause)
             error = BackendError(one_line(mask(f"the backend failed with {cause!r}")))
-        self._failures, self._failed_at = self._failures + 1, time.monotonic()
+        self._failures, self._failed_at = self._failures + 1, now_s()
         if isinstance(error, Unavailable):
             self.info = None  # what comes back may be another model
             self._asked_to_wait_until = self._failed_at + (error.retry_after_s or 0)

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support import real
+from tests.support import fake, real
 from tests.support.client import Client
 from tests.support.hub import Hub
 from tests.support.scripted import Scripted
+from tests.support.simulated import Simulated
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -92,6 +93,21 @@ def start(tmp_path):
         client.close()
 
 
+@pytest.fixture
+def simulate(tmp_path, home, monkeypatch):
+    """Like `start`, on a virtual clock, and with the backend type `fake`."""
+    monkeypatch.syspath_prepend(fake.install(home / "site", "fake", "tests.support.fake:Fake"))
+    clients = []
+
+    def simulate(options, **more):
+        clients.append(Simulated(tmp_path, options, **more))
+        return clients[-1]
+
+    yield simulate
+    for client in clients:
+        client.close()
+
+
 @pytest.fixture(scope="session")
 def models(tmp_path_factory) -> dict[str, Path]:
     return real.make_models(tmp_path_factory.mktemp("models"))
@@ -107,3 +123,18 @@ def llama_servers(models):
 def ollama(models, tmp_path_factory):
     with real.ollama(tmp_path_factory.mktemp("ollama"), models) as url:
         yield url
+
+
+@pytest.fixture
+def launch(tmp_path, home):
+    editors = []
+
+    def launch(kind, install=True):
+        editors.append(kind(tmp_path, home))
+        if install:
+            editors[-1].install()
+        return editors[-1]
+
+    yield launch
+    for editor in editors:
+        editor.close()

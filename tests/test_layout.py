@@ -12,7 +12,7 @@ from docs import generate
 
 ROOT = Path(__file__).parent.parent
 ROWS = [
-    "__init__ errors limits values text languages",
+    "__init__ clock errors limits values text languages",
     "files masking pipes tasks storage",
     "documents config usage trace hub",
     "backends context prompt stats setup",

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import textwrap
-import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -11,6 +10,7 @@ from lsp_ai.actions import catalog, chat
 from lsp_ai.actions.catalog import Job
 from lsp_ai.actions.generation import Generation, Generator
 from lsp_ai.actions.spans import Span
+from lsp_ai.clock import now_s
 from lsp_ai.completion.cleanup import wrapping
 from lsp_ai.completion.pipeline import Completer
 from lsp_ai.context.workspace import Workspace
@@ -88,11 +88,11 @@ class Runner:
             async with contextlib.aclosing(self._generator.run(generation)) as growing:
                 async for _ in growing:
                     reply = _spoken(generation.reply)
-                    if streaming and reply and time.monotonic() - last >= _STREAM_EVERY_S:
+                    if streaming and reply and now_s() - last >= _STREAM_EVERY_S:
                         fresh, sent = (chat.OPENING + reply)[len(sent) :], chat.OPENING + reply
                         writing = asyncio.create_task(self.write(span, fresh, editor))
                         streaming = await asyncio.shield(writing)  # a cancel must not lose track of an edit
-                        last = time.monotonic()
+                        last = now_s()
         except (LspAiError, asyncio.CancelledError):
             if writing:  # leave the file ready for the next turn
                 await writing

@@ -18,6 +18,7 @@ from lsp_ai import __version__, limits
 from lsp_ai.backends.frames import DONE, Frames
 from lsp_ai.backends.http_connections import Connections
 from lsp_ai.backends.replies import Reply, error_in
+from lsp_ai.clock import now_s
 from lsp_ai.errors import BackendError, Unavailable
 from lsp_ai.masking import mask
 from lsp_ai.text import one_line
@@ -94,7 +95,7 @@ class Http:
                 body = response.aiter_bytes()
                 while True:
                     if reply.finished or done:
-                        soon = asyncio.get_running_loop().time() + (_CLOSE_LAG_S if done else _USAGE_LAG_S)
+                        soon = now_s() + (_CLOSE_LAG_S if done else _USAGE_LAG_S)
                         give_up = min(give_up or soon, soon)
                     data = await self._read(body, give_up)
                     if self._trace.path and len(received) < limits.MIB:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from dataclasses import dataclass, field, replace
 
+from lsp_ai.clock import now_s
 from lsp_ai.completion import cleanup, confidence
 from lsp_ai.completion.confidence import Verdict
 from lsp_ai.completion.places import Places, Spot
@@ -151,11 +152,10 @@ class Asker:
         trail.run(request, question.usage, self._tasks, lambda: self._stats.used(question.usage))
 
     async def _watch(self, trail: Trail, spot: Spot, question: Question) -> Verdict:
-        clock = asyncio.get_running_loop().time
         with trail.watched():
             while not (verdict := self._judge(trail, spot, question)).settled and trail.running:
                 hurry_at = question.hurry_at if verdict.text and trail.model.prefills else None
-                if hurry_at and clock() >= hurry_at:
+                if hurry_at and now_s() >= hurry_at:
                     break
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout_at(hurry_at):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any
 
+from lsp_ai.clock import now_s
 from lsp_ai.completion.asking import Asker, Question
 from lsp_ai.completion.offers import Offers
 from lsp_ai.completion.places import Places
@@ -55,7 +56,7 @@ class Idle:
     async def _improve(self, model: Model, question: Question, offers: Offers, shown: str) -> None:
         """Let the model finish with this cursor, and tell the editor each time that there is more to show."""
         while True:
-            question.hurry_at = asyncio.get_running_loop().time() + _REFRESH_S
+            question.hurry_at = now_s() + _REFRESH_S
             verdict = await self._asker.ask(model, question)
             if offers.gives_way(shown, verdict.text, verdict.settled):
                 shown = verdict.text

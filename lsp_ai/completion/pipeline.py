@@ -1,11 +1,11 @@
 """Answer completion requests: decide who answers, and supersede stale work."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lsp_ai.clock import now_s
 from lsp_ai.completion import cleanup, confidence
 from lsp_ai.completion.asking import Asker, Question
 from lsp_ai.completion.idle import Idle
@@ -82,7 +82,7 @@ class Completer:
     def edited(self, document: Document, edit: Edit) -> None:
         buffer = self._buffer(document.uri)
         buffer.offers.edited(document, edit)
-        self._pace.edited(edit, time.perf_counter())
+        self._pace.edited(edit, now_s())
         for request in buffer.requests.values():
             request.cancel()
 
@@ -138,11 +138,11 @@ class Completer:
             return Answer(question)
         if not (explicit or self._settings.automatic):
             return Answer(question)
-        buffer, began = self._buffer(document.uri), time.perf_counter()
+        buffer, began = self._buffer(document.uri), now_s()
         if hurry_s is None and not explicit and (gap := self._pace.next_key_in_s(began)):
             hurry_s = max(HURRY_S, _BEFORE_NEXT_KEY * gap)
         if hurry_s:
-            question.hurry_at = asyncio.get_running_loop().time() + hurry_s
+            question.hurry_at = now_s() + hurry_s
         if older := buffer.requests.get(channel):
             older.cancel()
         request = buffer.requests[channel] = self._tasks.start(self._answer(question, buffer.offers))
@@ -161,7 +161,7 @@ class Completer:
         if not answer.error:
             source = answer.suggestions[0].source if answer.suggestions else self._asked(question)
             self._count(source, "requests", *["cache_hits"] * question.cached)
-            self._stats.answered(source, time.perf_counter() - began)
+            self._stats.answered(source, now_s() - began)
         if answer.suggestions:
             buffer.offers.show(document, point, answer.suggestions, site.rest_of_line, explicit)
         return answer

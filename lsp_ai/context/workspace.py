@@ -3,12 +3,12 @@
 import asyncio
 import contextlib
 import os
-import time
 from collections.abc import Awaitable, Callable, Collection
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsp_ai.clock import now_s
 from lsp_ai.config.settings import Memory
 from lsp_ai.context import matches, predictor
 from lsp_ai.context.crawl import is_source
@@ -74,9 +74,9 @@ class Workspace:
 
     def why_private(self, document: Document) -> str | None:
         checked, reason = self._verdicts.get(document.uri, (-_VERDICT_S, None))
-        if time.monotonic() - checked >= _VERDICT_S:
+        if now_s() - checked >= _VERDICT_S:
             reason = self.privacy.reason(Path(key_of(document)))
-            self._verdicts[document.uri] = time.monotonic(), reason
+            self._verdicts[document.uri] = now_s(), reason
         self._notice_ignore_files()
         return reason
 

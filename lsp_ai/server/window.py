@@ -3,11 +3,11 @@
 import asyncio
 import itertools
 import logging
-import time
 from typing import Any
 
 from lsprotocol import types
 
+from lsp_ai.clock import now_s
 from lsp_ai.masking import mask
 from lsp_ai.server.clients import Client
 from lsp_ai.server.protocol import Protocol
@@ -79,13 +79,13 @@ class Window:
         else:
             self._open[title] = self.begin(title, percentage=percent)
         if not self._client.shows_progress and (not token or self._may_say(percent)):
-            self._percent_said_at = time.monotonic()
+            self._percent_said_at = now_s()
             self.say(f"{title if self._client.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
 
     def _may_say(self, percent: int) -> bool:
         if self._client.our_plugin:  # in micro, a message takes the place of the suggestion
             return percent == 100
-        return percent == 100 or time.monotonic() - self._percent_said_at >= _PROGRESS_GAP_S
+        return percent == 100 or now_s() - self._percent_said_at >= _PROGRESS_GAP_S
 
     def begin(self, title: str, **fields: Any) -> str:
         token = next(self._tokens)

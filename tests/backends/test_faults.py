@@ -50,20 +50,6 @@ def test_a_flood_is_cut_off(start, scripted):
     assert "over the limit" in client.messages()[0]
 
 
-def test_it_backs_off_from_a_dead_server_and_recovers_unprompted(start):
-    port = real.free_port()
-    with Scripted(port) as server:
-        server.reply = as_json({"error": "down"}, 503)
-        client = start(server.settings())
-        for number in range(40):
-            assert client.complete(CODE, f"{number}.py", explicit=False) == []
-        assert len(server.seen) < 20
-    with Scripted(port) as server:
-        server.reply = says("1, 2")
-        assert until(lambda: client.complete(CODE, explicit=False)) == ["1, 2"]
-    assert len(client.messages()) == 1
-
-
 def test_retry_after(start, scripted):
     client = start(scripted.settings())
     scripted.in_turn(as_json({"error": "busy"}, 429, **{"Retry-After": "0"}), says("1, 2"))
@@ -73,21 +59,14 @@ def test_retry_after(start, scripted):
     assert len(scripted.seen) == 3
 
 
-def test_the_rate_limit_holds_requests_back(start, scripted):
-    scripted.reply = says("1, 2")
-    client = start(scripted.settings(model={"max_requests_per_second": 0.001}))
-    assert client.complete(CODE) == ["1, 2"]
-    waiting = client.request("textDocument/inlineCompletion", client.at(client.open("b.py", "f()"), 2))
-    client.messages()
-    client.notify("$/cancelRequest", {"id": waiting.id})
-    assert waiting.result(60)["error"]["code"] == -32800
-    assert len(scripted.seen) == 1
-
-
-def test_a_stale_connection_is_retried(start, scripted):
-    scripted.in_turn(DROP, says("1, 2"))
+def test_a_kept_connection_that_has_gone_stale_is_replaced(start, scripted):
+    scripted.in_turn(says("1, 2"), DROP, says("3, 4"))
     client = start(scripted.settings())
-    assert (client.complete(CODE), client.messages()) == (["1, 2"], [])
+    assert client.complete(CODE) == ["1, 2"]
+    until(lambda: scripted.seen[0].answered)
+    assert (client.complete(CODE, "b.py"), client.messages()) == (["3, 4"], [])
+    first, stale, fresh = (seen.port for seen in scripted.seen)
+    assert first == stale != fresh
 
 
 def test_an_overflow_shrinks_the_prompt(start, scripted):

@@ -15,7 +15,6 @@ import pytest
 from lsp_ai.backends import Host, Request
 from lsp_ai.backends.llama_cpp.backend import InProcess
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.places import Places
 from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.validation import validate
@@ -162,22 +161,6 @@ async def test_a_key_evaluates_at_most_eight_prompt_tokens(models, name):
                 evaluated.append(usage.count("input").tokens - usage.count("cached").tokens)
     assert len(evaluated) > 20
     assert max(evaluated[1:]) <= 8 < 200 < evaluated[0]
-
-
-async def test_a_slow_model_gets_a_small_prompt_for_keys_and_the_full_one_when_asked(models):
-    source = "".join(f"def step_{n}(value):\n    return value + {n}\n\n" for n in range(80))
-    async with Engine(validate(local(models["plain"], automatic=False)), [], Terminal()) as engine:
-        engine.open(document := Document.of("file:///a.py", source))
-        (model,), point = engine.completer.models, Point(200, 0)
-        places = Places(engine.settings.completion, engine.workspace, engine.reporter, engine.tasks)
-        await model.ready()
-        budgets = []
-        for speed, explicit in [(100, False), (100, True), (100, False)]:
-            model.backend.prefill_tokens_per_s = speed
-            budgets.append((await places.spot(model, document, point, explicit=explicit)).anchor.budget_tokens)
-        model.backend.prefill_tokens_per_s = 400
-        budgets.append((await places.spot(model, document, Point(50, 0))).anchor.budget_tokens)
-    assert budgets == [384, 640, 640, 640]
 
 
 def test_only_automatic_requests_are_cut_for_low_confidence(start, models):

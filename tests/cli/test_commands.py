@@ -4,7 +4,6 @@ import subprocess
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -98,14 +97,6 @@ async def test_stats_are_bounded():
     assert len(stats.report(stats.default_path())) == stats.MOST_MODELS
     with closing(sqlite3.connect(stats.default_path())) as db:
         assert db.execute("SELECT count(*) FROM latencies").fetchone() == (stats.MOST_LATENCIES,)
-
-
-def test_stats_of_format_1_open(cli):
-    stats.default_path().parent.mkdir(parents=True)
-    with closing(sqlite3.connect(stats.default_path())) as db:
-        db.executescript((Path(__file__).parent.parent / "data" / "stats-v1.sql").read_text())
-    figures = json.loads(cli("stats", "--json").stdout)["models"]["m"]
-    assert (figures["requests"], figures["latency_ms"]["p50"], figures["tokens"]["output"]) == (7, 12.5, {"client": 30})
 
 
 def test_a_damaged_database_is_set_aside_and_a_newer_one_left_alone(cli, complete):

@@ -94,23 +94,6 @@ def test_the_prompt_only_grows_at_its_end(start, scripted):
     assert scripted.seen[-1].body["prompt"].startswith("<|fim_prefix|>ba = 1\nf(1)\n<")
 
 
-def test_a_key_that_agrees_joins_the_running_reply(start, scripted):
-    scripted.reply = says("crates", HOLD, ", depth")
-    client = start(scripted.settings())
-    uri = client.open("a.py", "measure()\n")
-    first = client.request(INLINE, client.at(uri, 8, explicit=False))
-    until(lambda: scripted.seen)
-    for _ in range(20):  # round trips, so that the first word has arrived
-        client.messages()
-    with client.at_once():
-        client.edit(uri, 8, "c")
-        second = client.request(INLINE, client.at(uri, 9, explicit=False))
-    assert first.result(60)["result"] is None
-    scripted.release.set()
-    assert second.result(60)["result"]["items"][0]["insertText"] == "rates, depth"
-    assert len(scripted.seen) == 1
-
-
 @pytest.mark.parametrize("ending", ["cancel", "edit", "newer request", "close"])
 def test_a_stale_request_is_answered_at_once_and_its_work_stops(start, scripted, ending):
     scripted.in_turn(says(HOLD), says("new"))

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from lsp_ai.masking import mask
-from tests.context.test_workspace import indexed, write
 from tests.support.scripted import Scripted, as_json, says
 from tests.support.waiting import until
+from tests.support.workspace import indexed, write
 
 API_KEY = "own-key-6f1d22c0a9"
 # Put together here, so that no scanner takes this file for a leak.

@@ -9,22 +9,7 @@ from lsp_ai.context import syntax
 from tests.support import real
 from tests.support.scripted import as_json
 from tests.support.waiting import until
-
-PREDICTOR = {"completion": {"predictor": "only"}}
-KNOWN = "berth = harbour.allocate(vessel, tide)\n" * 2
-ASKED, REST = "berth = harbour.al‸\n", ["locate(vessel, tide)"]
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
-def indexed(client, marked=ASKED, name="main.py"):
-    uri = client.open(name, marked.replace("‸", ""))
-    until(lambda: not client.call("lspAi/status", {})["indexing"])
-    return client.suggest(uri, marked.index("‸"))
+from tests.support.workspace import ASKED, KNOWN, PREDICTOR, REST, indexed, write
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])

@@ -36,32 +36,25 @@ def frame(message):
     return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
-class Client:
-    def __init__(
-        self, root, options=None, *, args=(), initialize=None, encoding="utf-16", command=("lsp-ai",), **popen
-    ):
+class Conversation:
+    """An editor's side of LSP. A subclass carries the bytes."""
+
+    def __init__(self, root, encoding="utf-16"):
         self.root, self.encoding = root, encoding
-        self.stderr = tempfile.TemporaryFile()  # noqa: SIM115
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            [*command, *args], cwd=root, stdin=pipe, stdout=pipe, stderr=self.stderr, **popen
-        )
         self.received, self.strays, self.pending, self.texts, self.versions = [], [], {}, {}, {}
         self.before_edit, self._held = lambda: None, None
         self._ids, self._lock = itertools.count(1), threading.RLock()
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
-        if initialize is not False:
-            capabilities = CAPABILITIES | {"general": {"positionEncodings": [encoding]}}
-            params = {"rootUri": root.as_uri(), "capabilities": capabilities, "initializationOptions": options}
-            self.capabilities = self.call("initialize", params | (initialize or {}))["capabilities"]
-            self.notify("initialized", {})
+
+    def initialize(self, options, more=None):
+        capabilities = CAPABILITIES | {"general": {"positionEncodings": [self.encoding]}}
+        params = {"rootUri": self.root.as_uri(), "capabilities": capabilities, "initializationOptions": options}
+        self.capabilities = self.call("initialize", params | (more or {}))["capabilities"]
+        self.notify("initialized", {})
 
     def write(self, data):
         with self._lock:
             if self._held is None:
-                self.process.stdin.write(data)
-                self.process.stdin.flush()
+                self.send(data)
             else:
                 self._held += data
 
@@ -84,7 +77,7 @@ class Client:
         return reply
 
     def call(self, method, params):
-        reply = self.request(method, params).result(120)
+        reply = self.reply_to(self.request(method, params))
         assert "error" not in reply, reply
         return reply["result"]
 
@@ -146,6 +139,44 @@ class Client:
                     self.edit(uri, start, each["newText"], end - start)
         return True
 
+    def take(self, message):
+        if "method" not in message:
+            reply = self.pending.pop(message["id"], None)
+            reply.set_result(message) if reply else self.strays.append(message)
+            return
+        self.received.append(message)
+        if "id" in message:
+            result = None
+            if message["method"] == "workspace/applyEdit":
+                self.before_edit()
+                result = {"applied": self.apply(message["params"]["edit"])}
+            self.write(frame({"id": message["id"], "result": result}))
+
+
+class Client(Conversation):
+    """Talks to the server's own process."""
+
+    def __init__(
+        self, root, options=None, *, args=(), initialize=None, encoding="utf-16", command=("lsp-ai",), **popen
+    ):
+        super().__init__(root, encoding)
+        self.stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            [*command, *args], cwd=root, stdin=pipe, stdout=pipe, stderr=self.stderr, **popen
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        if initialize is not False:
+            self.initialize(options, initialize)
+
+    def send(self, data):
+        self.process.stdin.write(data)
+        self.process.stdin.flush()
+
+    def reply_to(self, request):
+        return request.result(120)
+
     def errors(self):
         self.stderr.seek(0)
         return self.stderr.read().decode()
@@ -168,18 +199,5 @@ class Client:
         while header := self.process.stdout.readline():
             size = int(re.fullmatch(rb"Content-Length: (\d+)\r\n", header)[1])
             message = json.loads(self.process.stdout.read(size + 2))
-            if "method" not in message:
-                reply = self.pending.pop(message["id"], None)
-                reply.set_result(message) if reply else self.strays.append(message)
-                continue
-            self.received.append(message)
-            if "id" in message:
-                with contextlib.suppress(ValueError, BrokenPipeError):
-                    self._answer(message)
-
-    def _answer(self, request):
-        result = None
-        if request["method"] == "workspace/applyEdit":
-            self.before_edit()
-            result = {"applied": self.apply(request["params"]["edit"])}
-        self.write(frame({"id": request["id"], "result": result}))
+            with contextlib.suppress(ValueError, BrokenPipeError):
+                self.take(message)

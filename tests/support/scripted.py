@@ -24,6 +24,8 @@ class Seen:
     path: str
     headers: dict
     body: dict
+    port: int  # the client's, which tells its connections apart
+    answered: bool = False
     hung_up: bool = False
 
     @property
@@ -113,9 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         if self.server.closed:
             return
-        self.server.seen.append(
-            seen := Seen(self.path, {key.lower(): value for key, value in self.headers.items()}, body)
-        )
+        headers = {key.lower(): value for key, value in self.headers.items()}
+        self.server.seen.append(seen := Seen(self.path, headers, body, self.client_address[1]))
         reply = self.server.reply(seen) if callable(self.server.reply) else self.server.reply
         if reply is DROP:
             return
@@ -123,8 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
         for header in (reply.headers | {"Transfer-Encoding": "chunked"}).items():
             self.send_header(*header)
         self.end_headers()
-        seen.hung_up = not self._write(reply.pieces)
-        self.close_connection = seen.hung_up
+        seen.answered = self._write(reply.pieces)
+        self.close_connection = seen.hung_up = not seen.answered
 
     def _write(self, pieces):
         with contextlib.suppress(OSError):

@@ -88,8 +88,8 @@ class Editor:
 
 
 class Helix(Editor):
-    def install(self):
-        shutil.copytree(SHIPPED / "helix", self.config / "helix")
+    def install(self, shipped=SHIPPED):
+        shutil.copytree(shipped / "helix", self.config / "helix")
 
     def start(self, line, typed):
         helix = Path(real.program("hx"))
@@ -109,8 +109,8 @@ class Helix(Editor):
 
 
 class Micro(Editor):
-    def install(self):
-        shutil.copytree(SHIPPED / "micro", self.config / "micro" / "plug" / "lspai")
+    def install(self, shipped=SHIPPED):
+        shutil.copytree(shipped / "micro", self.config / "micro" / "plug" / "lspai")
 
     def start(self, line, typed):
         (self.config / "micro" / "settings.json").write_text(
@@ -129,8 +129,8 @@ class Micro(Editor):
 
 
 class Neovim(Editor):
-    def install(self):
-        shutil.copytree(SHIPPED / "nvim", self.config / "nvim" / "pack" / "tests" / "start" / "lsp-ai")
+    def install(self, shipped=SHIPPED):
+        shutil.copytree(shipped / "nvim", self.config / "nvim" / "pack" / "tests" / "start" / "lsp-ai")
 
     def start(self, line, typed):
         self.launch(real.program("nvim"), "-n", self.path.name, f"+call cursor({line}, {len(typed.encode())})")
@@ -143,7 +143,7 @@ class Neovim(Editor):
 
 
 class NeovimGhost(Neovim):
-    shipped = "builtin.lua"
+    recipe = "builtin.lua"
 
     def open(self, name, before, after):
         super().open(name, before, after)
@@ -153,13 +153,13 @@ class NeovimGhost(Neovim):
         super().accept()
         self.settle()  # it inserts a moment after the key
 
-    def install(self):
+    def install(self, shipped=SHIPPED):
         (self.config / "nvim").mkdir(parents=True)
-        shutil.copy(SHIPPED / "nvim" / self.shipped, self.config / "nvim" / "init.lua")
+        shutil.copy(shipped / "nvim" / self.recipe, self.config / "nvim" / "init.lua")
 
 
 class NeovimMenu(NeovimGhost):
-    shipped = "menu.lua"
+    recipe = "menu.lua"
 
     def ask(self):
         self.keys("C-Space")
