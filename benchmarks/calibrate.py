@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.holes import SOURCE_ENDINGS
-from lsp_ai.context import matches, predictor
-from lsp_ai.context.shard import Shard, flatten
-from lsp_ai.documents import Document
-from lsp_ai.text import WORD, indent_of
-from lsp_ai.values import Point
+from lsp_ai.predictor import matches, votes
+from lsp_ai.predictor.shard import Shard, flatten
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import WORD, indent_of
 
 
 def examples(project: Path, lines_cut: int, chance: random.Random) -> Iterator[tuple[tuple[float, ...], bool]]:
@@ -33,7 +33,7 @@ def examples(project: Path, lines_cut: int, chance: random.Random) -> Iterator[t
         for column in range(len(indent_of(answer)), len(answer) + 1):
             typed, rest = answer[:column], answer[column:]
             now, _ = document.edited(Point(row, 0), Point(row, 0), typed)
-            for word, features in predictor.votes(matches.find(now, key, Point(row, column), shards), typed, row, ()):
+            for word, features in votes.evidence(matches.find(now, key, Point(row, column), shards), typed, row, ()):
                 wanted = WORD.match(rest)
                 yield features, (right := wanted is not None and wanted[0] == word)
                 if not right:

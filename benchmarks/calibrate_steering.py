@@ -14,17 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.holes import cut
-from lsp_ai.backends.llama_cpp import forks, healing, steering
-from lsp_ai.backends.llama_cpp.cache import Row
-from lsp_ai.backends.llama_cpp.native import MOST_BATCH_TOKENS, Native
-from lsp_ai.backends.llama_cpp.vocabulary import Vocabulary
+from lsp_ai.backends.llama_cpp.worker import forks, healing, steering
+from lsp_ai.backends.llama_cpp.worker.cache import Row
+from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
+from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
+from lsp_ai.base.model_io import Prompt, RawPrompt
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.completion.places import Places
 from lsp_ai.config.validation import validate
-from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
-from lsp_ai.text import common_prefix_length
-from lsp_ai.values import Hint, Point, Prompt, RawPrompt, hints_after
+from lsp_ai.predictor.prediction import Continuation, continuations_after
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import common_prefix_length
 
 _TOKENS_AHEAD = 3
 _INDEX_WAIT_S = 120
@@ -52,7 +54,7 @@ class Reading:
         assert isinstance(prompt, RawPrompt)
         return self._vocabulary.encode_typed(prompt.parts)
 
-    def _example(self, fork: forks.Fork, hints: tuple[Hint, ...], place: int) -> Example:
+    def _example(self, fork: forks.Fork, hints: tuple[Continuation, ...], place: int) -> Example:
         backed, pieces = steering.evidence(self._vocabulary, fork, hints), self._vocabulary.pieces
         truth = pieces[self._true[place]].partition(b"\n")[:2]  # any token that ends the line is as good as another
 
@@ -61,7 +63,7 @@ class Reading:
 
         return Example(backed, next(filter(is_right, backed), None))
 
-    def examples(self, typed: Prompt, hints: tuple[Hint, ...]) -> Iterator[Example]:
+    def examples(self, typed: Prompt, hints: tuple[Continuation, ...]) -> Iterator[Example]:
         """The next few choices from one cursor. None where its tokens stray too far from the true ones."""
         vocabulary, true = self._vocabulary, self._true
         prompt, healable = self._encode(typed)
@@ -75,7 +77,7 @@ class Reading:
             yield self._example(fork, hints, start)
         added = vocabulary.pieces[true[start]][len(tail) :]
         for place in range(start + 1, min(len(true), start + _TOKENS_AHEAD)):
-            hints = hints_after(hints, added.decode(errors="replace"))
+            hints = continuations_after(hints, added.decode(errors="replace"))
             yield self._example(forks.after(true[:place], self._rows[place]), hints, place)
             added = vocabulary.pieces[true[place]]
 

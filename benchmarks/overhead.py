@@ -14,9 +14,9 @@ from benchmarks.holes import cut
 from benchmarks.lspclient import Client, position
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.validation import validate
-from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 INLINE = "textDocument/inlineCompletion"
 _SETTLE_S, _REST_S = 15, 10
@@ -49,7 +49,7 @@ def key_times(project: Path, seed: int, predictor: bool) -> dict[str, Any]:
 
 
 async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]:
-    from lsp_ai.backends.llama_cpp.native import MOST_BATCH_TOKENS, Native
+    from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 
     native, pairs = Native(model, None, 1000, None), []
     for start in range(0, native.context_tokens // 2, MOST_BATCH_TOKENS):

@@ -15,9 +15,9 @@ from lsp_ai.cli.terminal import Terminal
 from lsp_ai.completion.places import Places
 from lsp_ai.config.validation import validate
 from lsp_ai.context.lexical import NAME
-from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 LINES = 100
 _INDEX_WAIT_S = 120

@@ -5,22 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.actions.generation import Generator
 from lsp_ai.actions.runner import Runner
 from lsp_ai.actions.spans import Span
 from lsp_ai.backends.base import Host
+from lsp_ai.base.errors import InputError
+from lsp_ai.base.masking import mask
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.pipeline import Completer
 from lsp_ai.config import validation
 from lsp_ai.config.settings import Completion, Settings
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.documents import Document
-from lsp_ai.errors import InputError
-from lsp_ai.masking import mask
-from lsp_ai.models import Model
-from lsp_ai.stats import Stats
-from lsp_ai.tasks import Tasks
-from lsp_ai.trace import Trace
-from lsp_ai.values import Edit, Reporter
+from lsp_ai.models.model import Model
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Edit
 
 if TYPE_CHECKING:
     from lsp_ai.backends.embeddings import Embedder

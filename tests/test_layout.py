@@ -12,10 +12,11 @@ from docs import generate
 
 ROOT = Path(__file__).parent.parent
 ROWS = [
-    "__init__ clock errors limits values text languages",
-    "files masking pipes tasks storage",
-    "documents config usage trace hub",
-    "backends context prompt stats setup",
+    "__init__",
+    "base",
+    "text",
+    "config hub accounting predictor cleanup",
+    "backends context prompting setup suggestions",
     "models",
     "completion",
     "actions",

@@ -7,10 +7,10 @@ from typing import Literal
 from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
 from lsp_ai.config.settings import Action, Chat, Settings
 from lsp_ai.context.syntax import defined_names
-from lsp_ai.documents import Document
-from lsp_ai.languages import PROSE, line_comment
-from lsp_ai.text import indent_of
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.languages import PROSE, line_comment
+from lsp_ai.text.strings import indent_of
 
 COMPLETE_HERE = "Complete here"
 FIX = "Fix this diagnostic"

@@ -1,6 +1,6 @@
 """The file convention for chats."""
 
-from lsp_ai.values import Message
+from lsp_ai.base.model_io import Message
 
 OPENING, CLOSING = "\n\n<|assistant|>\n", "\n\n<|user|>\n"
 

@@ -4,23 +4,24 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
+from lsp_ai import cleanup
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Request
-from lsp_ai.completion import cleanup
+from lsp_ai.base.errors import BackendError, ContextOverflow, InputError
+from lsp_ai.base.masking import mask
+from lsp_ai.base.model_io import Finish, Message, Prompt, Snippet
+from lsp_ai.cleanup import wrapping
 from lsp_ai.completion.anchor import Frame
-from lsp_ai.completion.cleanup import wrapping
 from lsp_ai.completion.framing import USUAL_BUDGET_TOKENS, Framer, fit
 from lsp_ai.config.parameters import Parameters, PostProcess
 from lsp_ai.context.index import key_of
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.documents import Document
-from lsp_ai.errors import BackendError, ContextOverflow, InputError
-from lsp_ai.masking import mask
-from lsp_ai.models import Model, Style, style_of
-from lsp_ai.prompt import messages
-from lsp_ai.stats import Stats
-from lsp_ai.text import before_any, to_lf
-from lsp_ai.usage import Usage
-from lsp_ai.values import Finish, Message, Point, Prompt, Snippet
+from lsp_ai.models.model import Model, Style, style_of
+from lsp_ai.prompting import messages
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import before_any, to_lf
 
 MAX_TOKENS = 2048
 _CONTEXT_SHARE = 0.3

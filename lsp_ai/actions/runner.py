@@ -10,15 +10,16 @@ from lsp_ai.actions import catalog, chat
 from lsp_ai.actions.catalog import Job
 from lsp_ai.actions.generation import Generation, Generator
 from lsp_ai.actions.spans import Span
-from lsp_ai.clock import now_s
-from lsp_ai.completion.cleanup import wrapping
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import InputError, LspAiError, Superseded
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.cleanup import wrapping
 from lsp_ai.completion.pipeline import Completer
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.documents import Document
-from lsp_ai.errors import InputError, LspAiError, Superseded
-from lsp_ai.models import Model
-from lsp_ai.text import to_lf
-from lsp_ai.values import Point, Reporter
+from lsp_ai.models.model import Model
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import to_lf
 
 _ECHO_WAIT_S = 1.0  # for the editor to report our own edit back
 _ECHO_LAG_S = 0.3  # behind an edit of the user's that came first

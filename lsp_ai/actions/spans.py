@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from lsp_ai.documents import Document
-from lsp_ai.values import Edit, Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Edit, Point
 
 
 @dataclass(eq=False)

@@ -7,9 +7,11 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from lsp_ai.trace import Trace
-from lsp_ai.usage import estimate
-from lsp_ai.values import Chunk, Hint, Prompt, RawPrompt, Reporter
+from lsp_ai.accounting.trace import Trace
+from lsp_ai.accounting.usage import estimate
+from lsp_ai.base.model_io import Chunk, Prompt, RawPrompt
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.predictor.prediction import Continuation
 
 if TYPE_CHECKING:  # the model process imports this module, and has no use for pydantic
     from lsp_ai.config.parameters import Parameters
@@ -45,7 +47,7 @@ class Request:
     probabilities: bool = False  # log-probabilities are wanted
     draft: str = ""  # a guess at the reply, which may speed decoding but never changes it
     cache_key: str = ""  # the same for prompts that start alike
-    hints: tuple[Hint, ...] = ()
+    hints: tuple[Continuation, ...] = ()
 
     @property
     def stops(self) -> list[str]:

@@ -2,12 +2,12 @@
 
 import asyncio
 
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends.http import Http
 from lsp_ai.backends.replies import at
+from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
+from lsp_ai.base.masking import is_loopback, mask
 from lsp_ai.config.settings import EmbeddingModel
-from lsp_ai.errors import BackendError, ContextOverflow, Unavailable
-from lsp_ai.masking import is_loopback, mask
-from lsp_ai.trace import Trace
 
 _TIMEOUT_S = 120
 _SHORTEST_CHARS = 50

@@ -7,9 +7,9 @@ import json
 import re
 from typing import Any
 
-from lsp_ai import limits
-from lsp_ai.errors import BackendError
-from lsp_ai.text import one_line
+from lsp_ai.base import limits
+from lsp_ai.base.errors import BackendError
+from lsp_ai.text.strings import one_line
 
 DONE = object()
 

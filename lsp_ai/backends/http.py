@@ -14,16 +14,17 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from lsp_ai import __version__, limits
+from lsp_ai import __version__
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends.frames import DONE, Frames
 from lsp_ai.backends.http_connections import Connections
 from lsp_ai.backends.replies import Reply, error_in
-from lsp_ai.clock import now_s
-from lsp_ai.errors import BackendError, Unavailable
-from lsp_ai.masking import mask
-from lsp_ai.text import one_line
-from lsp_ai.trace import Trace
-from lsp_ai.values import Chunk
+from lsp_ai.base import limits
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import BackendError, Unavailable
+from lsp_ai.base.masking import mask
+from lsp_ai.base.model_io import Chunk
+from lsp_ai.text.strings import one_line
 
 Json = dict[str, Any]
 

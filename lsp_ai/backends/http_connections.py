@@ -15,10 +15,10 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from lsp_ai.errors import BackendError
-from lsp_ai.masking import is_loopback, mask
-from lsp_ai.tasks import Tasks
-from lsp_ai.text import one_line
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.masking import is_loopback, mask
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.text.strings import one_line
 
 _CONNECT_S, _KEEP_ALIVE_S = 5.0, 60.0
 _MOST_IDLE = 2

@@ -5,9 +5,9 @@ from importlib import import_module
 
 from lsp_ai.backends.base import Backend, Host
 from lsp_ai.backends.llama_cpp.engines import has_library
+from lsp_ai.base.errors import BackendError
 from lsp_ai.config.models import ENTRY_POINTS, ModelSettings
-from lsp_ai.errors import BackendError
-from lsp_ai.text import one_line
+from lsp_ai.text.strings import one_line
 
 _BUILT_IN = {
     "llama_cpp": ("llama_cpp.backend", "InProcess"),

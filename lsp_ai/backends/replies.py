@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from lsp_ai.backends import logprobs
-from lsp_ai.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
-from lsp_ai.masking import mask
-from lsp_ai.text import one_line, without_surrogates
-from lsp_ai.values import Chunk, Counts, Finish
+from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
+from lsp_ai.base.masking import mask
+from lsp_ai.base.model_io import Chunk, Counts, Finish
+from lsp_ai.text.strings import one_line, without_surrogates
 
 Json = dict[str, Any]
 

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from lsp_ai.text import common_prefix_length
-from lsp_ai.values import Chunk, Part
+from lsp_ai.base.model_io import Chunk, Part
+from lsp_ai.text.strings import common_prefix_length
 
 END = b"\xff"  # the text of a token that ends the reply; UTF-8 has no such byte
 MOST_OPTIONS = 64

@@ -9,9 +9,9 @@ from importlib import import_module
 from pathlib import Path
 
 from lsp_ai import __version__
+from lsp_ai.base.errors import LspAiError
+from lsp_ai.base.masking import mask
 from lsp_ai.cli.logs import configure_logging
-from lsp_ai.errors import LspAiError
-from lsp_ai.masking import mask
 
 
 def _parser() -> argparse.ArgumentParser:

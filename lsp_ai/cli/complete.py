@@ -8,15 +8,15 @@ import re
 import sys
 from pathlib import Path
 
-from lsp_ai import limits
+from lsp_ai.base import limits
+from lsp_ai.base.errors import InputError
+from lsp_ai.base.files import decode
 from lsp_ai.cli.terminal import Terminal, settings_from
 from lsp_ai.completion.pipeline import Answer
 from lsp_ai.config.settings import Settings
-from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
-from lsp_ai.errors import InputError
-from lsp_ai.files import decode
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 
 def _open(place: str) -> tuple[Document, Point]:

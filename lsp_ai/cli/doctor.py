@@ -6,20 +6,21 @@ import shutil
 import time
 from collections.abc import Iterator
 
-from lsp_ai import __version__, limits
+from lsp_ai import __version__
 from lsp_ai.actions.generation import Generation
+from lsp_ai.base import limits
+from lsp_ai.base.errors import InputError, LspAiError
+from lsp_ai.base.masking import mask
 from lsp_ai.cli.terminal import Terminal, settings_from
 from lsp_ai.completion.framing import MAX_TOKENS
 from lsp_ai.config import sources
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import Action, Chat, Settings
-from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
-from lsp_ai.errors import InputError, LspAiError
-from lsp_ai.masking import mask
 from lsp_ai.setup import helix, micro, nvim
-from lsp_ai.text import one_line
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import one_line
 
 _SAMPLE = Document.of("untitled:sample.py", "def add(a, b):\n    return\n\n\nprint(add(1, 2))\n", "python")
 _CURSOR = Point(1, 10)

@@ -4,15 +4,15 @@ import argparse
 
 from lsp_ai.backends.llama_cpp import engines
 from lsp_ai.backends.llama_cpp.model_file import model_file
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.masking import mask
 from lsp_ai.cli.terminal import Terminal, settings_from
 from lsp_ai.config.models import LlamaCpp
-from lsp_ai.errors import BackendError
-from lsp_ai.masking import mask
 
 
 def _gpu(terminal: Terminal) -> engines.Gpu:
     if engines.has_library():
-        from lsp_ai.backends.llama_cpp.native import find_gpu
+        from lsp_ai.backends.llama_cpp.worker.native import find_gpu
 
         return find_gpu()
     if executable := engines.find_server():

@@ -4,9 +4,9 @@ import contextlib
 import logging
 import os
 
-from lsp_ai import limits
-from lsp_ai.files import user_folder
-from lsp_ai.masking import mask
+from lsp_ai.base import limits
+from lsp_ai.base.files import user_folder
+from lsp_ai.base.masking import mask
 
 _LEVELS = {"trace": logging.DEBUG, "debug": logging.DEBUG, "info": logging.INFO, "error": logging.ERROR, "off": 100}
 

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from lsp_ai import stats
+from lsp_ai.accounting import stats
 
 
 def _rows(figures: dict[str, Any]) -> dict[str, str]:

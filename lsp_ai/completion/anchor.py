@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from lsp_ai.base.model_io import InfillPrompt, Part, Prompt, RawPrompt, Snippet
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.documents import Document
-from lsp_ai.models import Model, Style
-from lsp_ai.prompt import formats, messages
-from lsp_ai.text import trailing_word
-from lsp_ai.values import InfillPrompt, Part, Point, Prompt, RawPrompt, Snippet
+from lsp_ai.models.model import Model, Style
+from lsp_ai.prompting import formats, messages
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import trailing_word
 
 if TYPE_CHECKING:
     from lsp_ai.completion.trail import Trail

@@ -4,19 +4,21 @@ import asyncio
 import contextlib
 from dataclasses import dataclass, field, replace
 
-from lsp_ai.clock import now_s
-from lsp_ai.completion import cleanup, confidence
+from lsp_ai import cleanup
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import BackendError, ContextOverflow
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.completion import confidence
 from lsp_ai.completion.confidence import Verdict
 from lsp_ai.completion.places import Places, Spot
 from lsp_ai.completion.trail import Trail
 from lsp_ai.config.settings import Completion
-from lsp_ai.documents import Document
-from lsp_ai.errors import BackendError, ContextOverflow
-from lsp_ai.models import Model
-from lsp_ai.stats import Stats
-from lsp_ai.tasks import Tasks
-from lsp_ai.usage import Usage
-from lsp_ai.values import Hint, Point, Word
+from lsp_ai.models.model import Model
+from lsp_ai.predictor.prediction import Continuation, Word
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 _DRAFT_CHANCE = 0.5  # on a CPU, a draft token costs half a step
 _LOOK_AHEAD_SHARE = 0.1  # of the confidence threshold
@@ -31,7 +33,7 @@ class Question:
     site: cleanup.Site
     guess_chance: float  # the least at which the predictor's words are offered alone
     guess: list[Word] = field(default_factory=list)
-    hints: tuple[Hint, ...] = ()
+    hints: tuple[Continuation, ...] = ()
     hurry_at: float | None = None  # from this time on the loop's clock, half an answer beats none
     usage: Usage = field(default_factory=Usage)
     trail: Trail | None = None  # where the answer came from

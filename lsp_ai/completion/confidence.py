@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lsp_ai.completion import cleanup
-from lsp_ai.completion.cleanup.scope import opens_block
+from lsp_ai import cleanup
+from lsp_ai.cleanup.scope import opens_block
 from lsp_ai.completion.trail import Trail
-from lsp_ai.text import first_line, indent_of, is_word
-from lsp_ai.values import Word
+from lsp_ai.predictor.prediction import Word
+from lsp_ai.text.strings import first_line, indent_of, is_word
 
 SHORTEST_CHARS = 3  # accepting takes a key too
 STAND_IN_CHANCE = 0.5  # a guess that a model may overrule a moment later must be likelier than not

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
+from lsp_ai.accounting.usage import estimate
+from lsp_ai.base.model_io import Snippet
 from lsp_ai.completion.anchor import Anchor, Frame
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.index import key_of
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.documents import Document
-from lsp_ai.models import Model
-from lsp_ai.text import common_prefix_length
-from lsp_ai.usage import estimate
-from lsp_ai.values import Point, Snippet
+from lsp_ai.models.model import Model
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import common_prefix_length
 
 MAX_TOKENS = 96
 USUAL_BUDGET_TOKENS = 1024

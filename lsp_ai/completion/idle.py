@@ -6,16 +6,17 @@ from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any
 
-from lsp_ai.clock import now_s
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.asking import Asker, Question
 from lsp_ai.completion.offers import Offers
 from lsp_ai.completion.places import Places
-from lsp_ai.documents import Document
-from lsp_ai.errors import BackendError
-from lsp_ai.models import Model
-from lsp_ai.tasks import Tasks
-from lsp_ai.usage import Usage
-from lsp_ai.values import Point, Suggestion
+from lsp_ai.models.model import Model
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 _REPLY_FIRST_S = 0.002  # idle work waits until the answer is on its way
 _REFRESH_S = 0.03  # between the steps by which a slow answer grows

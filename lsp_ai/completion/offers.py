@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from lsp_ai.documents import Document
-from lsp_ai.stats import Stats
-from lsp_ai.text import PAIRS, WORD, common_prefix_length
-from lsp_ai.values import Edit, Point, Suggestion
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.strings import PAIRS, WORD, common_prefix_length
 
 
 @dataclass

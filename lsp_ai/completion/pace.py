@@ -3,8 +3,8 @@
 import statistics
 from collections import deque
 
-from lsp_ai.text import PAIRS
-from lsp_ai.values import Edit
+from lsp_ai.text.edits import Edit
+from lsp_ai.text.strings import PAIRS
 
 _AT_ONCE_S, _GAPS = 0.03, 15
 _LONGEST_GAP_S = {"key": 0.5, "text": 2.0, "line": 2.0}  # by the edit before it; a longer one is a break

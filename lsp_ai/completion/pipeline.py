@@ -5,8 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lsp_ai.clock import now_s
-from lsp_ai.completion import cleanup, confidence
+from lsp_ai import cleanup
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import BackendError, Superseded
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.completion import confidence
 from lsp_ai.completion.asking import Asker, Question
 from lsp_ai.completion.idle import Idle
 from lsp_ai.completion.offers import Offers
@@ -16,14 +21,12 @@ from lsp_ai.config.settings import Completion
 from lsp_ai.context.index import key_of
 from lsp_ai.context.privacy import patterns
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.documents import Document
-from lsp_ai.errors import BackendError, Superseded
-from lsp_ai.languages import language_of
-from lsp_ai.models import Model
-from lsp_ai.stats import Stats
-from lsp_ai.tasks import Tasks
-from lsp_ai.text import first_line
-from lsp_ai.values import PREDICTOR, Edit, Point, Reporter, Suggestion
+from lsp_ai.models.model import Model
+from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.languages import language_of
+from lsp_ai.text.strings import first_line
 
 _SITE_CHARS = 2000
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet

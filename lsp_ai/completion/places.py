@@ -4,14 +4,16 @@ import asyncio
 from dataclasses import dataclass
 
 from lsp_ai.backends.base import Request
+from lsp_ai.base.model_io import Prompt
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion import framing
 from lsp_ai.completion.anchor import Anchor, Frame
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.documents import Document
-from lsp_ai.models import Model, Style, style_of
-from lsp_ai.tasks import Tasks
-from lsp_ai.values import Point, Prompt, Reporter
+from lsp_ai.models.model import Model, Style, style_of
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 _ANCHORS = 8
 _INDEX_WAIT_S = 1.5

@@ -7,17 +7,18 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from lsp_ai import limits
+from lsp_ai import cleanup
+from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Request
-from lsp_ai.completion import cleanup
+from lsp_ai.base import limits
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.model_io import Finish, Prompt
+from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.anchor import Frame
 from lsp_ai.config.parameters import PostProcess
-from lsp_ai.errors import BackendError
-from lsp_ai.models import Model
-from lsp_ai.tasks import Tasks
-from lsp_ai.text import WORD, before_any, first_line
-from lsp_ai.usage import Usage
-from lsp_ai.values import Finish, Hint, Prompt, Word, hints_after
+from lsp_ai.models.model import Model
+from lsp_ai.predictor.prediction import Continuation, Word, continuations_after
+from lsp_ai.text.strings import WORD, before_any, first_line
 
 # An editor cancels a request, sends the key and asks again. If the key agrees, the work is still wanted.
 _GRACE_S = 0.03
@@ -32,7 +33,7 @@ class Trail:
         closers: str,
         site: cleanup.Site,
         post: PostProcess,
-        hints: tuple[Hint, ...],
+        hints: tuple[Continuation, ...],
     ) -> None:
         self.hints = hints  # those at its origin, which its text and chances take into account
         self.model, self.frame, self.origin, self.closers = model, frame, origin, closers
@@ -88,7 +89,7 @@ class Trail:
 
     def run(self, request: Request, usage: Usage, tasks: Tasks, done: Callable[[], None]) -> None:
         """Start the reply, or go on from where it was left."""
-        request = replace(request, hints=hints_after(self.hints, self._reply))
+        request = replace(request, hints=continuations_after(self.hints, self._reply))
         if self._reply:
             request = replace(request, prompt=self.frame.prompt(self.origin + self._reply, self.closers))
         self.task = tasks.start(self._read(request, usage))

@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from lsp_ai import limits
-from lsp_ai.errors import SettingsError
-from lsp_ai.files import decode, user_folder
-from lsp_ai.text import to_lf
+from lsp_ai.base import limits
+from lsp_ai.base.errors import SettingsError
+from lsp_ai.base.files import decode, user_folder
+from lsp_ai.text.strings import to_lf
 
 Table = dict[str, Any]
 WRAPPERS = ("initializationOptions", "lsp-ai", "lsp_ai")

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import models
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import Action, Chat, Settings
 from lsp_ai.config.sources import WRAPPERS
-from lsp_ai.errors import SettingsError
-from lsp_ai.text import one_line
+from lsp_ai.text.strings import one_line
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from lsp_ai.base.files import decode
 from lsp_ai.context.privacy import Privacy, Rules, ignored_by, is_secret
-from lsp_ai.files import decode
-from lsp_ai.text import to_lf
+from lsp_ai.text.strings import to_lf
 
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "bower_components"})
 _TOOL_FOLDER_SIGNS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})

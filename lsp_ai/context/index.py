@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from lsp_ai import limits
+from lsp_ai.base import limits
 from lsp_ai.config.settings import Crawl
 from lsp_ai.context import crawl
 from lsp_ai.context.lexical import Lexical
 from lsp_ai.context.privacy import Privacy
-from lsp_ai.context.shard import Shard, flatten
-from lsp_ai.documents import Document
-from lsp_ai.text import to_lf, without_surrogates
+from lsp_ai.predictor.shard import Shard, flatten
+from lsp_ai.text.documents import Document
+from lsp_ai.text.strings import to_lf, without_surrogates
 
 _SHARD_BYTES = 2 * limits.MIB  # sorting one takes about ten times as much memory
 _SMALL_BYTES, _MOST_SMALL, _KEPT_SMALL = 256 * 1024, 8, 3

@@ -10,8 +10,8 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from lsp_ai import limits
-from lsp_ai.files import decode
+from lsp_ai.base import limits
+from lsp_ai.base.files import decode
 
 OWN_IGNORE_FILE = ".lspaiignore"
 IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore", OWN_IGNORE_FILE)  # a later one overrules an earlier

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from lsp_ai.values import Edit
+from lsp_ai.text.edits import Edit
 
 _PLACES = 6
 _SAME_PLACE_LINES = 5

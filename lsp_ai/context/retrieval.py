@@ -9,14 +9,16 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from lsp_ai.context import matches, syntax
+from lsp_ai.base.model_io import Snippet
+from lsp_ai.context import syntax
 from lsp_ai.context.index import Index, key_of
 from lsp_ai.context.lexical import CHUNK_LINES, NAME, terms_of
 from lsp_ai.context.recent_edits import Place
-from lsp_ai.documents import Document
-from lsp_ai.languages import language_of
-from lsp_ai.text import to_lf
-from lsp_ai.values import Point, Snippet
+from lsp_ai.predictor import matches
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.languages import language_of
+from lsp_ai.text.strings import to_lf
 
 _QUERY_LINES_ABOVE, _QUERY_LINES_BELOW, _QUERY_TERMS = 8, 3, 24
 _FADE = 0.7  # of a term's weight, for each line away from the cursor

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lsp_ai.text import indent_of
+from lsp_ai.text.strings import indent_of
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 from usearch.index import Index as VectorIndex
 
+from lsp_ai.base.errors import BackendError, InputError
+from lsp_ai.base.files import user_folder
+from lsp_ai.base.storage import open_database
 from lsp_ai.config.settings import VectorStore
 from lsp_ai.context.syntax import split
-from lsp_ai.errors import BackendError, InputError
-from lsp_ai.files import user_folder
-from lsp_ai.languages import language_of
-from lsp_ai.storage import open_database
+from lsp_ai.text.languages import language_of
 
 T = TypeVar("T")
 Vector = NDArray[np.float32]

@@ -8,16 +8,19 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lsp_ai.clock import now_s
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.model_io import Snippet
+from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Memory
-from lsp_ai.context import matches, predictor
 from lsp_ai.context.crawl import is_source
 from lsp_ai.context.index import Index, key_of
 from lsp_ai.context.privacy import IGNORE_FILES, Privacy
 from lsp_ai.context.recent_edits import RecentEdits
 from lsp_ai.context.retrieval import Search
-from lsp_ai.documents import Document
-from lsp_ai.values import Edit, Hint, Point, Reporter, Snippet, Word
+from lsp_ai.predictor import matches, votes
+from lsp_ai.predictor.prediction import Continuation, Word
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Edit, Point
 
 if TYPE_CHECKING:
     from lsp_ai.context.vectors import Vectors
@@ -136,12 +139,12 @@ class Workspace:
         if self._shared_label(key_of(document := self.documents[uri])):
             self.index.update(document)
 
-    def predict(self, document: Document, point: Point) -> tuple[list[Word], tuple[Hint, ...]]:
+    def predict(self, document: Document, point: Point) -> tuple[list[Word], tuple[Continuation, ...]]:
         """The likeliest way for the line to go on, and all the ways."""
         found = matches.find(document, key_of(document), point, self.index.shards)
         recent = {key_of(self.documents[uri]) for uri, _ in self._edits.places if uri in self.documents}
         typed = document.lines[point.line][max(0, point.column - 200) : point.column]
-        return predictor.predict(found, typed, point.line, recent), predictor.hints(found, point.line, recent)
+        return votes.predict(found, typed, point.line, recent), votes.hints(found, point.line, recent)
 
     async def settled(self, seconds: float) -> None:
         """Wait a while for indexing to finish."""

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from lsp_ai.files import user_folder
+from lsp_ai.base.files import user_folder
 
 
 def is_sha256(etag: str) -> bool:

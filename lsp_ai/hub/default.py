@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lsp_ai.errors import BackendError
-from lsp_ai.files import user_folder
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.files import user_folder
 from lsp_ai.hub.download import Progress, fetch
 
 STAND_IN = "HuggingFaceTB/SmolLM2-135M-Instruct"

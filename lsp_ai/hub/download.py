@@ -9,11 +9,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
-from lsp_ai.errors import BackendError
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.masking import mask
 from lsp_ai.hub import checksums
 from lsp_ai.hub.transfer import size_of, transfer
-from lsp_ai.masking import mask
-from lsp_ai.text import one_line
+from lsp_ai.text.strings import one_line
 
 Progress = Callable[[str, int | None], None]
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from lsp_ai.documents import Encoding
 from lsp_ai.server.params import optional
+from lsp_ai.text.documents import Encoding
 
 Editor = Literal["helix", "neovim", "micro-lsp", "mlsp", "other"]
 _NAMES: dict[str, Editor] = {"helix": "helix", "neovim": "neovim"}

@@ -6,10 +6,10 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsp_ai.documents import Document
 from lsp_ai.server.session import Json, Session
-from lsp_ai.text import first_line, indent_of, trailing_word
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import first_line, indent_of, trailing_word
 
 _PAST_ANY_LINE = 2**31 - 1
 

@@ -13,8 +13,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidRequest
 
 from lsp_ai import __version__
+from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import sources
-from lsp_ai.errors import SettingsError
 from lsp_ai.server.capabilities import capabilities
 from lsp_ai.server.clients import Client
 from lsp_ai.server.params import optional

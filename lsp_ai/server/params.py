@@ -2,8 +2,8 @@
 
 from typing import Any, TypeVar
 
-from lsp_ai.errors import InputError
-from lsp_ai.text import without_surrogates
+from lsp_ai.base.errors import InputError
+from lsp_ai.text.strings import without_surrogates
 
 T = TypeVar("T")
 

@@ -15,10 +15,10 @@ from lsprotocol import types
 from pygls import exceptions
 from pygls.protocol import JsonRPCProtocol
 
-from lsp_ai.errors import InputError, LspAiError
-from lsp_ai.masking import mask
+from lsp_ai.base.errors import InputError, LspAiError
+from lsp_ai.base.masking import mask
 from lsp_ai.server.framing import Garbled
-from lsp_ai.text import without_surrogates
+from lsp_ai.text.strings import without_surrogates
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_ai.config.sources import Table
-from lsp_ai.documents import Document
 from lsp_ai.server.clients import Client
 from lsp_ai.server.params import position, required
 from lsp_ai.server.window import Window
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 if TYPE_CHECKING:
     from lsp_ai.engine import Engine

@@ -11,12 +11,12 @@ from typing import NoReturn
 from cattrs import Converter
 from pygls.server import JsonRPCServer
 
-from lsp_ai.pipes import take_stdin, take_stdout
+from lsp_ai.base.pipes import take_stdin, take_stdout
+from lsp_ai.base.tasks import Tasks
 from lsp_ai.server.framing import Framer
 from lsp_ai.server.lifecycle import Lifecycle
 from lsp_ai.server.protocol import Protocol
 from lsp_ai.server.session import Flags
-from lsp_ai.tasks import Tasks
 
 _READ_BYTES = 1 << 18
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsp_ai.clock import now_s
-from lsp_ai.masking import mask
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.masking import mask
 from lsp_ai.server.clients import Client
 from lsp_ai.server.protocol import Protocol
-from lsp_ai.text import one_line
+from lsp_ai.text.strings import one_line
 
 # A message wider than Neovim's window blocks it with a prompt. This fits 80 columns after Neovim's own prefix.
 _SHORT_CHARS = 58

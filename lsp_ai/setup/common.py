@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lsp_ai.errors import InputError
-from lsp_ai.files import decode
+from lsp_ai.base.errors import InputError
+from lsp_ai.base.files import decode
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from lsp_ai.errors import InputError
+from lsp_ai.base.errors import InputError
 from lsp_ai.setup.common import Finding, command, config_home, read_text, shipped
 
 EXECUTABLES = ("hx", "helix")

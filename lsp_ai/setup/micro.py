@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from lsp_ai.base.errors import InputError
 from lsp_ai.config import sources
-from lsp_ai.errors import InputError
 from lsp_ai.setup.common import Finding, command, copies, read_text, shipped
 
 EXECUTABLES = ("micro",)

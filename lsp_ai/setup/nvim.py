@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from lsp_ai.errors import InputError
+from lsp_ai.base.errors import InputError
 from lsp_ai.setup.common import Finding, command, config_home, copies, read_text, shipped
 
 EXECUTABLES = ("nvim",)

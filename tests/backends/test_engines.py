@@ -10,14 +10,14 @@ import psutil
 import pytest
 
 import lsp_ai
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends import Host
 from lsp_ai.backends.llama_cpp import model_file, process
 from lsp_ai.backends.llama_cpp.engines import Gpu, listed_gpu
 from lsp_ai.backends.llama_cpp.served import Served
+from lsp_ai.base.errors import Unavailable
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.models import LlamaCpp
-from lsp_ai.errors import Unavailable
-from lsp_ai.trace import Trace
 from tests.backends.test_in_process import local
 from tests.support import real
 from tests.support.waiting import has_ended, until

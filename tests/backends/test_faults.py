@@ -7,9 +7,9 @@ import time
 import psutil
 import pytest
 
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply as Reader
-from lsp_ai.trace import Trace
 from tests.support import real
 from tests.support.scripted import DROP, HOLD, Reply, Scripted, as_json, says
 from tests.support.waiting import until

@@ -12,17 +12,18 @@ from pathlib import Path
 import psutil
 import pytest
 
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends import Host, Request
 from lsp_ai.backends.llama_cpp.backend import InProcess
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.model_io import ChatPrompt, Message, Part, RawPrompt
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.validation import validate
-from lsp_ai.documents import Document
 from lsp_ai.engine import Engine
-from lsp_ai.errors import BackendError
-from lsp_ai.trace import Trace
-from lsp_ai.values import ChatPrompt, Message, Part, Point, RawPrompt
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 from tests.support.waiting import has_ended, until
 
 PROMPTS = [

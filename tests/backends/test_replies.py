@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends.frames import DONE, Frames
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply
-from lsp_ai.errors import BackendError, ContextOverflow
-from lsp_ai.trace import Trace
-from lsp_ai.values import Counts
+from lsp_ai.base.errors import BackendError, ContextOverflow
+from lsp_ai.base.model_io import Counts
 from tests.support.scripted import sse
 
 WIRE = Path(__file__).parent.parent / "data" / "wire"

@@ -4,13 +4,14 @@ import math
 
 import pytest
 
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends import Host, Request
 from lsp_ai.backends.llama_cpp.backend import InProcess
+from lsp_ai.base.model_io import Part, RawPrompt
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.trace import Trace
-from lsp_ai.values import Hint, Part, RawPrompt
+from lsp_ai.predictor.prediction import Continuation
 from tests.backends.test_in_process import local
 from tests.support import tables
 from tests.support.waiting import until
@@ -41,7 +42,7 @@ async def decode(model):
 
     async def decode(prompt, *texts, matched=30, places=3, max_tokens=8):
         """The first line, and the chance of its first piece."""
-        hints = tuple(Hint(text, 1.0, places, matched) for text in texts)
+        hints = tuple(Continuation(text, 1.0, places, matched) for text in texts)
         request = Request(RawPrompt((Part(prompt),)), Parameters(), max_tokens, hints=hints)
         chunks = [chunk async for chunk in backend.stream(request)]
         assert all(chunk.logprob <= 0 for chunk in chunks)

@@ -4,14 +4,14 @@ import math
 
 import pytest
 
+from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends import Host, Request
 from lsp_ai.backends.llama_cpp.backend import InProcess
 from lsp_ai.backends.llama_cpp.served import Served
+from lsp_ai.base.model_io import Part, RawPrompt
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.trace import Trace
-from lsp_ai.values import Part, RawPrompt
 from tests.backends.test_in_process import local, run
 from tests.support import real, tables
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from lsp_ai import stats
+from lsp_ai.accounting import stats
 from tests.support import real
 from tests.support.scripted import DROP, Reply, as_json, says, sse
 

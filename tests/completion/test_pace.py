@@ -3,7 +3,7 @@
 import pytest
 
 from lsp_ai.completion.pace import Pace
-from lsp_ai.values import Edit, Point
+from lsp_ai.text.edits import Edit, Point
 
 
 def after(*edits):

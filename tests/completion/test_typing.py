@@ -4,11 +4,13 @@ import math
 
 import pytest
 
+from lsp_ai.accounting.stats import Stats
 from lsp_ai.completion.confidence import blend, carry_on, likely
 from lsp_ai.completion.offers import Offers
-from lsp_ai.documents import Document
-from lsp_ai.stats import Stats
-from lsp_ai.values import Point, Suggestion, Word
+from lsp_ai.predictor.prediction import Word
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 from tests.support.client import INLINE
 from tests.support.scripted import HOLD, Reply, continues, says, sse
 from tests.support.waiting import until

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lsp_ai.masking import mask
+from lsp_ai.base.masking import mask
 from tests.support.scripted import Scripted, as_json, says
 from tests.support.waiting import until
 from tests.support.workspace import indexed, write

@@ -7,7 +7,7 @@ import subprocess
 import pynvim
 import pytest
 
-from tests.server.test_actions import CHAT
+from tests.actions.test_actions import CHAT
 from tests.support import real
 from tests.support.scripted import HOLD, continues, says
 from tests.support.terminal import SHIPPED, Helix, Micro, Neovim, NeovimGhost

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lsp_ai.text import trailing_word
+from lsp_ai.text.strings import trailing_word
 from tests.editors.test_saved_bytes import CASES
 from tests.support import real
 from tests.support.client import MENU

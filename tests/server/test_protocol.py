@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_ai import limits
+from lsp_ai.base import limits
 from lsp_ai.server.framing import Framer
 from lsp_ai.server.handlers.routes import ROUTES
 from tests.support.client import INLINE, MENU, frame

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from lsp_ai.backends import Backend, Chunk, ModelInfo
-from lsp_ai.text import common_prefix_length
+from lsp_ai.text.strings import common_prefix_length
 from tests.support.scripted import FIM
 
 MARKERS = frozenset([*FIM.values(), "<|repo_name|>", "<|file_sep|>"])

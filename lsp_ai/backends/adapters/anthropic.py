@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present, split_system
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
+from lsp_ai.base.model_io import ChatPrompt
 from lsp_ai.config import models
-from lsp_ai.values import ChatPrompt
 
 
 class Anthropic(HttpBackend):

@@ -13,10 +13,10 @@ from lsp_ai.backends.adapters import healing
 from lsp_ai.backends.base import Backend, Host, Request
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply
+from lsp_ai.base.errors import BackendError, Rejected
+from lsp_ai.base.masking import is_loopback, remember_key
+from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, Message, RawPrompt
 from lsp_ai.config.models import HttpSettings
-from lsp_ai.errors import BackendError, Rejected
-from lsp_ai.masking import is_loopback, remember_key
-from lsp_ai.values import ChatPrompt, Chunk, Counts, Message, RawPrompt
 
 Json = dict[str, Any]
 

@@ -18,7 +18,7 @@ from lsp_ai.backends.base import Request
 from lsp_ai.backends.logprobs import Position
 from lsp_ai.backends.replies import Reply
 from lsp_ai.backends.spelling import END, MOST_DETOURS, MOST_HEALED_TOKENS, WORTH_A_DETOUR, Option, Speller, likeliest
-from lsp_ai.values import Chunk, Counts, RawPrompt
+from lsp_ai.base.model_io import Chunk, Counts, RawPrompt
 
 # Sends the request with these fields in its body.
 Send = Callable[[Request, Json, Reply], AsyncGenerator[Chunk, None]]

@@ -9,9 +9,9 @@ from lsp_ai.backends.base import ModelInfo, Request
 from lsp_ai.backends.http import Http, shown
 from lsp_ai.backends.replies import at
 from lsp_ai.backends.spelling import MOST_OPTIONS, typed_parts
-from lsp_ai.errors import BackendError
-from lsp_ai.text import common_prefix_length
-from lsp_ai.values import RawPrompt
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.model_io import RawPrompt
+from lsp_ai.text.strings import common_prefix_length
 
 # The server closes the socket after a stream, although it advertises keep-alive.
 CLOSE = {"Connection": "close"}

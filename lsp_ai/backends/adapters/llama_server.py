@@ -11,9 +11,9 @@ from lsp_ai.backends.adapters.llama_dialect import CLOSE, Dialect
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.replies import Reply
+from lsp_ai.base.model_io import ChatPrompt, Chunk, RawPrompt
 from lsp_ai.config import models
-from lsp_ai.text import common_prefix_length
-from lsp_ai.values import ChatPrompt, Chunk, RawPrompt
+from lsp_ai.text.strings import common_prefix_length
 
 _REMEMBERED_PROMPTS = 4
 # A prefill cannot be interrupted inside the server's batch, so it is sent in steps of about this long.

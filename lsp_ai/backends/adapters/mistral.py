@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
+from lsp_ai.base.model_io import ChatPrompt, InfillPrompt
 from lsp_ai.config import models
-from lsp_ai.values import ChatPrompt, InfillPrompt
 
 
 class Mistral(HttpBackend):

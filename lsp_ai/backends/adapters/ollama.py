@@ -9,9 +9,9 @@ from lsp_ai.backends.adapters.healing import split_of
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.replies import at
+from lsp_ai.base.errors import Rejected
+from lsp_ai.base.model_io import ChatPrompt, InfillPrompt
 from lsp_ai.config import models
-from lsp_ai.errors import Rejected
-from lsp_ai.values import ChatPrompt, InfillPrompt
 
 _MOST_LISTED = 20  # tokens at each position; Ollama refuses more
 

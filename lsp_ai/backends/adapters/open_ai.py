@@ -13,9 +13,9 @@ from lsp_ai.backends.adapters.ollama import Ollama
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.replies import at
+from lsp_ai.base.errors import BackendError, Rejected
+from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt, RawPrompt
 from lsp_ai.config import models
-from lsp_ai.errors import BackendError, Rejected
-from lsp_ai.values import ChatPrompt, Chunk, InfillPrompt, RawPrompt
 
 _HOSTED = ("api.openai.com", "api.deepseek.com", "openrouter.ai")
 _REASONING = re.compile(r"(?:^|/)(?:o\d|gpt-[5-9])")

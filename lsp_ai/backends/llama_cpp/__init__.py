@@ -1,1 +1,1 @@
-"""llama.cpp in a child process. Only `backend` runs in the server; the other modules run in the child."""
+"""A GGUF that we run ourselves, in a child process."""

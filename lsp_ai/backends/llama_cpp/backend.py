@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator, Sequence
 
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
 from lsp_ai.backends.llama_cpp.process import Json, ModelProcess, Replies
+from lsp_ai.base.errors import Unavailable
+from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, RawPrompt
 from lsp_ai.config.models import LlamaCpp
-from lsp_ai.errors import Unavailable
-from lsp_ai.values import ChatPrompt, Chunk, Counts, RawPrompt
 
 _ALIVE_S = 3.0
 

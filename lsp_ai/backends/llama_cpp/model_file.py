@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lsp_ai.backends.llama_cpp.engines import Gpu
-from lsp_ai.errors import BackendError
-from lsp_ai.values import Reporter
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.reporter import Reporter
 
 
 def suits_larger_model(gpu: Gpu, gpu_layers: int) -> bool:

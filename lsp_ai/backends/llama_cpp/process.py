@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import lsp_ai
-from lsp_ai.errors import BackendError, ContextOverflow, Unavailable
-from lsp_ai.tasks import Tasks
-from lsp_ai.text import one_line
-from lsp_ai.values import Reporter
+from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.text.strings import one_line
 
 Json = dict[str, Any]
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ LOAD_S = 120.0  # with no sign of progress, unless the model's `timeout` is long
 _WORKER = (
     "-P",
     "-c",
-    "import sys; sys.path.append(sys.argv[1]); from lsp_ai.backends.llama_cpp.worker import main; main()",
+    "import sys; sys.path.append(sys.argv[1]); from lsp_ai.backends.llama_cpp.worker.main import main; main()",
     str(Path(lsp_ai.__file__).parent.parent),
 )
 # By default a thread that waits for another spins for milliseconds, on the very core that the other needs.

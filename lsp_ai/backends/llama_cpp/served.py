@@ -15,8 +15,8 @@ from lsp_ai.backends.http import Call
 from lsp_ai.backends.llama_cpp import engines
 from lsp_ai.backends.llama_cpp.cores import WINDOW_S, Cores, most_threads
 from lsp_ai.backends.llama_cpp.process import LOAD_S, ModelProcess
+from lsp_ai.base.errors import BackendError
 from lsp_ai.config import models
-from lsp_ai.errors import BackendError
 
 
 class Served(LlamaServer):

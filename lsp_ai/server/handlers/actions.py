@@ -8,12 +8,12 @@ from lsp_ai.actions import catalog
 from lsp_ai.actions.catalog import Diagnostic, Job
 from lsp_ai.actions.runner import Refused
 from lsp_ai.actions.spans import Span
-from lsp_ai.documents import Document
-from lsp_ai.errors import InputError, LspAiError
+from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
 from lsp_ai.server.handlers.completion import accept_hint
 from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Json, Session
+from lsp_ai.text.documents import Document
 
 
 def _jobs(session: Session, document: Document, data: Any) -> list[Job]:

@@ -4,14 +4,14 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
 
+from lsp_ai.base.errors import Superseded
 from lsp_ai.completion.pipeline import HURRY_S
-from lsp_ai.documents import Document
-from lsp_ai.errors import Superseded
 from lsp_ai.server import items
 from lsp_ai.server.params import optional, position
 from lsp_ai.server.session import Json, Session
-from lsp_ai.text import PAIRS
-from lsp_ai.values import Point
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import PAIRS
 
 _INVOKED = 1
 _HELIX_PATIENCE_S = 1.0  # Helix marks the requests that it makes by itself as explicit too

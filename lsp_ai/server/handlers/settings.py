@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from lsp_ai.base.errors import SettingsError
+from lsp_ai.base.files import path_of
 from lsp_ai.config import sources, validation
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine, without_models
-from lsp_ai.errors import SettingsError
-from lsp_ai.files import path_of
 from lsp_ai.server.clients import Client
 from lsp_ai.server.params import optional
 from lsp_ai.server.session import Flags, Session

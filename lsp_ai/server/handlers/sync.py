@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from lsp_ai.documents import Document
-from lsp_ai.errors import InputError
-from lsp_ai.files import path_of
+from lsp_ai.base.errors import InputError
+from lsp_ai.base.files import path_of
 from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Session
+from lsp_ai.text.documents import Document
 
 
 def _open(session: Session, uri: str, text: str, language: str, version: int | None) -> None:

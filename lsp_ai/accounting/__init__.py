@@ -1,0 +1,1 @@
+"""Token counts, stats and the trace."""

@@ -1,0 +1,92 @@
+"""Greedy decoding, with token healing, a checked draft, and the predictor's hints."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+
+from lsp_ai.backends.llama_cpp.worker import forks, healing
+from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row
+from lsp_ai.backends.llama_cpp.worker.forks import Fork
+from lsp_ai.backends.llama_cpp.worker.steering import evidence, steered
+from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
+from lsp_ai.backends.spelling import END, Option, Speller, likeliest
+from lsp_ai.base.model_io import Chunk, Counts
+from lsp_ai.predictor.prediction import Continuation, continuations_after
+
+# On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
+_FEWEST_DRAFT_TOKENS, _MOST_DRAFT_TOKENS = 3, 7
+
+
+@dataclass
+class Decoding:
+    cache: Cache
+    vocabulary: Vocabulary
+    prompt: list[int]
+    healable: int  # this many tokens at the end of the prompt are text that the user is still typing
+    max_tokens: int
+    draft: bytes = b""
+    hints: tuple[Continuation, ...] = ()  # for the text still to come
+    urgent: bool = False
+    _reused: int | None = None
+
+    def run(self) -> Iterator[Chunk | None]:
+        """Yields None where other work may run."""
+        tokens, speller, written, output = self.prompt, Speller(), b"", 0
+        fork = yield from self._healing()
+        while True:
+            if not fork:
+                (row,) = yield from self._rows(tokens, 1, self._draft_after(written), in_prompt=not output)
+                fork = forks.after(tokens, row)
+            options = speller.options(self._options(tokens, fork, () if speller.inside_character else self.hints))
+            chosen = likeliest(options)
+            chunk = speller.take(chosen, options)
+            tokens, written, output, fork = chosen.tokens, written + chosen.text, output + bool(chosen.text), None
+            if not chunk.finish and (output >= self.max_tokens or len(tokens) >= self.cache.native.context_tokens):
+                chunk = replace(chunk, finish="length")
+            if chunk.text or chunk.finish:
+                cached = len(self.prompt) if self._reused is None else self._reused
+                yield replace(chunk, counted=Counts(len(self.prompt), cached, output))
+                self.hints = continuations_after(self.hints, chunk.text)
+            if chunk.finish:
+                return
+
+    def _rows(
+        self, tokens: list[int], count: int, draft: list[int], in_prompt: bool
+    ) -> Generator[None, None, list[Row]]:
+        """The rows after each of the last `count` tokens. Those after the draft's come at little extra cost."""
+        lengths = range(len(tokens) - count + 1, len(tokens) + 1)
+        while True:
+            rows = [self.cache.row(tokens[:length]) for length in lengths]
+            if None not in rows:
+                return [row for row in rows if row]
+            missing = count - rows.index(None)
+            if in_prompt and self._reused is None:
+                self._reused = self.cache.held(tokens[:-missing])
+            draft = draft[: self.cache.native.context_tokens - len(tokens)] if self.cache.native.rewinds else []
+            yield from self.cache.evaluate(tokens + draft, missing + len(draft), urgent=self.urgent)
+
+    def _draft_after(self, written: bytes) -> list[int]:
+        if not self.draft.startswith(written):
+            return []
+        tokens = self.vocabulary.encode(self.draft[len(written) :].decode(errors="ignore"))[:_MOST_DRAFT_TOKENS]
+        return tokens if len(tokens) >= _FEWEST_DRAFT_TOKENS else []
+
+    def _options(self, tokens: list[int], fork: Fork, hints: tuple[Continuation, ...]) -> list[Option]:
+        vocabulary = self.vocabulary
+        routes = {branch.route: (branch.route.through(tokens), len(branch.typed)) for branch in fork.branches}
+        options = []
+        for (route, token), chance in steered(fork.leading, evidence(vocabulary, fork, hints)).items():
+            before, typed_bytes = routes[route]
+            text = END if vocabulary.ends_reply(token) else vocabulary.pieces[token][typed_bytes:]
+            options.append(Option(text, chance, before, token))
+        return options
+
+    def _healing(self) -> Generator[None, None, Fork | None]:
+        """The ways to end the prompt, if there are several."""
+        prompt = self.prompt
+        if not (openings := healing.openings(self.vocabulary, prompt, self.healable)):
+            return None
+        rows = yield from self._rows(prompt[:-1], len(prompt) - openings[0].route.start, prompt[-1:], in_prompt=True)
+        weighing, detours = healing.Healing(prompt, openings, rows), {}
+        for route in weighing.detours():
+            (detours[route],) = yield from self._rows(route.through(prompt), 1, [], in_prompt=True)
+        return weighing.fork(detours)

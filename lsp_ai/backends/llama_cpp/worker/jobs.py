@@ -1,0 +1,122 @@
+"""Run the model process's jobs one batch at a time, the most urgent first."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from lsp_ai.backends.llama_cpp.cores import WINDOW_S
+from lsp_ai.backends.llama_cpp.worker import chat
+from lsp_ai.backends.llama_cpp.worker.cache import Cache
+from lsp_ai.backends.llama_cpp.worker.decoding import Decoding
+from lsp_ai.backends.llama_cpp.worker.native import Native
+from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
+from lsp_ai.base.errors import BackendError, ContextOverflow
+from lsp_ai.base.model_io import Chunk, Message, Part
+from lsp_ai.predictor.prediction import Continuation
+
+Json = dict[str, Any]
+COMPLETION, CHAT, PREFILL = range(3)
+_WARM_UP_TOKENS = 32
+
+
+@dataclass
+class _Job:
+    priority: int
+    id: int
+    tokens: list[int]
+    steps: Iterator[Chunk | None]
+
+
+class Jobs:
+    """`receive` runs on the thread that reads the pipe, and `work` on the main one."""
+
+    def __init__(self, native: Native, send: Callable[[Json], None]) -> None:
+        self._native, self._send = native, send
+        self._vocabulary, self._cache = Vocabulary(native), Cache(native)
+        self._jobs: dict[int, _Job] = {}
+        self._running: _Job | None = None
+        self._changed = threading.Condition()
+        for token in (1, 2):  # pages the weights in, then measures the speed
+            self._cache.tokens_per_s = None
+            list(self._cache.evaluate([token] * _WARM_UP_TOKENS, 1))
+
+    def describe(self, markers: list[str]) -> Json:
+        return {
+            "name": self._native.metadata("general.name"),
+            "markers": [marker for marker in markers if len(self._vocabulary.marker(marker)) == 1],
+            "context_tokens": self._native.context_tokens,
+            "memory_bytes": self._native.memory_bytes,
+        } | self._pace()
+
+    def _pace(self) -> Json:
+        return {"speed": self._cache.tokens_per_s, "spare": self._native.cores.has_spare()}
+
+    def receive(self, message: Json) -> None:
+        if "count" in message:
+            self._send({"id": message["id"], "counts": [len(self._vocabulary.encode(t)) for t in message["count"]]})
+        elif "cancel" in message:
+            with self._changed:
+                self._jobs.pop(message["cancel"], None)
+        else:
+            try:
+                self._add(self._job(message))
+            except BackendError as error:
+                self._send({"id": message["id"], "error": str(error), "overflow": isinstance(error, ContextOverflow)})
+
+    def _add(self, job: _Job) -> None:
+        with self._changed:
+            self._jobs[job.id] = job
+            running, batch = self._running, self._cache.evaluating
+            outranked = running and (running.id not in self._jobs or job.priority < running.priority)
+            if outranked and batch and job.tokens[: len(batch)] != batch:  # else the new job needs this very batch
+                self._native.abort(True)
+            self._changed.notify()
+
+    def _job(self, message: Json) -> _Job:
+        if "messages" in message:
+            own = None if message["chat_format"] else self._native.metadata("tokenizer.chat_template")
+            messages = [Message(*pair) for pair in message["messages"]]
+            parts = chat.lay_out(messages, self._vocabulary, message["chat_template"] or own, message["chat_format"])
+            tokens, healable = self._vocabulary.encode_parts(parts), 0
+        else:
+            parts = [Part(*pair) for pair in message["parts"]]
+            tokens, healable = self._vocabulary.encode_typed(parts)
+        tokens = tokens or self._vocabulary.encode("\n")
+        if len(tokens) >= self._native.context_tokens:
+            raise ContextOverflow(
+                f"the prompt has {len(tokens)} tokens and the context {self._native.context_tokens}; raise `n_ctx`"
+            )
+        if message.get("prefill"):
+            return _Job(PREFILL, message["id"], tokens, self._prefill(tokens))
+        draft, hints = message["draft"].encode(errors="replace"), tuple(map(Continuation._make, message["hints"]))
+        most, urgent = message["max_tokens"], not message["background"]
+        decoding = Decoding(self._cache, self._vocabulary, tokens, healable, most, draft, hints, urgent)
+        return _Job(COMPLETION if urgent else CHAT, message["id"], tokens, decoding.run())
+
+    def _prefill(self, tokens: list[int]) -> Iterator[Chunk | None]:
+        yield from self._cache.evaluate(tokens, 0)
+        yield Chunk(finish="stop")
+
+    def work(self) -> None:
+        while True:
+            with self._changed:
+                self._running = None
+                self._changed.wait_for(lambda: self._jobs)
+                job = self._running = min(self._jobs.values(), key=lambda job: (job.priority, job.id))
+                if job.priority == PREFILL and not self._native.cores.has_spare():
+                    self._changed.wait(WINDOW_S)
+                    continue
+                self._native.abort(False)
+            reply: Json | None
+            try:
+                chunk = next(job.steps)
+                reply = {"chunk": asdict(chunk), **self._pace()} if chunk else None
+                over = bool(chunk and chunk.finish)
+            except BackendError as error:
+                reply, over = {"error": str(error)}, True
+            if over:
+                with self._changed:
+                    self._jobs.pop(job.id, None)
+            if reply:
+                self._send({"id": job.id, **reply})

@@ -1,0 +1,73 @@
+"""Weigh the model's probabilities and the predictor's hints together.
+
+Each hint backs the token that begins it. That token gains in log-probability, and all are normalised again. So the
+model picks among the workspace's continuations, and can overrule them all.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from lsp_ai.backends.llama_cpp.worker.forks import Branch, Fork, Move, Route
+from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
+from lsp_ai.predictor.prediction import Continuation
+
+
+class Evidence(NamedTuple):
+    """For one token. A model is slow to expect a project's own names, so some of its surprise is forgiven."""
+
+    backed: float
+    votes: float
+    surprise_by_match: float
+    surprise_by_size: float
+
+
+# From evidence to a gain in log-probability. benchmarks/calibrate_steering.py fits these.
+WEIGHTS = Evidence(0.4, 0.49, 0.19, 0.16)
+_MOST_FORGIVEN = 0.9  # so that a model which is sure enough always wins
+_MOST_SURPRISE = 14.0
+
+
+def _moves(vocabulary: Vocabulary, branch: Branch, text: bytes) -> Iterator[tuple[Move, int]]:
+    """The tokens that begin to spell the rest of a line, and how many bytes of it each adds."""
+    typed = branch.typed
+    for token in vocabulary.starts_of(typed + text, len(typed) + 1):
+        yield branch.move(token), len(vocabulary.pieces[token]) - len(typed)
+    # Many tokens end a line, each with other space after it.
+    if len(endings := vocabulary.ending_line(typed + text)):
+        yield branch.any_of(endings), len(text) + 1
+
+
+def evidence(vocabulary: Vocabulary, fork: Fork, hints: Sequence[Continuation]) -> dict[Move, Evidence]:
+    """A hint that would lengthen no typed token backs leaving them as they are."""
+    backers: dict[tuple[Move, int], list[Continuation]] = {}
+    for hint in hints:
+        text = hint.text.encode(errors="replace")
+        moves = [move for branch in fork.branches for move in _moves(vocabulary, branch, text)]
+        if moves:  # a short token is likely for the sake of other words too, so each byte doubles a token's claim
+            backers.setdefault(max(moves, key=lambda each: each[0].logprob + each[1] * math.log(2)), []).append(hint)
+        elif fork.as_typed:
+            backers.setdefault((fork.as_typed, 1), []).append(hint)
+    total, found = sum(hint.weight for hint in hints), {}
+    for (move, size), same in backers.items():
+        share, surprise = sum(hint.weight for hint in same) / total, min(_MOST_SURPRISE, -move.logprob)
+        places, matched = sum(hint.places for hint in same), max(hint.matched for hint in same)
+        found[move] = Evidence(
+            1.0, share * math.log(places), share * math.log(matched) * surprise, math.log(size) * surprise
+        )
+    return found
+
+
+def _gained(move: Move, facts: Evidence) -> float:
+    forgiven = WEIGHTS.surprise_by_match * facts.surprise_by_match + WEIGHTS.surprise_by_size * facts.surprise_by_size
+    return move.logprob + WEIGHTS.backed + WEIGHTS.votes * facts.votes + min(forgiven, _MOST_FORGIVEN * -move.logprob)
+
+
+def steered(leading: Sequence[Move], backed: Mapping[Move, Evidence]) -> dict[tuple[Route, int], float]:
+    """The chances, by route and token, once the backed moves have gained."""
+    chances, total = {(route, token): math.exp(logprob) for logprob, route, token in leading}, 1.0
+    for move, facts in backed.items():
+        gain = math.exp(_gained(move, facts)) - math.exp(move.logprob)
+        chances[move.route, move.token] = chances.get((move.route, move.token), math.exp(move.logprob)) + gain
+        total += gain
+    return {key: chance / total for key, chance in chances.items()}

@@ -1,0 +1,89 @@
+"""What goes to a model, and what comes back. Text in these values has LF line ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Snippet:
+    """Code from elsewhere, offered to the model as context."""
+
+    path: str
+    text: str
+
+
+class Part(NamedTuple):
+    """A piece of a raw prompt. Only a marker may become a control token."""
+
+    text: str
+    marker: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RawPrompt:
+    """Text to continue. It may end inside a word; the backend heals that and yields only what follows."""
+
+    parts: tuple[Part, ...]
+    stops: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+
+@dataclass(frozen=True, slots=True)
+class InfillPrompt:
+    """For an API that places the FIM markers itself."""
+
+    prefix: str
+    suffix: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.prefix}<CURSOR>{self.suffix}"
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class ChatPrompt:
+    messages: tuple[Message, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(f"[{role}]\n{content}" for role, content in self.messages)
+
+
+Prompt = RawPrompt | InfillPrompt | ChatPrompt
+Finish = Literal["stop", "length"]
+
+
+class Counts(NamedTuple):
+    """Token counts so far in one pass. None is unknown. Input includes cached; output includes reasoning."""
+
+    input: int | None = None
+    cached: int | None = None
+    output: int | None = None
+    reasoning: int | None = None
+
+    def updated(self, later: "Counts") -> "Counts":
+        return Counts(*(old if new is None else new for old, new in zip(self, later, strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """One event of a model's reply."""
+
+    text: str = ""
+    logprob: float | None = None  # of `text`, given all that stands before it
+    reasoning: str = ""
+    reported: Counts | None = None  # by the server
+    counted: Counts | None = None  # by us, from token ids
+    finish: Finish | None = None
+    shape: str = ""
+    discarded: str | None = None  # the backend gave up a pass that had produced this text, and starts another
+    character_logprobs: Sequence[float] = ()  # the share of `logprob` of each character of `text`, if it is known

@@ -1,0 +1,60 @@
+"""Clean-up and stopping: small pure functions, all listed here, run on a reply as it streams.
+
+Over-cleaning is the worse fault, so a rule acts only on evidence from the text around the cursor.
+"""
+
+from collections.abc import Callable
+
+from lsp_ai.cleanup import overlap, scope, wrapping
+from lsp_ai.cleanup.site import Site
+from lsp_ai.cleanup.stops import at_marker, at_runaway, at_unfinished_line
+from lsp_ai.text.strings import to_lf
+
+__all__ = ["Site", "trim", "unwrap", "without_overlap"]
+
+# Each turns the reply, from its start, into text that could be typed at the cursor.
+REWRITES: tuple[Callable[[str, Site], str], ...] = (
+    wrapping.drop_reasoning,
+    wrapping.keep_fenced_code,
+    wrapping.drop_echo,
+    wrapping.match_indentation,
+)
+# Each says where the suggestion ends for good, or None. They run in this order, each on what is left.
+STOPS: tuple[Callable[[str, Site], int | None], ...] = (
+    at_marker,
+    at_runaway,
+    overlap.at_closer_on_line,
+    scope.at_end_of_scope,
+    overlap.at_following_lines,
+    overlap.at_rest_of_line,
+    at_unfinished_line,
+)
+# An action's reply may leave its scope or repeat itself on purpose, so it gets only these.
+OVERLAPS = (overlap.at_closer_on_line, overlap.at_following_lines, overlap.at_rest_of_line)
+
+
+def without_overlap(text: str, site: Site) -> str:
+    text = wrapping.drop_echo(text, site)
+    for stop in OVERLAPS if site.chat else (at_marker, *OVERLAPS):
+        text = text[: stop(text, site)]
+    return text
+
+
+def unwrap(reply: str, site: Site) -> str:
+    text = to_lf(reply)
+    for rewrite in REWRITES:
+        text = rewrite(text, site)
+    return text
+
+
+def trim(text: str, site: Site) -> tuple[str, bool]:
+    """The text to insert, and whether more of the reply would add nothing."""
+    stopped = False
+    for stop in STOPS:
+        if (end := stop(text, site)) is not None:
+            text, stopped = text[:end], True
+    if not site.rest_of_line.strip():
+        text = text.rstrip()
+    elif not text.startswith("\n") and site.line.strip():
+        text = text.removesuffix("\n")
+    return (text if text.strip() else ""), stopped

@@ -1,0 +1,112 @@
+"""Stop where the reply runs into text that already stands after the cursor."""
+
+import re
+
+from lsp_ai.cleanup.site import Site, is_open, is_open_string, lex, unmatched
+from lsp_ai.text.strings import indent_of, is_word
+
+_CLOSING_TAG = re.compile(r"\s*</([\w.-]+)>")
+_SHORTEST_PARTIAL_OVERLAP = 4
+
+
+def _closers_ahead(site: Site) -> list[str]:
+    """The closers after the cursor that can belong to brackets opened on its line."""
+    depth, lines = len(indent_of(site.line)), [site.line + site.rest_of_line]
+    for line in site.following:
+        if len(indent_of(line)) < depth or (len(indent_of(line)) == depth and line.lstrip()[0] not in ")]}"):
+            break
+        lines.append(line)
+    return [closer for _, closer in unmatched("\n".join(lines), site.language, len(site.line))[0]]
+
+
+def at_closer_on_line(text: str, site: Site) -> int | None:
+    """Stop before a quote or bracket that the editor has already closed. `print(|)` still takes `len(x)` whole."""
+    if not site.remove_duplicate_end:
+        return None
+    whole, start = site.line + text, len(site.line)
+    string = next((token for token in lex(site.line, site.language) if is_open_string(token[0])), None)
+    if string and site.rest_of_line.startswith(quote := string[0][0]):
+        token = next((token for token in lex(whole, site.language) if token.start() == string.start()), None)
+        # A quote inside an f-string's braces opens another string.
+        nested = token and whole[: token.start()].endswith("f") and token[0].count("{") > token[0].count("}")
+        if not token or nested or is_open_string(token[0]):
+            return None
+        return max(0, token.end() - (3 if token[0].startswith(quote * 3) else 1) - start)
+    extra = unmatched(whole, site.language, start)[0]
+    if not extra or not (ahead := _closers_ahead(site)):
+        return None
+    owed = unmatched(site.line, site.language)[1]
+    missing = next(count for count in range(len(owed) + 1) if owed[count:] == ahead[: len(owed) - count])
+    if len(extra) <= missing or extra[missing][1] != ahead[0]:
+        return None
+    end = extra[missing][0] - start
+    reopens = unmatched(text[end:].partition("\n")[0], site.language)[1][-1:] == [ahead[0]]
+    if not text[:end].rpartition("\n")[2].strip() and "\n" in text[:end] and (reopens or _undecided(text, end, site)):
+        return None  # `} else {`
+    return end
+
+
+def _undecided(text: str, start: int, site: Site) -> bool:
+    return site.finish is None and "\n" not in text[start:]
+
+
+def _leaves_open(site: Site, kept: str, dropped: str) -> bool:
+    """Whether the dropped text closes something that the kept text opened."""
+    tag = _CLOSING_TAG.match(dropped)
+    if tag and len(re.findall(rf"<{re.escape(tag[1])}[\s>]", kept)) > kept.count(f"</{tag[1]}>"):
+        return True
+    extra, owed = unmatched(site.line + kept, site.language, len(site.line))
+    if extra and len(owed) == 1:  # `} else {` hands the block on to the closer below
+        return False
+    if re.fullmatch(r"\s*(?:end|fi|done)\W*", dropped.partition("\n")[0]):
+        depth = indent_of(dropped)
+        return any(indent_of(line) == depth and line.strip() for line in (site.line + kept).split("\n")[:-1])
+    return is_open(site, kept)
+
+
+def at_following_lines(text: str, site: Site) -> int | None:
+    inside_a_line = site.line.strip() and "\n" not in text
+    if inside_a_line or not (site.remove_duplicate_end and site.following) or site.rest_of_line.strip():
+        return None
+    rows, offset = [], -len(site.line)
+    for line in (site.line + text).split("\n"):
+        if line.strip() and (offset >= 0 or not site.line.strip()):
+            rows.append((max(0, offset), line.rstrip()))
+        offset += len(line) + 1
+    whole_lines = len(rows) - (site.finish != "stop" and not text.rstrip(" \t").endswith("\n"))
+    for first, (start, line) in enumerate(rows[:whole_lines]):
+        if line != site.following[0] or _leaves_open(site, text[:start], line):
+            continue
+        pairs = list(zip((line for _, line in rows[first:whole_lines]), site.following, strict=False))
+        same = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
+        telling = sum(any(map(is_word, theirs)) for theirs in site.following[:same])
+        # One equal line may be chance, such as a decorator, unless the reply ends there or was written blind.
+        if telling >= (2 if site.sees_suffix else 1) or (site.finish and same == len(pairs)):
+            return start
+    return None
+
+
+def at_rest_of_line(text: str, site: Site) -> int | None:
+    rest = site.rest_of_line.strip()
+    if not (site.remove_duplicate_end and rest):
+        return None
+    line, more, _ = text.partition("\n")
+    if not (more or site.finish):
+        return None
+    for candidate in dict.fromkeys((line.rstrip(), text.rstrip() if site.finish else "")):
+        for size in range(min(len(rest), len(candidate)), 0, -1):
+            if candidate.endswith(overlap := rest[:size]) and _is_overlap(candidate[:-size], overlap, rest, site):
+                kept = candidate[:-size]
+                return len(kept.rstrip(" ") if site.rest_of_line[0] == " " else kept)
+    return None
+
+
+def _is_overlap(kept: str, overlap: str, rest: str, site: Site) -> bool:
+    splits_a_word = (is_word((site.line + kept)[-1:]) and is_word(overlap[0]) and bool(kept)) or (
+        is_word(overlap[-1]) and is_word(rest[len(overlap) : len(overlap) + 1])
+    )
+    if splits_a_word or overlap.isdigit() or (overlap != rest and len(overlap) < _SHORTEST_PARTIAL_OVERLAP):
+        return False
+    # Brackets and quotes were weighed by `at_closer_on_line`; one that it let through is needed.
+    closes = unmatched(site.line + kept + overlap, site.language, len(site.line + kept))[0]
+    return not (closes and overlap[0] in ")]}") and not _leaves_open(site, kept, overlap)

@@ -1,0 +1,72 @@
+"""Stop where the reply leaves the code that the cursor is in."""
+
+import re
+
+from lsp_ai.cleanup.site import Site, is_open, unmatched
+from lsp_ai.text.languages import PROSE
+from lsp_ai.text.strings import indent_of
+
+_DEFINITION = re.compile(
+    r"\s*(?:(?:pub|export|default|async|local|static)\s+)*(?:def|class|fn|func|function|impl|struct|interface)\b"
+)
+_CLOSER = re.compile(r"[)\]}]|</|(?:end|fi|done|esac)\b")
+_BRANCH = re.compile(r"(?:else|elif|elsif|elseif|except|finally|rescue|case|default|when)\b")
+_OPENS_BLOCK = re.compile(r"(?:[:{(\[]|=>|->|\b(?:do|then|else)|\bfunction\b[^()]*\([^()]*\))\s*$")
+
+
+def opens_block(line: str) -> bool:
+    return bool(_OPENS_BLOCK.search(line[-200:]))
+
+
+def _depth(line: str) -> int:
+    return len(indent_of(line))
+
+
+def _enclosing_depth(site: Site, line: str) -> int:
+    """The depth of the header of the function or type around the cursor; -1 at the top level."""
+    depth = _depth(line)
+    for above in reversed(site.before.split("\n")[:-1]):
+        if above.strip() and _depth(above) < depth and above.lstrip()[0] not in ")]":
+            depth = _depth(above)
+            if _DEFINITION.match(above):
+                return depth
+    return 0 if _depth(line) else -1
+
+
+def at_end_of_scope(text: str, site: Site) -> int | None:
+    if site.language in PROSE or "\n" not in text:
+        return None
+    lines = (site.line + text).split("\n")
+    first = next((n for n, line in enumerate(lines) if line.strip()), len(lines))
+    if first == len(lines):
+        return None
+    home = lines[first] if first == 0 or not site.line else site.line
+    base, enclosing = _depth(home), _enclosing_depth(site, home)
+    below = _depth(site.following[0]) if site.following else -1
+    for number in range(max(first, 1), len(lines)):
+        start = len("\n".join(lines[:number])) - len(site.line)
+        line, bare = lines[number], lines[number].strip()
+        if not bare or (site.finish is None and number == len(lines) - 1):
+            continue
+        depth = _depth(line)
+        if depth >= base:
+            starts_another = number > first and depth == base and not lines[number - 1].strip()
+            leaves = starts_another and (base == 0 or bool(_DEFINITION.match(home))) and _has_body(lines[first:number])
+        elif _CLOSER.match(bare):
+            reopens = opens_block(line) and bool(unmatched(line, site.language)[1])
+            leaves = depth <= below and not reopens and site.remove_duplicate_end
+        else:
+            leaves = depth <= enclosing or (depth < below and not _BRANCH.match(bare))
+            leaves = leaves and not (bare.startswith("#") and site.language in ("c", "cpp", "csharp"))
+        if leaves and not _inside_own_brackets(site, text[:start]):
+            return start
+    return None
+
+
+def _has_body(lines: list[str]) -> bool:
+    return len({_depth(line) for line in lines if line.strip()}) > 1
+
+
+def _inside_own_brackets(site: Site, text: str) -> bool:
+    extra, owed = unmatched(site.line + text, site.language, len(site.line))
+    return is_open(site, text) and not (extra and len(owed) == 1)

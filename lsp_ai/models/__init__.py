@@ -1,0 +1,1 @@
+"""A named model: how to prompt it, and when it may be asked."""

@@ -1,0 +1,242 @@
+"""A named model: its backend, how to prompt it, and when it may be asked."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
+from lsp_ai.backends.registry import create
+from lsp_ai.base import limits
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
+from lsp_ai.base.masking import blot, is_loopback, mask
+from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt, Message, Part, Prompt
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.config.models import LlamaCpp, LlamaServer, ModelSettings
+from lsp_ai.config.parameters import Parameters
+from lsp_ai.prompting import formats
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import one_line
+
+_REMOTE_REQUESTS_PER_S = 5.0
+_LONGEST_BACK_OFF_S = 30.0
+_LONGEST_EXPLICIT_BACK_OFF_S = 1.0
+_LONGEST_RETRY_WAIT_S = 2.0
+_BACKGROUND_PATIENCE = 10
+_NEAR_CHARS = 4000
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a model is prompted."""
+
+    kind: Literal["raw", "infill", "chat"]
+    format: formats.Format = formats.LEFT_TO_RIGHT
+
+    @property
+    def sees_suffix(self) -> bool:
+        return self.kind != "raw" or self.format is not formats.LEFT_TO_RIGHT
+
+    @property
+    def name(self) -> str:
+        return {"raw": self.format.name, "infill": "the server's own", "chat": "chat messages"}[self.kind]
+
+
+def style_of(info: ModelInfo, parameters: Parameters) -> Style:
+    detected = formats.by_name(info.name) if info.markers is None else formats.by_vocabulary(info.markers, info.name)
+    if parameters.fim and info.raw:
+        return Style("raw", formats.from_setting(parameters.fim, None if info.markers is None else detected))
+    if info.chat and (parameters.has_messages or not (info.raw or info.infill)):
+        return Style("chat")
+    if info.infill and not (info.markers and detected):
+        return Style("infill")
+    return Style("raw", detected or formats.LEFT_TO_RIGHT)
+
+
+def _masked(prompt: Prompt) -> Prompt:
+    if isinstance(prompt, ChatPrompt):
+        return ChatPrompt(tuple(Message(role, mask(content)) for role, content in prompt.messages))
+    if isinstance(prompt, InfillPrompt):
+        return InfillPrompt(mask(prompt.prefix), mask(prompt.suffix))
+    return replace(prompt, parts=tuple(Part(text if marker else mask(text), marker) for text, marker in prompt.parts))
+
+
+def _kind(error: BackendError) -> object:
+    """Failures of one kind are one piece of news."""
+    return error.status if isinstance(error, Rejected) else type(error)
+
+
+class Model:
+    def __init__(self, name: str, settings: ModelSettings, host: Host) -> None:
+        self.name, self.settings = name, settings
+        self.info: ModelInfo | None = None  # set while the model is ready
+        self.error: BackendError | None = None  # set until it next works
+        self.prompt_share = 1.0  # of the usual prompt size; halved when the server says that it is too long
+        self._host = host
+        self._backend: Backend | None = None
+        self._tasks = Tasks()
+        self._describing: asyncio.Task[ModelInfo | BackendError] | None = None
+        self._failures, self._failed_at, self._asked_to_wait_until, self._next_turn = 0, 0.0, 0.0, 0.0
+
+    @property
+    def backend(self) -> Backend:
+        self._backend = self._backend or create(self.settings, self._host)
+        return self._backend
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is ours to load as soon as the editor starts."""
+        return isinstance(self.settings, LlamaCpp) or (
+            isinstance(self.settings, LlamaServer) and is_loopback(self.settings.url)
+        )
+
+    @property
+    def prefills(self) -> bool:
+        return bool(self.info and self.info.prefills)
+
+    @property
+    def takes_hints(self) -> bool:
+        """Hints quote the workspace unmasked, so they stay on this machine."""
+        return bool(self.info and self.info.takes_hints) and not self.backend.remote
+
+    def sees(self, document: Document, point: Point) -> Document:
+        """With keys near the point blotted out for another host. A prompt is cut there, which would hide them."""
+        if not self.backend.remote:
+            return document
+        before, after = document.before(point, _NEAR_CHARS), document.after(point, _NEAR_CHARS)
+        if (blotted := blot(before + after)) == before + after:
+            return document
+        return document.edited(document.start_of(before, point), point.after(after), blotted)[0]
+
+    @property
+    def downloading(self) -> bool:
+        return bool(self._backend and self._backend.downloading)
+
+    @property
+    def state(self) -> str:
+        if self.downloading or self.error:
+            return "downloading" if self.downloading else "error"
+        return "ready" if self.info else "loading" if self._describing else "idle"
+
+    def resting(self, explicit: bool) -> bool:
+        """Whether it failed too recently to be asked again. One failure alone earns no pause."""
+        pause = 0 if self._failures < 2 else min(_LONGEST_BACK_OFF_S, 0.5 * 2 ** min(10, self._failures - 2))
+        if explicit:
+            pause = min(pause, _LONGEST_EXPLICIT_BACK_OFF_S)
+        return now_s() < max(self._failed_at + pause, self._asked_to_wait_until)
+
+    def start(self) -> asyncio.Task[ModelInfo | BackendError]:
+        """Loading goes on when the request that began it is cancelled."""
+        if not self._describing or self._describing.done():
+            self._describing = self._tasks.start(self._describe())
+        return self._describing
+
+    async def ready(self) -> ModelInfo:
+        if self.info and not self.backend.needs_restart:
+            return self.info
+        self.info = None
+        outcome = await asyncio.shield(self.start())
+        if isinstance(outcome, BackendError):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    async def _describe(self) -> ModelInfo | BackendError:
+        try:
+            # The model process keeps its own deadline, which allows for a download.
+            async with asyncio.timeout(None if isinstance(self.settings, LlamaCpp) else self.settings.timeout):
+                self.info = await self.backend.describe(formats.MARKERS)
+        except Exception as error:
+            return self.failed(error)
+        return self.info
+
+    async def count(self, texts: Sequence[str]) -> list[int]:
+        try:
+            async with asyncio.timeout(self.settings.timeout):
+                return await self.backend.count([mask(text) for text in texts] if self.backend.remote else texts)
+        except Exception as error:
+            raise self.failed(error) from None
+
+    async def prefill(self, request: Request) -> None:
+        try:
+            await self.backend.prefill(request)
+        except Exception as error:
+            raise self.failed(error) from None
+
+    async def stream(self, request: Request, usage: Usage) -> AsyncGenerator[Chunk, None]:
+        """Within the deadline, the rate limit and the reply limit. Failures come out as `BackendError`."""
+        if self.backend.remote:
+            request = replace(request, prompt=_masked(request.prompt))
+        if not request.background:
+            await self._wait_for_turn()
+        seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)
+        deadline, size = now_s() + seconds, 0
+        for may_retry in (True, False):
+            usage.begin(self.name, len(request.prompt.text))
+            try:
+                async with aclosing(self.backend.stream(request)) as chunks:
+                    while True:
+                        async with asyncio.timeout_at(deadline):
+                            chunk = await anext(chunks, None)
+                        if chunk is None:
+                            self._recovered()
+                            return
+                        size += len(chunk.text) + len(chunk.reasoning)
+                        if size > limits.REPLY_CHARS:
+                            raise BackendError(f"the reply is over the limit of {limits.REPLY_CHARS:,} characters")
+                        usage.add(chunk)
+                        try:
+                            yield chunk
+                        except GeneratorExit:  # the caller has all that it needs
+                            self._recovered()
+                            raise
+            except Exception as error:
+                wait = error.retry_after_s if isinstance(error, Unavailable) else None
+                if not may_retry or size or wait is None or wait > _LONGEST_RETRY_WAIT_S:
+                    raise self.failed(error, seconds) from None
+                self._asked_to_wait_until = now_s() + wait
+                await asyncio.sleep(wait)
+
+    async def _wait_for_turn(self) -> None:
+        rate = self.settings.max_requests_per_second or (_REMOTE_REQUESTS_PER_S if self.backend.remote else None)
+        if rate:
+            while (wait := self._next_turn - now_s()) > 0:
+                await asyncio.sleep(wait)
+            self._next_turn = now_s() + 1 / rate
+
+    def _recovered(self) -> None:
+        self._failures, self.error = 0, None
+
+    def failed(self, cause: Exception, seconds: float | None = None) -> BackendError:
+        """Note a failure, and tell the user if it is news."""
+        if isinstance(cause, ContextOverflow):  # the caller shrinks the prompt
+            return cause
+        if isinstance(cause, BackendError):
+            error = cause
+        elif isinstance(cause, TimeoutError):
+            error = Unavailable(
+                f"no answer within {seconds or self.settings.timeout:g} s; use a faster model, or raise its `timeout`"
+            )
+        else:
+            if not isinstance(cause, LspAiError):
+                log.info("the backend of %s raised", self.name, exc_info=cause)
+            error = BackendError(one_line(mask(f"the backend failed with {cause!r}")))
+        self._failures, self._failed_at = self._failures + 1, now_s()
+        if isinstance(error, Unavailable):
+            self.info = None  # what comes back may be another model
+            self._asked_to_wait_until = self._failed_at + (error.retry_after_s or 0)
+        if self.error is None or _kind(self.error) != _kind(error):
+            self._host.reporter.say(f"{self.name}: {error}", error=True)
+            error.just_shown = True
+        self.error = error
+        return error
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+        if self._backend:
+            await self._backend.close()

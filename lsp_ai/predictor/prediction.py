@@ -1,0 +1,29 @@
+"""What the predictor says about the rest of a line."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Word(NamedTuple):
+    """A word or punctuation mark with the space before it, and its chance given the words before it."""
+
+    text: str
+    chance: float
+
+
+class Continuation(NamedTuple):
+    """How the text before the cursor went on somewhere else, to the end of that line."""
+
+    text: str
+    weight: float  # of its vote, against those of the other hints
+    places: int  # how many went on this way
+    matched: int  # the most bytes before the cursor that are the same in one of them
+
+
+def continuations_after(hints: Iterable[Continuation], text: str) -> tuple[Continuation, ...]:
+    """What is left of the hints that agree with the text."""
+    return tuple(
+        hint._replace(text=hint.text[len(text) :], matched=hint.matched + len(text))
+        for hint in hints
+        if hint.text.startswith(text)
+    )

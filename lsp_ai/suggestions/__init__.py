@@ -1,0 +1,1 @@
+"""What is on show, and what the user does with it."""

@@ -1,0 +1,1 @@
+"""Documents, the places in them, and edits."""
