@@ -21,7 +21,7 @@ from lsp_ai.config.settings import Completion, Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Edit
+from lsp_ai.text.edits import Replacement
 
 if TYPE_CHECKING:
     from lsp_ai.backends.embeddings import Embedder
@@ -127,18 +127,19 @@ class Engine:
             self.close_document(document.uri)
         self.workspace.opened(document)
 
-    def edit(self, document: Document, edit: Edit) -> None:
+    def edit(self, document: Document, edit: Replacement) -> None:
         if not (edit.removed or edit.inserted):  # as when micro's cursor moves; a waiting request stays good
             old = self.workspace.documents[document.uri]
             self.workspace.documents[old.uri] = (
                 replace(document, lines=old.lines) if old.lines == document.lines else document
             )
             return
+        before = self.workspace.documents[document.uri]
         self.workspace.edited(document, edit)
         self.completer.edited(document, edit)
         for span in self._spans:
             if span.uri == document.uri:
-                span.follow(document, edit)
+                span.follow(before, document, edit)
 
     def close_document(self, uri: str) -> None:
         self.workspace.closed(uri)

@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass, field
 
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.rebase import rebase
 
 
 @dataclass(eq=False)
@@ -16,15 +17,17 @@ class Span:
     expected: str | None = None  # our own replacement, until the editor reports it
     edited: asyncio.Event = field(default_factory=asyncio.Event)  # set on each edit of the document
 
-    def follow(self, document: Document, edit: Edit) -> None:
+    def follow(self, before: Document, document: Document, edit: Replacement) -> None:
         self.edited.set()
         text = self.expected
         if text is not None and edit.start >= self.start and document.after(self.start, len(text)) == text:
             self.pass_over(text)
-        elif edit.start >= self.end:
+        elif not self.intact:
             return
-        elif edit.old_end <= self.start:
-            self.start, self.end = edit.moved(self.start), edit.moved(self.end)
+        elif moved := rebase(
+            [Replacement(self.start, text := before.between(self.start, self.end), text)], edit, before
+        ):
+            self.start, self.end = moved[0].start, moved[0].old_end
         else:
             self.intact = False
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import PAIRS, WORD, common_prefix_length
 
 
@@ -24,7 +24,7 @@ class Offers:
     def __init__(self, stats: Stats) -> None:
         self._stats = stats
         self._offer: _Offer | None = None
-        self.last_edit: Edit | None = None
+        self.last_edit: Replacement | None = None
 
     def deleting(self, point: Point) -> bool:
         edit = self.last_edit
@@ -83,7 +83,7 @@ class Offers:
             self._offer = _Offer(point, suggestions, rest_of_line, explicit)
             self._stats.add(suggestions[0].source, "shown")
 
-    def edited(self, document: Document, edit: Edit) -> None:
+    def edited(self, document: Document, edit: Replacement) -> None:
         """Most editors report no acceptance, so it is read from the edit: several of its characters came at once."""
         self.last_edit, offer = edit, self._offer
         if not offer:

@@ -3,7 +3,7 @@
 import statistics
 from collections import deque
 
-from lsp_ai.text.edits import Edit
+from lsp_ai.text.edits import Replacement
 from lsp_ai.text.strings import PAIRS
 
 _AT_ONCE_S, _GAPS = 0.03, 15
@@ -22,7 +22,7 @@ class Pace:
         self._gaps = {kind: deque[float](maxlen=_GAPS) for kind in _LONGEST_GAP_S}
         self._kind, self._edited_at = "key", float("-inf")
 
-    def edited(self, edit: Edit, now: float) -> None:
+    def edited(self, edit: Replacement, now: float) -> None:
         if _AT_ONCE_S < (gap := now - self._edited_at) < _LONGEST_GAP_S[self._kind]:
             self._gaps[self._kind].append(gap)
         self._kind, self._edited_at = _kind(edit.inserted), now

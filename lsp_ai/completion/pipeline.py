@@ -24,7 +24,7 @@ from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.languages import language_of
 from lsp_ai.text.strings import first_line
 
@@ -79,10 +79,10 @@ class Completer:
     def _buffer(self, uri: str) -> _Buffer:
         return self._buffers.get(uri) or self._buffers.setdefault(uri, _Buffer(Offers(self._stats)))
 
-    def last_edit(self, uri: str) -> Edit | None:
+    def last_edit(self, uri: str) -> Replacement | None:
         return self._buffer(uri).offers.last_edit
 
-    def edited(self, document: Document, edit: Edit) -> None:
+    def edited(self, document: Document, edit: Replacement) -> None:
         buffer = self._buffer(document.uri)
         buffer.offers.edited(document, edit)
         self._pace.edited(edit, now_s())

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from lsp_ai.text.edits import Edit
+from lsp_ai.text.edits import Replacement
 
 _PLACES = 6
 _SAME_PLACE_LINES = 5
@@ -18,7 +18,7 @@ class RecentEdits:
     def __init__(self) -> None:
         self.places: deque[Place] = deque(maxlen=_PLACES)  # oldest first
 
-    def add(self, uri: str, edit: Edit) -> None:
+    def add(self, uri: str, edit: Replacement) -> None:
         line, shift = edit.start.line, edit.new_end.line - edit.old_end.line
         kept = [
             Place(uri, max(line, place.line + shift)) if place.uri == uri and place.line > line else place

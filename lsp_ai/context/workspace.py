@@ -20,7 +20,7 @@ from lsp_ai.context.retrieval import Search
 from lsp_ai.predictor import matches, votes
 from lsp_ai.predictor.prediction import Continuation, Word
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.edits import Point, Replacement
 
 if TYPE_CHECKING:
     from lsp_ai.context.vectors import Vectors
@@ -104,7 +104,7 @@ class Workspace:
         if document.path:
             self.index.crawl_for(document.path)
 
-    def edited(self, document: Document, edit: Edit) -> None:
+    def edited(self, document: Document, edit: Replacement) -> None:
         uri = document.uri
         del self.documents[uri]
         self.documents[uri] = document

@@ -13,7 +13,7 @@ from typing import Literal
 from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import path_of
-from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.languages import language_of
 from lsp_ai.text.strings import common_prefix_length, to_lf, without_surrogates
 
@@ -52,12 +52,8 @@ def _check_size(chars: int, lines: int) -> None:
         )
 
 
-def _edit(start: Point, removed: str, inserted: str) -> Edit:
-    removed, inserted = to_lf(removed), to_lf(inserted)
-    head = common_prefix_length(removed, inserted)
-    start, removed, inserted = start.after(removed[:head]), removed[head:], inserted[head:]
-    tail = common_prefix_length(removed[::-1], inserted[::-1])
-    return Edit(start, removed[: len(removed) - tail], inserted[: len(inserted) - tail])
+def _change(start: Point, removed: str, inserted: str) -> Replacement:
+    return Replacement(start, to_lf(removed), to_lf(inserted)).trimmed()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -149,7 +145,7 @@ class Document:
             text += to_lf("".join([each[:chars] for each in block] if _is_long(block) else block))
         return text[:chars]
 
-    def edited(self, start: Point, end: Point, text: str) -> tuple["Document", Edit]:
+    def edited(self, start: Point, end: Point, text: str) -> tuple["Document", Replacement]:
         start, end = min(start, end), max(start, end)
         text, removed = without_surrogates(text), self._raw(start, end)
         size = self.size + len(text) - len(removed)
@@ -163,10 +159,13 @@ class Document:
             fresh = _split(joined)[: -1 if end.line < len(self.lines) - 1 else None]
         lines = self.lines.copy()
         lines[first : end.line + 1] = fresh
-        return replace(self, lines=lines, size=size), _edit(start, removed, text)
+        change = _change(start, removed, text)
+        if len(lines) - len(self.lines) != change.new_end.line - change.old_end.line:  # a CR and an LF have met
+            change = _change(Point(first, 0), "".join(self.lines[first : end.line + 1]), "".join(fresh))
+        return replace(self, lines=lines, size=size), change
 
-    def replaced(self, text: str) -> tuple["Document", Edit]:
+    def replaced(self, text: str) -> tuple["Document", Replacement]:
         """For editors that send the whole text on each change."""
         new = Document.of(self.uri, text, self.language, self.version)
         head = min(common_prefix_length(self.lines, new.lines), len(self.lines) - 1, len(new.lines) - 1)
-        return new, _edit(Point(head, 0), "".join(self.lines[head:]), "".join(new.lines[head:]))
+        return new, _change(Point(head, 0), "".join(self.lines[head:]), "".join(new.lines[head:]))

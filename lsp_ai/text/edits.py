@@ -1,7 +1,9 @@
-"""Places in a document, and changes to it."""
+"""Places in a document, and the one kind of edit. Text in these values has LF line ends."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from lsp_ai.text.strings import common_prefix_length
 
 
 class Point(NamedTuple):
@@ -18,8 +20,8 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
-    """One change, cut down to the text that differs."""
+class Replacement:
+    """A change that the user has made, or one that we suggest. One that changes nothing only marks its range."""
 
     start: Point
     removed: str
@@ -33,9 +35,13 @@ class Edit:
     def new_end(self) -> Point:
         return self.start.after(self.inserted)
 
-    def moved(self, point: Point) -> Point:
-        """Where a point at or past the end of the removed text is afterwards."""
-        old, new = self.old_end, self.new_end
-        if point.line == old.line:
-            return Point(new.line, new.column + point.column - old.column)
-        return Point(point.line + new.line - old.line, point.column)
+    @property
+    def changes_nothing(self) -> bool:
+        return self.removed == self.inserted
+
+    def trimmed(self) -> "Replacement":
+        """Cut down to the text that differs."""
+        head = common_prefix_length(self.removed, self.inserted)
+        start, removed, inserted = self.start.after(self.removed[:head]), self.removed[head:], self.inserted[head:]
+        tail = common_prefix_length(removed[::-1], inserted[::-1])
+        return Replacement(start, removed[: len(removed) - tail], inserted[: len(inserted) - tail])

@@ -3,14 +3,14 @@
 import pytest
 
 from lsp_ai.completion.pace import Pace
-from lsp_ai.text.edits import Edit, Point
+from lsp_ai.text.edits import Point, Replacement
 
 
 def after(*edits):
     """Each edit is the text inserted and the pause before it."""
     pace, now = Pace(), 0.0
     for text, pause in edits:
-        pace.edited(Edit(Point(0, 0), "", text), now := now + pause)
+        pace.edited(Replacement(Point(0, 0), "", text), now := now + pause)
     return pace, now
 
 
