@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.holes import cut
+from benchmarks.prompts import full_prompt
 from lsp_ai.backends.llama_cpp.worker import forks, healing, steering
 from lsp_ai.backends.llama_cpp.worker.cache import Row
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.model_io import Prompt, RawPrompt
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.places import Places
 from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
 from lsp_ai.predictor.prediction import Continuation, continuations_after
@@ -89,19 +89,17 @@ async def examples(model: Path, native: Native, project: Path, holes: int) -> As
     with tempfile.TemporaryDirectory() as folder:
         cuts = cut(project, workspace := Path(folder, project.name), count=holes, lines=3, seed=0)
         async with Engine(settings, [workspace], Terminal()) as engine:
-            places = Places(settings.completion, engine.workspace, engine.reporter, engine.tasks)
             for hole in cuts:
                 engine.open(document := Document.of(hole.path.as_uri(), hole.text))
                 await engine.workspace.settled(_INDEX_WAIT_S)
                 start, text = Point(hole.before.count("\n"), 0), "\n".join(hole.lines) + "\n"
-                spot = await places.spot(engine.completer.models[0], document, start)
-                frame = await places.frame(spot, explicit=True)
-                reading = Reading(native, vocabulary, frame.prompt(spot.typed), frame.prompt(spot.typed + text))
+                frozen, lead = await full_prompt(engine, settings.completion, document, start)
+                reading = Reading(native, vocabulary, frozen.prompt(lead), frozen.prompt(lead + text))
                 for typed in (text[:size] for size in range(len(text))):
                     # Most keys fall near the start of a word, since a suggestion finishes it.
                     if not typed[-3:].isalpha() and text[: len(typed) + 1].rpartition("\n")[2].strip():
                         _, hints = engine.workspace.predict(document.edited(start, start, typed)[0], start.after(typed))
-                        for example in reading.examples(frame.prompt(spot.typed + typed), hints):
+                        for example in reading.examples(frozen.prompt(lead + typed), hints):
                             yield example
 
 

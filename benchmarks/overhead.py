@@ -83,7 +83,7 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
                     engine.edit(document, edit)
                     began = time.perf_counter()
                     answer = await engine.completer.complete(document, point := edit.new_end, explicit=False)
-                    took, passes = time.perf_counter() - began, answer.question.usage.passes
+                    took, passes = time.perf_counter() - began, answer.usage.passes
                     whole, cached, output, _ = passes[-1].counted if len(passes) == 1 else (None,) * 4
                     await asyncio.sleep(0.3)  # idle work ends
                     if whole and cached and output and whole > cached:  # others needed no prompt token at all

@@ -11,8 +11,8 @@ from typing import Any
 from benchmarks import commits
 from benchmarks.holes import Hole
 from benchmarks.lines import rounds, typed_part
+from benchmarks.prompts import full_prompt
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.places import Places
 from lsp_ai.config.validation import validate
 from lsp_ai.context.lexical import NAME
 from lsp_ai.engine import Engine
@@ -75,9 +75,8 @@ class Recall:
         engine.edit(document, edit)
         for name, sources in self._choices.items():
             settings = self._settings.completion.model_copy(update={"context": sources})
-            places = Places(settings, engine.workspace, engine.reporter, engine.tasks)
-            spot = await places.spot(engine.completer.models[0], document, point, explicit=True)
-            prompt = (await places.frame(spot, explicit=True)).prompt(spot.typed).text
+            frozen, typed = await full_prompt(engine, settings, document, point)
+            prompt = frozen.prompt(typed).text
             present = set(NAME.findall(prompt))
             self._names[name] += [word[0] in present for word in NAME.finditer(line) if word.end() > column]
             self._lines[name].append(line.strip() in prompt)

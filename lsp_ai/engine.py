@@ -1,5 +1,6 @@
 """Wires the parts together and holds their state. The server and the command line both drive it."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -15,11 +16,12 @@ from lsp_ai.base.errors import InputError
 from lsp_ai.base.masking import mask
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.completion.pipeline import Completer
+from lsp_ai.completion.completer import Completer
 from lsp_ai.config import validation
 from lsp_ai.config.settings import Completion, Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
+from lsp_ai.prompting.formats import MARKERS
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Replacement
 
@@ -113,14 +115,13 @@ class Engine:
         if name not in self._models:
             if name not in self.settings.models and name not in self.settings.completion_models:
                 raise InputError(f"there is no model named `{name}` in `models`")
-            self._models[name] = Model(name, self.settings.model(name), self._host)
+            self._models[name] = Model(name, self.settings.model(name), self._host, MARKERS)
         return self._models[name]
 
-    def load(self) -> None:
+    def load(self) -> asyncio.Task[Any] | None:
         """Start to load a local completion model, so that the first key need not wait for it."""
-        for model in self.completer.models[:1]:
-            if model.is_local and not model.info:
-                model.start()
+        first = next(iter(self.completer.models), None)
+        return first.start() if first and first.is_local and not first.info else None
 
     def open(self, document: Document) -> None:
         if document.uri in self.workspace.documents:
@@ -136,7 +137,7 @@ class Engine:
             return
         before = self.workspace.documents[document.uri]
         self.workspace.edited(document, edit)
-        self.completer.edited(document, edit)
+        self.completer.edited(edit, before, document)
         for span in self._spans:
             if span.uri == document.uri:
                 span.follow(before, document, edit)

@@ -48,6 +48,10 @@ class Stats:
             self._counters[model, name] += amount
             self._timer = self._timer or asyncio.get_running_loop().call_later(_FLUSH_AFTER_S, self._flush)
 
+    def count(self, model: str, *names: str) -> None:
+        for name in names:
+            self.add(model, name)
+
     def answered(self, model: str, seconds: float) -> None:
         if self.enabled:
             self._latencies.append((model, 1000 * seconds))

@@ -10,24 +10,21 @@ from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Request
 from lsp_ai.base.errors import BackendError, ContextOverflow, InputError
 from lsp_ai.base.masking import mask
-from lsp_ai.base.model_io import Finish, Message, Prompt, Snippet
+from lsp_ai.base.model_io import Finish, Message, Prompt
 from lsp_ai.cleanup import wrapping
-from lsp_ai.completion.anchor import Frame
-from lsp_ai.completion.framing import USUAL_BUDGET_TOKENS, Framer, fit
 from lsp_ai.config.parameters import Parameters, PostProcess
-from lsp_ai.context.index import key_of
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.models.model import Model, Style, style_of
+from lsp_ai.models.model import Model
 from lsp_ai.prompting import messages
+from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, Gap, PromptBuilder
+from lsp_ai.prompting.style import Style, style_of
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import before_any, to_lf
 
 MAX_TOKENS = 2048
-_CONTEXT_SHARE = 0.3
+_SHARES, _SHARES_WITHOUT_CONTEXT = (0.35, 0.3), (0.5, 0.0)  # of the budget: for the suffix, and for context
 _SHRINKS = 3
-_NEAR_LINES = 20  # never quoted as context, since the prompt holds them anyway
-_SITE_CHARS = 2000
 
 
 @dataclass
@@ -45,22 +42,19 @@ class Generation:
     style: Style = field(default_factory=lambda: Style("chat"))
 
     def processed(self, post: PostProcess) -> str | None:
-        """None if the extractor finds nothing. Overlap is judged against the text around the selection, never in it."""
+        """None if the extractor finds nothing."""
         document, chat = self.document, self.style.kind == "chat"
         text = to_lf(wrapping.without_reasoning(self.reply))
         if chat or not self.style.sees_suffix:
             if (extracted := post.extract(text)) is None:
                 return None
             text = extracted
-        site = cleanup.Site(
-            document.before(self.start, _SITE_CHARS),
-            document.after(self.end, _SITE_CHARS),
-            document.language,
-            chat=chat,
-            remove_duplicate_start=post.remove_duplicate_start,
-            remove_duplicate_end=post.remove_duplicate_end,
+        if self.start != self.end:  # a rewrite may well repeat what stands around it
+            return text if chat else text[: cleanup.at_marker(text, cleanup.Site("", "", document.language))]
+        site = cleanup.Site.around(
+            document, self.start, self.end, post.remove_duplicate_start, post.remove_duplicate_end
         )
-        return cleanup.without_overlap(text, site)
+        return cleanup.without_overlap(text, replace(site, chat=chat))
 
 
 class Generator:
@@ -105,7 +99,7 @@ class Generator:
     async def _prompt(self, generation: Generation, shrinks: int) -> Prompt:
         model, parameters = generation.model, generation.parameters
         info = await model.ready()
-        document = model.sees(generation.document, generation.start)
+        document = model.redacted(generation.document, generation.start)
         selected = generation.document.between(generation.start, generation.end)
         if model.backend.remote and mask(document.between(generation.start, generation.end)) != selected:
             # The reply would come back with the mask in the key's place.
@@ -119,38 +113,17 @@ class Generator:
 
         # A message holds the selection as part of the code; a FIM prompt leaves it out, as the gap to fill.
         end = generation.start if style.kind == "chat" else generation.end
-        after = document.after(end, 6 * budget) if style.sees_suffix else ""
-        path, snippets = self._workspace.label(key_of(document)), list[Snippet]()
-        if style.kind != "chat" or any("{CONTEXT}" in message.content for message in template):
-            await self._workspace.settled(1.5)
-            last = end.line + _NEAR_LINES if style.sees_suffix else len(document.lines)
-            shown = range(max(0, generation.start.line - _NEAR_LINES), min(len(document.lines), last))
-            found = await self._workspace.snippets(document, generation.start, shown, self._sources)
-            snippets, used = await Framer.within(model, found, int(budget * _CONTEXT_SHARE), path)
-            budget -= used
-        _, suffix_tokens = await fit(model, after, budget // 2, keep_end=False)
-        prefix, used = await fit(
-            model, document.before(generation.start, 6 * budget), budget - suffix_tokens, keep_end=True
-        )
-        suffix, _ = await fit(model, after, budget - used, keep_end=False)
+        reach = MOST_CHARS_PER_TOKEN * budget
+        gap = Gap(document, generation.start, end, document.before(generation.start, reach), document.after(end, reach))
+        has_context = style.kind != "chat" or any("{CONTEXT}" in message.content for message in template)
+        builder = PromptBuilder(model, style, parameters, self._workspace, self._sources)
+        frozen = await builder.build(gap, budget, *(_SHARES if has_context else _SHARES_WITHOUT_CONTEXT))
         if style.kind != "chat":
-            return Frame(
-                style,
-                parameters,
-                prefix,
-                suffix,
-                tuple(snippets),
-                generation.start,
-                path,
-                self._workspace.name,
-                document.language,
-            ).prompt("")
-
-        code = prefix + messages.CURSOR + suffix
-        values = messages.values(
-            f"--{path}--\n{code}" if self._workspace.vectors else code, snippets, path, document.language
-        )
-        prompt = messages.substituted(template, values | dict(generation.values))
+            return frozen.prompt()
+        values = frozen.placeholders() | dict(generation.values)
+        if self._workspace.vectors:  # as in the Rust server
+            values["CODE"] = f"--{frozen.path}--\n{values['CODE']}"
+        prompt = messages.substituted(template, values)
         # When a chat outgrows the context, its oldest exchanges go first.
         dropped = 2 * (len(generation.turns) // 2 - (len(generation.turns) // 2 >> shrinks))
         return replace(prompt, messages=(*prompt.messages, *generation.turns[dropped:]))

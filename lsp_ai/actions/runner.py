@@ -14,7 +14,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import InputError, LspAiError, Superseded
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.cleanup import wrapping
-from lsp_ai.completion.pipeline import Completer
+from lsp_ai.completion.completer import Completer
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.text.documents import Document
@@ -150,8 +150,8 @@ class Runner:
         while span.intact and (document := self._workspace.documents.get(span.uri)):
             with contextlib.suppress(Superseded):
                 answer = await self._completer.complete(document, span.start, explicit=True, channel="action")
-                if answer.suggestions:
-                    return answer.suggestions[0].text
+                if answer.suggestion:
+                    return answer.suggestion.text_at(span.start)
                 raise answer.error or Refused("there is no suggestion here")
             if self._workspace.is_current(document):
                 break

@@ -10,7 +10,7 @@ from lsp_ai.cleanup.site import Site
 from lsp_ai.cleanup.stops import at_marker, at_runaway, at_unfinished_line
 from lsp_ai.text.strings import to_lf
 
-__all__ = ["Site", "trim", "unwrap", "without_overlap"]
+__all__ = ["Site", "at_marker", "trim", "unwrap", "without_overlap"]
 
 # Each turns the reply, from its start, into text that could be typed at the cursor.
 REWRITES: tuple[Callable[[str, Site], str], ...] = (
@@ -29,7 +29,7 @@ STOPS: tuple[Callable[[str, Site], int | None], ...] = (
     overlap.at_rest_of_line,
     at_unfinished_line,
 )
-# An action's reply may leave its scope or repeat itself on purpose, so it gets only these.
+# Text that an action inserts may leave its scope or repeat itself on purpose, so it gets only these.
 OVERLAPS = (overlap.at_closer_on_line, overlap.at_following_lines, overlap.at_rest_of_line)
 
 

@@ -18,6 +18,18 @@ def opens_block(line: str) -> bool:
     return bool(_OPENS_BLOCK.search(line[-200:]))
 
 
+def starts_block(site: Site, text: str) -> bool:
+    """The cursor's line opens a block that has no body yet, or is the first line of one."""
+    line = site.line + text
+    if site.rest_of_line.strip():
+        return opens_block(line)
+    above = site.before.rpartition("\n")[0].rstrip().rpartition("\n")[2]
+    header = next((each for each in (line, above) if opens_block(each)), None)
+    if header is None:
+        return not site.before.strip() and not site.following
+    return not site.following or len(indent_of(site.following[0])) <= len(indent_of(header))
+
+
 def _depth(line: str) -> int:
     return len(indent_of(line))
 

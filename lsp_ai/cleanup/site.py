@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from lsp_ai.base.model_io import Finish
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 from lsp_ai.text.languages import PROSE, line_comment
 
+_NEAR_CHARS = 2000
 CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -22,6 +25,11 @@ class Site:
     remove_duplicate_start: bool = True
     remove_duplicate_end: bool = True
     finish: Finish | None = "stop"  # None while the reply is still coming
+
+    @classmethod
+    def around(cls, document: Document, start: Point, end: Point, trim_start: bool, trim_end: bool) -> "Site":
+        before, after = document.before(start, _NEAR_CHARS), document.after(end, _NEAR_CHARS)
+        return cls(before, after, document.language, remove_duplicate_start=trim_start, remove_duplicate_end=trim_end)
 
     @cached_property
     def line(self) -> str:

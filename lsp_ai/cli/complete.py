@@ -12,7 +12,7 @@ from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import decode
 from lsp_ai.cli.terminal import Terminal, settings_from
-from lsp_ai.completion.pipeline import Answer
+from lsp_ai.completion.request import CompletionResult
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
@@ -45,47 +45,42 @@ def _root(path: Path) -> Path:
     return repository or (Path.cwd() if path.is_relative_to(Path.cwd()) else path.parent)
 
 
-async def complete(engine: Engine, document: Document, point: Point) -> Answer:
+async def _complete(settings: Settings, trace: str | None, document: Document, point: Point) -> CompletionResult:
     """Unlike an editor, this waits for a download, and for the token counts that end a stream."""
-    engine.open(document)
-    if reason := engine.completer.why_off(document):
-        raise InputError(f"no suggestions in this file: {reason}")
-    for model in engine.completer.models[:1]:
-        if model.is_local and not model.info:
-            await model.start()
-    answer = await engine.completer.complete(document, point, explicit=True)
-    if (trail := answer.question.trail) and trail.task:
-        await asyncio.wait([trail.task])
-    return answer
-
-
-async def _run(settings: Settings, trace: str | None, document: Document, point: Point) -> Answer:
-    assert document.path
-    async with Engine(settings, [_root(document.path)], Terminal(), trace=trace) as engine:
-        return await complete(engine, document, point)
+    async with Engine(settings, [_root(Path(document.key))], Terminal(), trace=trace) as engine:
+        engine.open(document)
+        if reason := engine.completer.why_off(document):
+            raise InputError(f"no suggestions in this file: {reason}")
+        if loading := engine.load():
+            await loading
+        result = await engine.completer.complete(document, point, explicit=True)
+        if result.reply and result.reply.task:
+            await asyncio.wait([result.reply.task])
+        return result
 
 
 def run(args: argparse.Namespace) -> int:
     document, point = _open(args.place)
     settings = settings_from(args)
-    answer = asyncio.run(_run(settings, args.trace, document, point))
-    best, trail, usage = next(iter(answer.suggestions), None), answer.question.trail, answer.question.usage
+    result = asyncio.run(_complete(settings, args.trace, document, point))
+    best, reply = result.suggestion, result.reply
+    text, prompt = best.text_at(point) if best else "", reply and reply.frozen.prompt(reply.typed).text
     if args.json:
         report = {
-            "text": best.text.replace("\n", document.newline) if best else "",
-            "model": best.source if best else trail and trail.model.name,
-            "format": trail and trail.frame.style.name,
-            "shape": usage.shape or None,
-            "error": answer.error and str(answer.error),
-            **usage.as_json(),
+            "text": text.replace("\n", document.newline),
+            "model": best.source if best else reply and reply.model.name,
+            "format": reply and reply.frozen.style.name,
+            "shape": result.usage.shape or None,
+            "error": result.error and str(result.error),
+            **result.usage.as_json(),
         }
-        print(json.dumps(report | ({"prompt": trail and trail.prompt.text} if args.show_prompt else {}), indent=2))
+        print(json.dumps(report | ({"prompt": prompt} if args.show_prompt else {}), indent=2))
     else:
-        if args.show_prompt and trail:
-            print(f"{trail.prompt.text}\n--- end of prompt ---")
-        if best:
-            print(best.text)
-        elif not answer.error:
+        if args.show_prompt and reply:
+            print(f"{prompt}\n--- end of prompt ---")
+        if text:
+            print(text)
+        elif not result.error:
             print("lsp-ai: no suggestion here", file=sys.stderr)
     # With no model asked for by name, the predictor's answer is a fair result.
-    return 1 if answer.error and not (best and not settings.models) else 0
+    return 1 if result.error and not (best and not settings.models) else 0

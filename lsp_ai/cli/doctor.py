@@ -12,7 +12,7 @@ from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.base.masking import mask
 from lsp_ai.cli.terminal import Terminal, settings_from
-from lsp_ai.completion.framing import MAX_TOKENS
+from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import sources
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import Action, Chat, Settings

@@ -1,1 +1,1 @@
-"""From a cursor to a suggestion. `pipeline` is the way in."""
+"""From a cursor to a suggestion. `completer` is the way in."""

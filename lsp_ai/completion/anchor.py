@@ -2,73 +2,27 @@
 
 The prefix and suffix are frozen near where the user began to type, and the text from there to the cursor goes at
 the very end of the prompt. A key then changes only the last few tokens, and the model's cache of the rest stays valid.
+Like that cache, an anchor is found by its text, whatever edits have led to it.
 """
 
 import asyncio
-import hashlib
 import re
 from collections import deque
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from lsp_ai.base.model_io import InfillPrompt, Part, Prompt, RawPrompt, Snippet
-from lsp_ai.config.parameters import Parameters
-from lsp_ai.models.model import Model, Style
-from lsp_ai.prompting import formats, messages
+from lsp_ai.completion.streamed import StreamedReply
+from lsp_ai.prompting.builder import Gap
+from lsp_ai.prompting.frozen import FrozenPrompt
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import trailing_word
 
-if TYPE_CHECKING:
-    from lsp_ai.completion.trail import Trail
-
-_AUTO_CLOSED = re.compile(r"""[)\]}>"'`;, ]{1,16}""")
+_MOST_CLOSERS = 16
+_AUTO_CLOSED = re.compile(rf"""[)\]}}>"'`;, ]{{1,{_MOST_CLOSERS}}}""")
 _BYTES_PER_TOKEN = 3  # few enough that typed code stays inside the room kept for it
 _CHARS_PER_TOKEN = 5  # enough to fill any budget from
-_TRAILS = 16
+_REPLIES = 16
 _LEAD_LINES, _LEAD_SHARE = 4, 0.3  # of the text before the cursor, so that a short file keeps a prefix
-
-
-@dataclass(frozen=True)
-class Frame:
-    """The frozen part of a prompt."""
-
-    style: Style
-    parameters: Parameters
-    prefix: str
-    suffix: str
-    snippets: tuple[Snippet, ...]  # best first
-    top: Point  # where the prefix starts
-    path: str
-    repo: str
-    language: str
-
-    @cached_property
-    def _raw(self) -> RawPrompt:
-        return formats.render(
-            self.style.format,
-            self.prefix,
-            self.suffix,
-            self.snippets[::-1],  # the best stands nearest to the cursor
-            path=self.path,
-            repo=self.repo,
-            language=self.language,
-        )
-
-    @cached_property
-    def cache_key(self) -> str:
-        return hashlib.sha256(f"{self.repo}/{self.path}".encode(errors="replace")).hexdigest()[:32]
-
-    def prompt(self, typed: str, closers: str = "") -> Prompt:
-        """`closers` is what the editor has added after the cursor. A raw prompt goes without, to stay frozen."""
-        if self.style.kind == "raw":
-            return formats.followed_by(self._raw, Part(typed))
-        prefix, suffix = self.prefix + typed, closers + self.suffix
-        if self.style.kind == "infill":
-            return InfillPrompt(formats.as_comments(self.snippets[::-1], self.language) + prefix, suffix)
-        values = messages.values(prefix + messages.CURSOR + suffix, self.snippets, self.path, self.language)
-        return messages.substituted(messages.for_completion(self.parameters), values)
 
 
 def _lead_lines(text: str, most_bytes: int) -> int:
@@ -96,70 +50,54 @@ def _last_run(line: str, most_bytes: int) -> str:
     return typed
 
 
-@dataclass(eq=False)
+class AnchoredCursor(NamedTuple):
+    anchor: "Anchor"
+    document: Document
+    point: Point
+    typed: str  # since the anchor
+    closers: str  # that the editor has added after the cursor
+
+    @property
+    def gap(self) -> Gap:
+        return Gap(self.document, self.anchor.start, self.point, self.anchor.before, self.anchor.after)
+
+
 class Anchor:
-    model: Model
-    style: Style
-    uri: str
-    start: Point
-    line: int  # of the cursor that it was made for
-    before: str
-    after: str
-    budget_tokens: int  # for a whole prompt
-    interim: bool = False  # its budget is less than the model's
-    frame: Frame | None = None  # the one that keys use, which may be a small one
-    full: asyncio.Task[Frame] | None = None  # the one with context, once something has asked for it
-    trails: deque["Trail"] = field(default_factory=lambda: deque(maxlen=_TRAILS))
+    def __init__(self, document: Document, point: Point, budget_tokens: int, has_fim_tokens: bool) -> None:
+        self.uri, self.line, self.budget_tokens = document.uri, point.line, budget_tokens
+        self.room_tokens = min(256, budget_tokens // 5)  # kept free for what the user types
+        self._room_bytes, self._reach_chars = self.room_tokens * _BYTES_PER_TOKEN, budget_tokens * _CHARS_PER_TOKEN
+        self.start = self._start_for(document, point, has_fim_tokens)
+        self.before = document.before(self.start, self._reach_chars)
+        self.after = document.after(point, self._reach_chars // 2)
+        self.is_interim = False  # its budget is less than the model's
+        self.prompt: FrozenPrompt | None = None  # the one that keys use, which may be a small one
+        self.full_prompt: FrozenPrompt | None = None  # the one with context
+        self.building: asyncio.Task[FrozenPrompt] | None = None
+        self.replies: deque[StreamedReply] = deque(maxlen=_REPLIES)  # last used first
 
-    @classmethod
-    def at(cls, model: Model, style: Style, document: Document, point: Point, budget_tokens: int) -> "Anchor":
-        anchor = cls(model, style, document.uri, point, point.line, "", "", budget_tokens)
-        text, most = document.before(point, anchor.reach_chars), anchor.room_bytes // 2
+    def _start_for(self, document: Document, point: Point, has_fim_tokens: bool) -> Point:
+        text, most_bytes = document.before(point, self._reach_chars), self._room_bytes // 2
         line = text.rpartition("\n")[2]
-        whole_line = len(line) == point.column and len(line.encode()) <= most
-        if whole_line and model.info and model.info.markers:
-            anchor.start = Point(point.line - _lead_lines(text, most), 0)
-        elif whole_line and not line.strip():
-            anchor.start = Point(point.line, 0)
-        else:
-            anchor.start = Point(point.line, point.column - len(_last_run(line, most)))
-        anchor.before = document.before(anchor.start, anchor.reach_chars)
-        anchor.after = document.after(point, anchor.reach_chars // 2)
-        return anchor
+        line_fits = len(line) == point.column and len(line.encode()) <= most_bytes
+        if line_fits and has_fim_tokens:
+            return Point(point.line - _lead_lines(text, most_bytes), 0)
+        if line_fits and not line.strip():
+            return Point(point.line, 0)
+        return Point(point.line, point.column - len(_last_run(line, most_bytes)))
 
-    @property
-    def reach_chars(self) -> int:
-        return self.budget_tokens * _CHARS_PER_TOKEN
-
-    @property
-    def room_tokens(self) -> int:
-        """Kept free for what the user types."""
-        return min(256, self.budget_tokens // 5)
-
-    @property
-    def room_bytes(self) -> int:
-        return self.room_tokens * _BYTES_PER_TOKEN
-
-    @property
-    def full_frame(self) -> Frame | None:
-        task = self.full
-        return task.result() if task and task.done() and not task.cancelled() and not task.exception() else None
-
-    def locate(self, document: Document, point: Point) -> tuple[str, str] | None:
-        """The text typed since the anchor and the closers added after it. None if anything else has changed."""
-        if document.uri != self.uri or point < self.start or point.line - self.start.line > self.room_tokens:
+    def locate(self, document: Document, point: Point) -> AnchoredCursor | None:
+        """None if more has changed than the text typed since the anchor, and the closers added after it."""
+        is_near = self.start <= point and point.line - self.start.line <= self.room_tokens
+        if document.uri != self.uri or not is_near or not document.holds(self.start):
             return None
-        if (
-            not document.holds(self.start)
-            or len((typed := document.between(self.start, point)).encode()) > self.room_bytes
-        ):
+        typed = document.between(self.start, point)
+        if len(typed.encode()) > self._room_bytes or document.before(self.start, self._reach_chars) != self.before:
             return None
-        if document.before(self.start, self.reach_chars) != self.before:
-            return None
-        reach = self.reach_chars // 2
-        after = document.after(point, reach + 16)
+        reach = self._reach_chars // 2
+        after = document.after(point, reach + _MOST_CLOSERS)
         run = _AUTO_CLOSED.match(after)
         for size in range(run.end() + 1 if run else 1):
             if after[size : size + reach] == self.after:
-                return typed, after[:size]
+                return AnchoredCursor(self, document, point, typed, after[:size])
         return None

@@ -21,10 +21,6 @@ _SMALL_BYTES, _MOST_SMALL, _KEPT_SMALL = 256 * 1024, 8, 3
 log = logging.getLogger(__name__)
 
 
-def key_of(document: Document) -> str:
-    return str(document.path or document.uri)
-
-
 class Index:
     """Files are known by key: their path, or their URI if they have none."""
 
@@ -46,7 +42,7 @@ class Index:
         threading.Thread(target=self._work, name="index", daemon=True).start()
 
     def update(self, document: Document) -> None:
-        self._submit(key_of(document), partial(self._index_document, document))
+        self._submit(document.key, partial(self._index_document, document))
 
     def reload(self, path: Path | None, key: str) -> None:
         """Go back to what is on disk, if that belongs in the index."""
@@ -123,7 +119,7 @@ class Index:
         return next((shard for shard in self.shards if key in shard.live), None)
 
     def _index_document(self, document: Document) -> None:
-        self._open.add(key := key_of(document))
+        self._open.add(key := document.key)
         fits = document.size <= self._settings.max_file_size
         self._replace(key, to_lf(document.text).removeprefix("\ufeff") if fits else None)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.context import syntax
-from lsp_ai.context.index import Index, key_of
+from lsp_ai.context.index import Index
 from lsp_ai.context.lexical import CHUNK_LINES, NAME, terms_of
 from lsp_ai.context.recent_edits import Place
 from lsp_ai.predictor import matches
@@ -55,7 +55,7 @@ class Search:
 
     def snippets(self, sources: Collection[str], most: int) -> list[Snippet]:
         """Best first. Places with the same text, places with the same words, and definitions take turns."""
-        self._taken[key_of(self.document)] = set(self.shown)
+        self._taken[self.document.key] = set(self.shown)
         self._weights = self._query()
         regions = {"matches": self._chunks, "recent_edits": self._recent_edits, "open_files": self._open_files}
         streams = [
@@ -94,7 +94,7 @@ class Search:
 
     def _lines_of(self, key: str) -> list[str]:
         if key not in self._lines:
-            live = next((each for each in (self.document, *self.others) if key_of(each) == key), None)
+            live = next((each for each in (self.document, *self.others) if each.key == key), None)
             text = to_lf(live.text) if live else self.index.lexical.text(key)
             self._lines[key] = (text or "").split("\n")
         return self._lines[key]
@@ -129,7 +129,7 @@ class Search:
 
     def _same_text(self) -> Iterator[Snippet | None]:
         """Places where the very text before the cursor was written before, one for each way that it went on."""
-        found = matches.find(self.document, key_of(self.document), self.point, self.index.shards)
+        found = matches.find(self.document, self.document.key, self.point, self.index.shards)
         seen = set()
         for match in sorted(found, key=lambda match: -match.length):
             if match.length >= _SHORTEST_MATCH_BYTES and match.continuation not in seen:
@@ -142,15 +142,15 @@ class Search:
 
     def _open_files(self) -> list[_Region]:
         alike = [each for each in self.others if each.language == self.document.language][:_OPEN_FILES]
-        return [_Region(key_of(each), range(_OPEN_FILE_LINES), _OPEN_FAVOUR) for each in alike]
+        return [_Region(each.key, range(_OPEN_FILE_LINES), _OPEN_FAVOUR) for each in alike]
 
     def _recent_edits(self) -> list[_Region]:
-        keys = {each.uri: key_of(each) for each in (self.document, *self.others)}
+        keys = {each.uri: each.key for each in (self.document, *self.others)}
         edits = [(keys[uri], line) for uri, line in reversed(self.edits) if uri in keys]
         return [_Region(key, range(line - 3, line + 4), _EDITED_FAVOUR) for key, line in edits]
 
     def _definitions(self) -> Iterator[Snippet | None]:
-        here = key_of(self.document)
+        here = self.document.key
         nearest = (line for distance, line in self._near() if distance <= _DEFINITION_LINES)
         for name in dict.fromkeys(name for line in nearest for name in reversed(NAME.findall(line))):
             places = self.index.lexical.definitions(name, _MOST_NAMESAKES + 1)

@@ -13,12 +13,12 @@ from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Memory
 from lsp_ai.context.crawl import is_source
-from lsp_ai.context.index import Index, key_of
+from lsp_ai.context.index import Index
 from lsp_ai.context.privacy import IGNORE_FILES, Privacy
 from lsp_ai.context.recent_edits import RecentEdits
 from lsp_ai.context.retrieval import Search
 from lsp_ai.predictor import matches, votes
-from lsp_ai.predictor.prediction import Continuation, Word
+from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 
@@ -31,6 +31,7 @@ _VERDICT_S = 2.0  # how long an answer about ignore files is trusted
 _REINDEX_AFTER_S, _REINDEX_S_PER_CHAR = 1.0, 2e-6
 _MOST_SNIPPETS, _MOST_VECTOR_SNIPPETS = 24, 4
 _VECTOR_QUERY_CHARS = 500
+_INDEX_WAIT_S = 1.5
 
 
 def _is_project(root: Path) -> bool:
@@ -78,7 +79,7 @@ class Workspace:
     def why_private(self, document: Document) -> str | None:
         checked, reason = self._verdicts.get(document.uri, (-_VERDICT_S, None))
         if now_s() - checked >= _VERDICT_S:
-            reason = self.privacy.reason(Path(key_of(document)))
+            reason = self.privacy.reason(Path(document.key))
             self._verdicts[document.uri] = now_s(), reason
         self._notice_ignore_files()
         return reason
@@ -123,11 +124,11 @@ class Workspace:
         self._stop_timer(uri)
         self._verdicts.pop(uri, None)
         if document := self.documents.pop(uri, None):
-            self.changed_on_disk(document.path, key_of(document))
+            self.changed_on_disk(document.path, document.key)
 
     def changed_on_disk(self, path: Path | None, key: str) -> None:
         self._notice_ignore_files(path)
-        if not any(key_of(document) == key for document in self.documents.values()):
+        if not any(document.key == key for document in self.documents.values()):
             self.index.reload(path, key)
 
     def _stop_timer(self, uri: str) -> None:
@@ -136,15 +137,15 @@ class Workspace:
 
     def _reindex(self, uri: str) -> None:
         self._stop_timer(uri)
-        if self._shared_label(key_of(document := self.documents[uri])):
+        document = self.documents[uri]
+        if self._shared_label(document.key):
             self.index.update(document)
 
-    def predict(self, document: Document, point: Point) -> tuple[list[Word], tuple[Continuation, ...]]:
-        """The likeliest way for the line to go on, and all the ways."""
-        found = matches.find(document, key_of(document), point, self.index.shards)
-        recent = {key_of(self.documents[uri]) for uri, _ in self._edits.places if uri in self.documents}
+    def predict(self, document: Document, point: Point) -> Prediction:
+        found = matches.find(document, document.key, point, self.index.shards)
+        recent = {self.documents[uri].key for uri, _ in self._edits.places if uri in self.documents}
         typed = document.lines[point.line][max(0, point.column - 200) : point.column]
-        return votes.predict(found, typed, point.line, recent), votes.hints(found, point.line, recent)
+        return votes.predict(found, typed, point.line, recent)
 
     async def settled(self, seconds: float) -> None:
         """Wait a while for indexing to finish."""
@@ -159,12 +160,11 @@ class Workspace:
         """Best first."""
         if not sources:
             return []
+        await self.settled(_INDEX_WAIT_S)
         opened, edits = list(reversed(self.documents.values())), list(self._edits.places)
 
         def search() -> list[Snippet]:
-            others = [
-                each for each in opened if each.uri != document.uri and is_source(Path(key_of(each)).name, each.text)
-            ]
+            others = [each for each in opened if each.uri != document.uri and is_source(Path(each.key).name, each.text)]
             return Search(self.index, document, point, shown, others, edits, self._shared_label).snippets(
                 sources, _MOST_SNIPPETS
             )
@@ -180,7 +180,7 @@ class Workspace:
         snippets = []
         for key, text in await self.vectors.search(query, 2 * _MOST_VECTOR_SNIPPETS):
             lines = text.strip().split("\n")
-            overlaps = key == key_of(document) and (lines[0] in visible or lines[-1] in visible)
+            overlaps = key == document.key and (lines[0] in visible or lines[-1] in visible)
             if not overlaps and (label := self._shared_label(key)):
                 snippets.append(Snippet(label, text.rstrip() + "\n"))
         return snippets[:_MOST_VECTOR_SNIPPETS]

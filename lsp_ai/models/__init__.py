@@ -1,1 +1,1 @@
-"""A named model: how to prompt it, and when it may be asked."""
+"""Models by name: deadlines, rate limits, back-off and redaction."""

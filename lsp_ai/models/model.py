@@ -1,11 +1,10 @@
-"""A named model: its backend, how to prompt it, and when it may be asked."""
+"""A named model: its backend, its failures, and when it may be asked."""
 
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
@@ -17,8 +16,6 @@ from lsp_ai.base.masking import blot, is_loopback, mask
 from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt, Message, Part, Prompt
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.models import LlamaCpp, LlamaServer, ModelSettings
-from lsp_ai.config.parameters import Parameters
-from lsp_ai.prompting import formats
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import one_line
@@ -30,33 +27,6 @@ _LONGEST_RETRY_WAIT_S = 2.0
 _BACKGROUND_PATIENCE = 10
 _NEAR_CHARS = 4000
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Style:
-    """How a model is prompted."""
-
-    kind: Literal["raw", "infill", "chat"]
-    format: formats.Format = formats.LEFT_TO_RIGHT
-
-    @property
-    def sees_suffix(self) -> bool:
-        return self.kind != "raw" or self.format is not formats.LEFT_TO_RIGHT
-
-    @property
-    def name(self) -> str:
-        return {"raw": self.format.name, "infill": "the server's own", "chat": "chat messages"}[self.kind]
-
-
-def style_of(info: ModelInfo, parameters: Parameters) -> Style:
-    detected = formats.by_name(info.name) if info.markers is None else formats.by_vocabulary(info.markers, info.name)
-    if parameters.fim and info.raw:
-        return Style("raw", formats.from_setting(parameters.fim, None if info.markers is None else detected))
-    if info.chat and (parameters.has_messages or not (info.raw or info.infill)):
-        return Style("chat")
-    if info.infill and not (info.markers and detected):
-        return Style("infill")
-    return Style("raw", detected or formats.LEFT_TO_RIGHT)
 
 
 def _masked(prompt: Prompt) -> Prompt:
@@ -73,11 +43,11 @@ def _kind(error: BackendError) -> object:
 
 
 class Model:
-    def __init__(self, name: str, settings: ModelSettings, host: Host) -> None:
-        self.name, self.settings = name, settings
+    def __init__(self, name: str, settings: ModelSettings, host: Host, markers: Sequence[str]) -> None:
+        """`markers` are the FIM tokens to look for in its vocabulary."""
+        self.name, self.settings, self._markers = name, settings, markers
         self.info: ModelInfo | None = None  # set while the model is ready
         self.error: BackendError | None = None  # set until it next works
-        self.prompt_share = 1.0  # of the usual prompt size; halved when the server says that it is too long
         self._host = host
         self._backend: Backend | None = None
         self._tasks = Tasks()
@@ -96,16 +66,7 @@ class Model:
             isinstance(self.settings, LlamaServer) and is_loopback(self.settings.url)
         )
 
-    @property
-    def prefills(self) -> bool:
-        return bool(self.info and self.info.prefills)
-
-    @property
-    def takes_hints(self) -> bool:
-        """Hints quote the workspace unmasked, so they stay on this machine."""
-        return bool(self.info and self.info.takes_hints) and not self.backend.remote
-
-    def sees(self, document: Document, point: Point) -> Document:
+    def redacted(self, document: Document, point: Point) -> Document:
         """With keys near the point blotted out for another host. A prompt is cut there, which would hide them."""
         if not self.backend.remote:
             return document
@@ -124,7 +85,7 @@ class Model:
             return "downloading" if self.downloading else "error"
         return "ready" if self.info else "loading" if self._describing else "idle"
 
-    def resting(self, explicit: bool) -> bool:
+    def backing_off(self, explicit: bool) -> bool:
         """Whether it failed too recently to be asked again. One failure alone earns no pause."""
         pause = 0 if self._failures < 2 else min(_LONGEST_BACK_OFF_S, 0.5 * 2 ** min(10, self._failures - 2))
         if explicit:
@@ -150,7 +111,7 @@ class Model:
         try:
             # The model process keeps its own deadline, which allows for a download.
             async with asyncio.timeout(None if isinstance(self.settings, LlamaCpp) else self.settings.timeout):
-                self.info = await self.backend.describe(formats.MARKERS)
+                self.info = await self.backend.describe(self._markers)
         except Exception as error:
             return self.failed(error)
         return self.info

@@ -9,15 +9,25 @@ class Word(NamedTuple):
 
     text: str
     chance: float
+    guessed: bool = False  # by the predictor, with no model's say
+
+
+def joined(words: Iterable[Word]) -> str:
+    return "".join(word.text for word in words)
 
 
 class Continuation(NamedTuple):
     """How the text before the cursor went on somewhere else, to the end of that line."""
 
     text: str
-    weight: float  # of its vote, against those of the other hints
+    weight: float  # of its vote, against those of the others
     places: int  # how many went on this way
     matched: int  # the most bytes before the cursor that are the same in one of them
+
+
+class Prediction(NamedTuple):
+    words: tuple[Word, ...] = ()  # the likeliest way for the line to go on
+    continuations: tuple[Continuation, ...] = ()  # all the ways, as hints for a model to choose among
 
 
 def continuations_after(hints: Iterable[Continuation], text: str) -> tuple[Continuation, ...]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from lsp_ai.predictor.matches import Match
-from lsp_ai.predictor.prediction import Continuation, Word
+from lsp_ai.predictor.prediction import Continuation, Prediction, Word
 from lsp_ai.text.strings import WORD, is_word, trailing_word
 
 # From `evidence` to log-odds. benchmarks/calibrate.py fits these, on the code that docs/quality.md names.
@@ -76,8 +76,7 @@ def evidence(
         agreed_chars, count = agreed_chars + len(word), len(backers)
 
 
-def hints(matches: Sequence[Match], line: int, recent: Collection[str]) -> tuple[Continuation, ...]:
-    """Every continuation with its vote, for a model to choose among."""
+def _continuations(matches: Sequence[Match], line: int, recent: Collection[str]) -> tuple[Continuation, ...]:
     found: dict[str, Continuation] = {}
     for match in matches:
         text, weight, places, matched = found.get(match.continuation) or (match.continuation, 0.0, 0, 0)
@@ -86,11 +85,11 @@ def hints(matches: Sequence[Match], line: int, recent: Collection[str]) -> tuple
     return tuple(found.values())
 
 
-def predict(matches: Sequence[Match], typed: str, line: int, recent: Collection[str]) -> list[Word]:
+def predict(matches: Sequence[Match], typed: str, line: int, recent: Collection[str]) -> Prediction:
     words, joint = [], 1.0
     for text, features in evidence(matches, typed, line, recent):
         chance = 1 / (1 + math.exp(-sum(map(operator.mul, WEIGHTS, features))))
         if (joint := joint * chance) < _HOPELESS:
             break
-        words.append(Word(text, chance))
-    return words
+        words.append(Word(text, chance, guessed=True))
+    return Prediction(tuple(words), _continuations(matches, line, recent))

@@ -1,1 +1,1 @@
-"""Turn code and context into prompts. No I/O."""
+"""Turn code and context into prompts that suit a model and fit its budget."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from lsp_ai.base.model_io import ChatPrompt, Message, Snippet
+from lsp_ai.base.model_io import ChatPrompt, Message
 from lsp_ai.config.parameters import Parameters
 
 CURSOR = "<CURSOR>"
@@ -50,16 +50,3 @@ def substituted(messages: Sequence[Message], values: Mapping[str, str]) -> ChatP
         return values.get(match[1], match[0])
 
     return ChatPrompt(tuple(Message(role, _PLACEHOLDER.sub(value, content)) for role, content in messages))
-
-
-def values(code: str, snippets: Sequence[Snippet], path: str, language: str) -> dict[str, str]:
-    """For every placeholder. Actions add their selection and diagnostics."""
-    context = "".join(f"--{snippet.path}--\n{snippet.text}\n" for snippet in snippets)
-    return {
-        "CODE": code,
-        "CONTEXT": context,
-        "FILE": path,
-        "LANGUAGE": language,
-        "SELECTED_TEXT": "",
-        "DIAGNOSTICS": "",
-    }

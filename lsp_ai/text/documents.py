@@ -72,6 +72,11 @@ class Document:
         return cls(uri, path, language_of(language, path), version, _split(without_surrogates(text)), len(text))
 
     @property
+    def key(self) -> str:
+        """What the index knows it by."""
+        return str(self.path or self.uri)
+
+    @property
     def text(self) -> str:
         return "".join(self.lines)
 

@@ -1,5 +1,7 @@
 """Actions, chats and generation, with settings in the Rust server's dialect."""
 
+import re
+
 import pytest
 
 from tests.support.scripted import HOLD, says
@@ -61,6 +63,23 @@ def test_an_action_replaces_the_selection(client, scripted):
         "begin",
         "end",
     ]
+
+
+@pytest.mark.parametrize(
+    ("marked", "reply", "result"),
+    [
+        ("«stack.push( 1 )\nstack.pop()»\nstack.pop()", "stack.push(1)\nstack.pop()", None),
+        ("tick()\n«tick()\ndone( )»", "tick()\ndone()", None),
+        ("n = «a+b» + b", "a + b", None),
+        ("print(«»)", "len(x))", "print(len(x))"),
+    ],
+)
+def test_only_an_insertion_is_trimmed_against_the_text_around_it(client, scripted, marked, reply, result):
+    head, selected, tail = re.split("[«»]", marked)
+    scripted.reply = says(f"<answer>{reply}</answer>", chat=True)
+    uri = client.open("a.py", head + selected + tail)
+    run(client, listed(client, uri, (len(head), len(head + selected)))["Refactor"]).result(60)
+    assert client.texts[uri] == (result or head + reply + tail)
 
 
 def test_resolve_gives_the_edit(client, scripted):

@@ -155,7 +155,7 @@ async def test_a_key_evaluates_at_most_eight_prompt_tokens(models, name):
         for key in "total = measure(crates, depth=12)\nprint(total)":
             document, edit = document.edited(point, point, key)
             engine.edit(document, edit)
-            usage = (await engine.completer.complete(document, point := edit.new_end, explicit=True)).question.usage
+            usage = (await engine.completer.complete(document, point := edit.new_end, explicit=True)).usage
             if usage.passes:
                 assert usage.count("input").source == "client"
                 assert 200 < usage.count("input").tokens <= 400

@@ -4,13 +4,6 @@ import math
 
 import pytest
 
-from lsp_ai.accounting.stats import Stats
-from lsp_ai.completion.confidence import blend, carry_on, likely
-from lsp_ai.completion.offers import Offers
-from lsp_ai.predictor.prediction import Word
-from lsp_ai.suggestions.suggestion import Suggestion
-from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
 from tests.support.client import INLINE
 from tests.support.scripted import HOLD, Reply, continues, says, sse
 from tests.support.waiting import until
@@ -23,12 +16,6 @@ def with_chances(*tokens):
         {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(chance)]}}]} for text, chance in tokens
     ]
     return Reply([*sse(*frames), *says(HOLD).pieces])
-
-
-def showing(text, explicit):
-    offers = Offers(Stats())
-    offers.show(Document.of("file:///a.py", ""), Point(0, 0), [Suggestion(text, "m")], "", explicit)
-    return offers
 
 
 def test_typing_through_and_backspacing_come_from_the_cache(start, scripted):
@@ -54,25 +41,6 @@ def test_a_suggestion_grows_only_at_its_last_word_while_the_user_types_along(sta
         client.edit(uri, offset, key)
     assert shown[:7] == ["crates, depth"[size:] for size in range(7)]
     assert shown[7] == " depth, tide)"
-
-
-@pytest.mark.parametrize(
-    ("later", "final", "replaces"),
-    [
-        ("boxes", True, True),
-        ("boxes", False, False),
-        ("crates", True, False),
-        ("", True, False),
-        ("crates, d)", False, True),
-    ],
-    ids=["another way", "another way so far", "shorter", "nothing", "longer"],
-)
-async def test_what_replaces_the_suggestion_on_show(later, final, replaces):
-    assert showing("crates, d", explicit=False).gives_way("crates, d", later, final) == replaces
-
-
-async def test_a_suggestion_that_was_asked_for_is_not_replaced():
-    assert not showing("crates", explicit=True).gives_way("crates", "boxes", True)
 
 
 def test_a_bracket_that_the_editor_closes_is_not_offered_again(start, scripted):
@@ -168,23 +136,3 @@ def test_the_predictor_stands_in_for_a_dead_model(start, scripted):
     scripted.reply = Reply([], 500)
     assert start(scripted.settings(predictor=True)).complete(REPEATED + "total = measure(‸") == ["crates, depth)"]
     assert start(scripted.settings(predictor=False)).complete(REPEATED + "total = measure(‸") == []
-
-
-def test_agreement_lengthens_and_disagreement_shortens():
-    model = [Word("a", 0.6), Word(".", 0.6), Word("b", 0.6)]
-
-    def offered(guess):
-        return "".join(word.text for word in likely([word for word, _ in blend(model, guess, True)], 0.35))
-
-    assert (offered(model), offered([]), offered([Word("z", 0.5)])) == ("a.b", "a.", "a")
-
-
-def test_a_steered_reply_is_not_blended_again():
-    model = [Word("a", 0.6), Word(".", 0.6)]
-
-    def words(guess, ended=False):
-        return [word for word, _ in carry_on(model, guess, ended)]
-
-    assert words(model) == words([Word("z", 0.99)]) == model
-    assert words([*model, Word("b", 0.9), Word("(", 0.4)]) == [*model, Word("b", 0.9)]
-    assert words([*model, Word("b", 0.9)], ended=True) == model

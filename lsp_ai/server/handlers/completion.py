@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lsp_ai.base.errors import Superseded
-from lsp_ai.completion.pipeline import HURRY_S
+from lsp_ai.completion.completer import INSTANT_S
 from lsp_ai.server import items
 from lsp_ai.server.params import optional, position
 from lsp_ai.server.session import Json, Session
@@ -43,16 +43,21 @@ async def _complete(session: Session, document: Document, point: Point, explicit
     """None if the request was superseded."""
     now, typed = document, ""
     if explicit:
-        hurry_s = _HELIX_PATIENCE_S if session.client.editor == "helix" else None
+        patience_s = _HELIX_PATIENCE_S if session.client.editor == "helix" else None
     else:
-        hurry_s = HURRY_S if session.client.our_plugin else None  # it asks again when there is more
+        patience_s = INSTANT_S if session.client.our_plugin else None  # it asks again when there is more
     while True:
         try:
             cursor = point.after(typed)
             answer = await session.engine.completer.complete(
-                now, cursor, explicit=explicit, channel=channel, hurry_s=hurry_s
+                now, cursor, explicit=explicit, channel=channel, patience_s=patience_s
             )
-            return _Found(now, cursor, typed, [each.text for each in answer.suggestions])
+            return _Found(
+                now,
+                cursor,
+                typed,
+                [each.text_at(cursor) for each in answer.suggestion.candidates] if answer.suggestion else [],
+            )
         except Superseded:
             newer = session.engine.workspace.documents.get(document.uri)
             since = _typed_since(document, point, newer)
@@ -125,7 +130,7 @@ def _catch_up(session: Session, params: Any) -> bool:
 def inlay_hint(session: Session, params: Any) -> Coroutine[Any, Any, list[Json]] | list[Json]:
     """The request has no cursor, so the end of the last edit stands for it."""
     document = session.document(params)
-    edit = document and session.engine.completer.last_edit(document.uri)
+    edit = document and session.engine.completer.last_change(document.uri)
     if not (document and edit and session.engine.settings.completion.inlay_hints and document.holds(edit.new_end)):
         return []
     point = edit.start.after(edit.inserted[:-1] if edit.inserted in PAIRS else edit.inserted)

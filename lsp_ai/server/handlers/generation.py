@@ -6,7 +6,7 @@ from typing import Any
 
 from lsp_ai.actions.generation import Generation
 from lsp_ai.base.errors import InputError, SettingsError
-from lsp_ai.completion.framing import MAX_TOKENS
+from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config.parameters import Parameters, PostProcess
 from lsp_ai.config.validation import read
 from lsp_ai.server.params import optional

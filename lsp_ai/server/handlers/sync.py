@@ -18,7 +18,7 @@ def _open(session: Session, uri: str, text: str, language: str, version: int | N
         session.engine.reporter.say(str(error))
         return
     session.engine.open(document)
-    session.engine.completer.rest(document, None)
+    session.engine.completer.prepare(document, None)
 
 
 def did_open(session: Session, params: Any) -> None:
@@ -81,7 +81,7 @@ def did_change_watched_files(session: Session, params: Any) -> None:
 
 def cursor(session: Session, params: Any) -> None:
     if document := session.document(params):
-        session.engine.completer.rest(document, session.point(document, params, "position"))
+        session.engine.completer.prepare(document, session.point(document, params, "position"))
 
 
 def dismiss(session: Session, params: Any) -> None:

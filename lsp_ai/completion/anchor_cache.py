@@ -1,0 +1,135 @@
+"""One model's recent anchors, and the prompts that grow on them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from lsp_ai.accounting.usage import estimate
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.completion.anchor import Anchor, AnchoredCursor
+from lsp_ai.completion.streamed import MAX_TOKENS
+from lsp_ai.prompting.builder import USUAL_BUDGET_TOKENS, PromptBuilder
+from lsp_ai.prompting.frozen import FrozenPrompt
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import common_prefix_length
+
+_ANCHORS = 8
+# Prefill speed in tokens a second, and the budget up to it. The steps are wide, so that noise does not move a prompt.
+_BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
+_SLOW_TOKENS_PER_S, _INTERIM_TOKENS = 200, 384
+_QUICK_S, _FEWEST_QUICK_TOKENS = 0.5, 96
+_SUFFIX_SHARE, _QUICK_SUFFIX_SHARE, _CONTEXT_SHARE = 0.15, 0.25, 0.45
+_MARKER_TOKENS, _SMALLEST_BUDGET_TOKENS, _MOST_HALVINGS = 8, 24, 6
+_SAME_CONTEXT_LINES, _STALE_CONTEXT_LINES, _REFRESH_AFTER_S = 8, 3, 2.0
+
+
+def _frozen_tokens(anchor: Anchor) -> int:
+    return anchor.budget_tokens - anchor.room_tokens - _MARKER_TOKENS
+
+
+class AnchorCache:
+    def __init__(self, builder: PromptBuilder, context_tokens: int | None, has_fim_tokens: bool, tasks: Tasks) -> None:
+        self._builder, self._model, self._tasks = builder, builder.model, tasks
+        self._context_tokens, self._has_fim_tokens = context_tokens, has_fim_tokens
+        self._anchors: list[Anchor] = []  # last used first
+        self._halvings = 0
+
+    def of(self, uri: str) -> list[Anchor]:
+        return [anchor for anchor in self._anchors if anchor.uri == uri]
+
+    def forget(self, uri: str) -> None:
+        self._anchors = [anchor for anchor in self._anchors if anchor.uri != uri]
+
+    def shrink(self) -> bool:
+        """Halve all prompts from now on. False if they were as small as they get, so that size is not the cause."""
+        self._anchors, self._halvings = [], (self._halvings + 1) % (_MOST_HALVINGS + 1)
+        return self._halvings > 0
+
+    def find(self, document: Document, point: Point) -> AnchoredCursor | None:
+        document = self._model.redacted(document, point)
+        cursor = next(filter(None, (anchor.locate(document, point) for anchor in self._anchors)), None)
+        return cursor and self._use(cursor)
+
+    def cursor(self, document: Document, point: Point, explicit: bool = False) -> AnchoredCursor:
+        """On a slow machine the full prompt would take several lines of typing, so keys begin with a smaller one."""
+        cursor = self.find(document, point)
+        if cursor and not (explicit and cursor.anchor.is_interim):
+            return cursor
+        budget, speed = self._budget_tokens(), self._model.backend.prefill_tokens_per_s
+        is_slow = bool(speed and speed <= _SLOW_TOKENS_PER_S) and budget > _INTERIM_TOKENS
+        is_interim = is_slow and not explicit and not self._builder.parameters.max_context
+        cursor = self._new(self._model.redacted(document, point), point, _INTERIM_TOKENS if is_interim else budget)
+        cursor.anchor.is_interim = is_interim
+        return self._use(cursor)
+
+    def _budget_tokens(self) -> int:
+        parameters, speed = self._builder.parameters, self._model.backend.prefill_tokens_per_s
+        usual = next(tokens for slowest, tokens in _BUDGETS if speed <= slowest) if speed else USUAL_BUDGET_TOKENS
+        budget = parameters.max_context or usual
+        if context := self._context_tokens:
+            budget = min(budget, max(context // 2, context - (parameters.max_tokens or MAX_TOKENS)))
+        return max(_SMALLEST_BUDGET_TOKENS, budget >> self._halvings)
+
+    def _new(self, document: Document, point: Point, budget_tokens: int) -> AnchoredCursor:
+        anchor = Anchor(document, point, budget_tokens, self._has_fim_tokens)
+        return AnchoredCursor(anchor, document, point, document.between(anchor.start, point), "")
+
+    def _use(self, cursor: AnchoredCursor) -> AnchoredCursor:
+        self._anchors = [cursor.anchor, *(other for other in self._anchors if other is not cursor.anchor)][:_ANCHORS]
+        return cursor
+
+    async def quick_prompt(self, cursor: AnchoredCursor, evaluated: FrozenPrompt | None) -> FrozenPrompt:
+        """One that is ready in a moment: little text, or the head of one that the model has evaluated nearby."""
+        tokens = _frozen_tokens(cursor.anchor)
+        if speed := self._model.backend.prefill_tokens_per_s:
+            tokens = min(tokens, max(_FEWEST_QUICK_TOKENS, int(speed * _QUICK_S) - estimate(len(cursor.typed))))
+        suffix, used = await self._builder.suffix(cursor.gap, tokens * _QUICK_SUFFIX_SHARE)
+        if evaluated and (prompt := await self._carried_on(evaluated, cursor, suffix, tokens - used)):
+            return prompt
+        prefix, _ = await self._builder.fit(cursor.anchor.before, tokens - used, keep_end=True)
+        return self._builder.frozen(cursor.gap, prefix, suffix)
+
+    async def full_prompt(self, cursor: AnchoredCursor, nearby: FrozenPrompt | None = None) -> FrozenPrompt:
+        """It goes on being built when the request that began it is cancelled."""
+
+        async def build() -> FrozenPrompt:
+            suffix, _ = await self._builder.suffix(cursor.gap, tokens * _SUFFIX_SHARE)
+            prompt = nearby and await self._carried_on(nearby, cursor, suffix, tokens)
+            anchor.full_prompt = prompt or await self._builder.build(cursor.gap, tokens, _SUFFIX_SHARE, _CONTEXT_SHARE)
+            return anchor.full_prompt
+
+        anchor, tokens = cursor.anchor, _frozen_tokens(cursor.anchor)
+        if anchor.building is None or (anchor.building.done() and not anchor.full_prompt):
+            anchor.building = self._tasks.start(build())
+        return await asyncio.shield(anchor.building)
+
+    async def _carried_on(
+        self, old: FrozenPrompt, cursor: AnchoredCursor, suffix: str, most_new_tokens: int
+    ) -> FrozenPrompt | None:
+        """The old prompt's head, with its prefix carried on to this anchor, if that adds few tokens and still fits."""
+        anchor, document = cursor.anchor, cursor.document
+        if not document.holds(old.top) or not 0 <= anchor.start.line - old.top.line <= anchor.budget_tokens:
+            return None
+        prefix = document.between(old.top, max(old.top, anchor.start))
+        if not anchor.before.endswith(prefix) or 2 * len(prefix) < min(len(old.prefix), len(anchor.before)):
+            return None
+        prompt, new = replace(old, prefix=prefix, suffix=suffix), prefix[common_prefix_length(prefix, old.prefix) :]
+        added, whole = await self._model.count([new, prompt.prompt().text])
+        return prompt if added <= most_new_tokens and whole <= anchor.budget_tokens - anchor.room_tokens else None
+
+    async def grow(self, cursor: AnchoredCursor, prefill: Callable[[FrozenPrompt, str], Awaitable[None]]) -> None:
+        """Prefill the full prompt, and only then let keys use it. Cancelling keeps what was done."""
+        anchor = cursor.anchor
+        close = (each for each in self.of(anchor.uri) if abs(each.line - anchor.line) <= _SAME_CONTEXT_LINES)
+        full = await self.full_prompt(cursor, next(filter(None, (each.full_prompt for each in close)), None))
+        if anchor.prompt is not full:
+            await prefill(full, cursor.typed)
+            anchor.prompt = full
+        context_is_for_other_lines = cursor.point.line - anchor.line >= _STALE_CONTEXT_LINES
+        if context_is_for_other_lines or anchor.is_interim:
+            await asyncio.sleep(_REFRESH_AFTER_S)
+            fresh = self._new(cursor.document, cursor.point, self._budget_tokens())
+            fresh.anchor.prompt = await self.full_prompt(fresh)
+            await prefill(fresh.anchor.prompt, fresh.typed)
+            self._use(fresh)

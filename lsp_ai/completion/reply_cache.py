@@ -1,0 +1,162 @@
+"""One model's answer for one cursor: from a reply that we have, one that is streaming, or a new one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.backends.base import ModelInfo
+from lsp_ai.base.errors import BackendError, ContextOverflow
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.cleanup import Site
+from lsp_ai.completion import confidence
+from lsp_ai.completion.anchor import AnchoredCursor
+from lsp_ai.completion.anchor_cache import AnchorCache
+from lsp_ai.completion.blending import likely
+from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.completion.streamed import StreamedReply
+from lsp_ai.config.settings import Completion
+from lsp_ai.predictor.prediction import joined
+from lsp_ai.prompting.builder import PromptBuilder
+from lsp_ai.prompting.frozen import FrozenPrompt
+from lsp_ai.suggestions.suggestion import PREDICTOR
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+
+_DRAFT_CHANCE = 0.5  # on a CPU, a draft token costs half a step
+
+
+class ReplyCache:
+    """For a model where each request costs: it is asked once, waited for, and left alone between keys.
+
+    `PrefillingReplyCache` overrides the methods from `_watch` on.
+    """
+
+    revises = False
+
+    def __init__(
+        self, builder: PromptBuilder, info: ModelInfo, settings: Completion, stats: Stats, tasks: Tasks
+    ) -> None:
+        self.info = info
+        self.anchors = AnchorCache(builder, info.context_tokens, bool(info.markers), tasks)
+        self._model, self._style = builder.model, builder.style
+        self._settings, self._stats, self._tasks = settings, stats, tasks
+        # Hints quote the workspace unmasked, so they stay on this machine.
+        self._takes_hints = info.takes_hints and not self._model.backend.remote
+
+    def known(self, request: CompletionRequest) -> CompletionResult | None:
+        """What the reply last used says, without waiting. None if the keys have left it."""
+        cursor = self.anchors.find(request.document, request.point)
+        reply = cursor and next((each for each in cursor.anchor.replies if each.has_begun), None)
+        return self._judge(reply, cursor, request) if cursor and reply and reply.agrees_with(cursor.typed) else None
+
+    async def ask(self, request: CompletionRequest) -> CompletionResult:
+        while isinstance((result := await self._ask(request)).error, ContextOverflow):
+            if not self.anchors.shrink():
+                return replace(result, error=self._model.failed(BackendError(str(result.error))))
+        return result
+
+    async def prepare(self, document: Document, point: Point, grow: bool) -> None:
+        """For the next key at this cursor."""
+        cursor = self.anchors.cursor(document, point)
+        if not cursor.anchor.replies:
+            await self._prefill(await self._prompt(cursor, explicit=False), cursor.typed)
+        if grow:
+            await self.anchors.grow(cursor, self._prefill)
+
+    async def _ask(self, request: CompletionRequest) -> CompletionResult:
+        cursor = self.anchors.cursor(request.document, request.point, request.explicit)
+        hints = request.prediction.continuations if self._takes_hints and not request.explicit else ()
+        old = next((each for each in cursor.anchor.replies if self._serves(each, cursor, request)), None)
+        # Each key brings new hints. Weighing them costs little, as the model still has its logits for an old reply.
+        has_newer_hints = old and hints and old.typed != cursor.typed
+        if old and not has_newer_hints and (result := await self._reuse(old, cursor, request)):
+            return result
+        prompt, post = await self._prompt(cursor, request.explicit), self._settings.post_process
+        reply = StreamedReply(self._model, prompt, cursor.typed, cursor.closers, self._site(request), post, hints)
+        cursor.anchor.replies.appendleft(reply)
+        self._run(reply, request)
+        return await self._watch(reply, cursor, request)
+
+    def _serves(self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest) -> bool:
+        if not reply.agrees_with(cursor.typed):
+            return False
+        if not request.explicit:
+            return reply.has_begun or self._is_worth_joining(reply)
+        saw_everything = reply.frozen is cursor.anchor.full_prompt and reply.closers == cursor.closers
+        is_models_own = not reply.hints
+        return reply.has_begun and saw_everything and is_models_own
+
+    async def _reuse(
+        self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest
+    ) -> CompletionResult | None:
+        """None if a new reply would do better."""
+        cursor.anchor.replies.remove(reply)
+        cursor.anchor.replies.appendleft(reply)
+        result = self._judge(reply, cursor, request)
+        if result.settled:
+            result = replace(result, cached=True)
+        elif reply.running or self._resume(reply, request):
+            result = await self._watch(reply, cursor, request)
+        broke_off = not result.settled and not reply.running
+        # Once the user has typed into a word, the model may be surer of it than it was.
+        may_say_more_now = reply.typed != cursor.typed and (request.explicit or reply.has_chances)
+        is_useless = broke_off or (may_say_more_now and not result.suggestion)
+        return None if is_useless and not result.error else result
+
+    async def _prompt(self, cursor: AnchoredCursor, explicit: bool) -> FrozenPrompt:
+        """A key takes what is ready. An explicit request waits for the full prompt."""
+        anchor = cursor.anchor
+        if explicit:
+            anchor.prompt = await self.anchors.full_prompt(cursor)
+        elif not anchor.prompt:
+            anchor.prompt = await self.anchors.quick_prompt(cursor, self._evaluated_prompt(anchor.uri))
+        return anchor.prompt
+
+    def _site(self, request: CompletionRequest) -> Site:
+        style = self._style
+        return replace(request.site, chat=style.kind == "chat", sees_suffix=style.sees_suffix, stops=style.format.stops)
+
+    def _judge(self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest) -> CompletionResult:
+        if reply.error:
+            return CompletionResult(reply=reply, error=reply.error)
+        site, guess = self._site(request), request.prediction.words
+        if request.explicit:
+            text, settled, guessed = confidence.whole(reply, cursor.typed, site)
+        elif reply.has_begun:
+            text, settled, guessed = confidence.confident(reply, cursor.typed, site, guess, self._settings.confidence)
+        else:
+            text, settled, guessed = confidence.predicted(guess, site, request.least_guess_chance), False, True
+        return CompletionResult(request.suggest(text, PREDICTOR if guessed else self._model.name), settled, reply=reply)
+
+    def _run(self, reply: StreamedReply, request: CompletionRequest) -> None:
+        for anchor in self.anchors.of(request.document.uri):
+            for other in anchor.replies:
+                other.abandon()
+        draft = "" if reply.text else joined(likely(request.prediction.words, _DRAFT_CHANCE))
+        task = reply.run(self._tasks, request.usage, with_chances=not request.explicit, draft=draft)
+        task.add_done_callback(lambda _: self._stats.used(request.usage))
+
+    async def _watch(
+        self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest
+    ) -> CompletionResult:
+        with reply.watched():
+            while not (result := self._judge(reply, cursor, request)).settled and reply.running:
+                await reply.changed()
+        return result
+
+    def _is_worth_joining(self, reply: StreamedReply) -> bool:
+        """Whether a key waits for a reply that has no text yet."""
+        return False
+
+    def _resume(self, reply: StreamedReply, request: CompletionRequest) -> bool:
+        """Whether a reply that was stopped is now going on."""
+        return False
+
+    def _evaluated_prompt(self, uri: str) -> FrozenPrompt | None:
+        return None
+
+    async def _prefill(self, prompt: FrozenPrompt, typed: str) -> None:
+        return
+
+    async def revise(self, request: CompletionRequest, offer: Callable[[CompletionResult], None]) -> None:
+        """Let the model finish with a cursor that has had its first answer."""

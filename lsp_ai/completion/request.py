@@ -1,0 +1,40 @@
+"""What goes down through this package for one cursor, and what comes back."""
+
+from dataclasses import dataclass, field
+
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.base.errors import BackendError
+from lsp_ai.cleanup import Site
+from lsp_ai.completion.streamed import StreamedReply
+from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+
+
+@dataclass(frozen=True)
+class CompletionRequest:
+    document: Document
+    point: Point
+    explicit: bool
+    site: Site
+    prediction: Prediction
+    least_guess_chance: float  # at which the predictor's words are offered alone
+    soft_deadline_s: float | None  # from this time on the clock, half an answer beats none
+    usage: Usage  # what it costs is added here
+
+    def suggest(self, text: str, source: str) -> Suggestion | None:
+        return Suggestion.at_cursor(self.document, self.point, text, source)
+
+    def text_of(self, suggestion: Suggestion | None) -> str:
+        return suggestion.text_at(self.point) if suggestion else ""
+
+
+@dataclass(frozen=True)
+class CompletionResult:
+    suggestion: Suggestion | None = None
+    settled: bool = True  # more of the reply would not change it
+    cached: bool = False  # no model was waited for
+    reply: StreamedReply | None = None  # that of the last model to be asked
+    error: BackendError | None = None  # why no model answered
+    usage: Usage = field(default_factory=Usage)

@@ -1,0 +1,163 @@
+"""One reply of a model, which later keys can follow, join while it streams, or have continued."""
+
+import asyncio
+import contextlib
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lsp_ai import cleanup
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.backends.base import Request
+from lsp_ai.base import limits
+from lsp_ai.base.errors import BackendError
+from lsp_ai.base.model_io import Chunk, Finish
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.config.parameters import PostProcess
+from lsp_ai.models.model import Model
+from lsp_ai.predictor.prediction import Continuation, Word, continuations_after
+from lsp_ai.prompting.frozen import FrozenPrompt
+from lsp_ai.text.strings import WORD, before_any, first_line
+
+MAX_TOKENS = 96
+# An editor cancels a request, sends the key and asks again. If the key agrees, the work is still wanted.
+_GRACE_S = 0.03
+
+
+def request_for(frozen: FrozenPrompt, typed: str, closers: str = "") -> Request:
+    max_tokens = frozen.parameters.max_tokens or MAX_TOKENS
+    return Request(frozen.prompt(typed, closers), frozen.parameters, max_tokens, cache_key=frozen.cache_key)
+
+
+class StreamedReply:
+    def __init__(
+        self,
+        model: Model,
+        frozen: FrozenPrompt,
+        typed: str,
+        closers: str,
+        site: cleanup.Site,
+        post: PostProcess,
+        hints: tuple[Continuation, ...],
+    ) -> None:
+        self.model, self.frozen, self.typed, self.closers = model, frozen, typed, closers
+        self.hints = hints  # its text and chances take these into account
+        self.finish: Finish | None = None
+        self.error: BackendError | None = None
+        self.task: asyncio.Task[None] | None = None
+        self._site, self._post = site, post
+        self._raw = ""
+        self._starts: list[int] = []  # of each piece of `_raw` with a chance of its own: a character, or a chunk
+        self._logprobs: list[float] = []
+        self._text: str | None = ""
+        self._changed = asyncio.Event()
+        self._watchers = 0
+        self._grace: asyncio.TimerHandle | None = None
+
+    @property
+    def running(self) -> bool:
+        return bool(self.task and not self.task.done() and not self.task.cancelling())
+
+    @property
+    def has_chances(self) -> bool:
+        return any(self._logprobs)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.text or self.finish)
+
+    @property
+    def text(self) -> str:
+        """The reply so far, as text that could be typed where it was asked for."""
+        if self._text is None:
+            site, raw = replace(self._site, finish=self.finish), self._raw
+            if self._post.extractor and (site.chat or not site.sees_suffix):
+                raw = (self._post.extract(raw) if self.finish else None) or ""
+            elif site.chat and not self.finish and raw.count("```") < 2:
+                raw = ""  # what has come may be talk, with the code still to follow
+            self._text = cleanup.unwrap(raw, site)
+        return self._text
+
+    def agrees_with(self, typed: str) -> bool:
+        return not self.error and typed.startswith(self.typed) and (self.typed + self.text).startswith(typed)
+
+    def after(self, typed: str) -> str:
+        return (self.typed + self.text)[len(typed) :] if self.agrees_with(typed) else ""
+
+    def words(self, typed: str, text: str) -> list[Word]:
+        """The words of `text`, which follows what was typed, each with the chance of the pieces that begin in it."""
+        offset = max(0, self._raw.find(first_line(self.text))) + len(typed) - len(self.typed)
+        # A chunk that the user has typed into is at least as likely as it was.
+        index = max(0, bisect_right(self._starts, offset) - 1)
+        words = []
+        for match in WORD.finditer(text):
+            end = bisect_right(self._starts, offset + match.end() - 1, index)
+            words.append(Word(match[0], math.exp(sum(self._logprobs[index:end]))))
+            index = end
+        return words
+
+    def run(self, tasks: Tasks, usage: Usage, with_chances: bool, draft: str) -> asyncio.Task[None]:
+        """Start the reply, or go on from where it was left."""
+        request = request_for(self.frozen, self.typed + self._raw, self.closers)
+        hints = continuations_after(self.hints, self._raw)
+        self.task = tasks.start(
+            self._read(replace(request, probabilities=with_chances, draft=draft, hints=hints), usage)
+        )
+        self.task.add_done_callback(lambda _: self._changed.set())
+        return self.task
+
+    async def _read(self, request: Request, usage: Usage) -> None:
+        logprob = 0.0  # since the last text
+        try:
+            async with contextlib.aclosing(self.model.stream(request, usage)) as chunks:
+                async for chunk in chunks:
+                    logprob = 0.0 if chunk.discarded is not None else logprob + (chunk.logprob or 0.0)
+                    if chunk.text:
+                        self._append(chunk, logprob)
+                        logprob = 0.0
+                    self.finish, self._text = chunk.finish or self.finish, None
+                    self._changed.set()
+                    if (kept := before_any(self._raw[: limits.SUGGESTION_CHARS], request.parameters.stop)) != self._raw:
+                        self._raw, self.finish = kept, "length" if len(kept) == limits.SUGGESTION_CHARS else "stop"
+                        return
+            self.finish, self._text = self.finish or "stop", None
+        except BackendError as error:
+            self.error = None if self.finish else error
+
+    def _append(self, chunk: Chunk, logprob: float) -> None:
+        later = chunk.character_logprobs[1:]
+        self._starts += range(len(self._raw), len(self._raw) + 1 + len(later))
+        self._logprobs += [logprob - sum(later), *later]
+        self._raw += chunk.text
+
+    async def changed(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    @contextlib.contextmanager
+    def watched(self) -> Iterator[None]:
+        self._watchers += 1
+        try:
+            yield
+        except asyncio.CancelledError:
+            self.linger()
+            raise
+        finally:
+            self._watchers -= 1
+            if not self._grace:
+                self.abandon()
+
+    def linger(self) -> None:
+        """Keep the work going for a moment, for whoever comes next."""
+        if self._grace:
+            self._grace.cancel()
+        self._grace = asyncio.get_running_loop().call_later(_GRACE_S, self.abandon)
+
+    def abandon(self) -> None:
+        """Stop the work, unless someone waits for it. After the finish comes only the usage, which is worth having."""
+        if self._grace:
+            self._grace.cancel()
+        self._grace = None
+        if self.task and not self._watchers and not self.finish:
+            self.task.cancel()

@@ -1,0 +1,87 @@
+"""Share a budget among the text before a gap, the text after it, and code from elsewhere."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lsp_ai.base.model_io import Snippet
+from lsp_ai.config.parameters import Parameters
+from lsp_ai.context.workspace import Workspace
+from lsp_ai.models.model import Model
+from lsp_ai.prompting.frozen import FrozenPrompt
+from lsp_ai.prompting.style import Style
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+
+USUAL_BUDGET_TOKENS = 1024
+MOST_CHARS_PER_TOKEN = 6
+_SNIPPET_HEADER_TOKENS = 4
+
+
+class Gap(NamedTuple):
+    """The place that a model is to fill, with more text around it than any prompt will hold."""
+
+    document: Document
+    start: Point
+    end: Point
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class PromptBuilder:
+    """Counts real tokens where the model can."""
+
+    model: Model
+    style: Style
+    parameters: Parameters
+    workspace: Workspace
+    sources: Collection[str]
+
+    async def fit(self, text: str, tokens: int, *, keep_end: bool) -> tuple[str, int]:
+        """As much of one end of the text as the tokens hold, in whole lines where it has them, and its count."""
+        size = min(len(text), max(0, tokens) * MOST_CHARS_PER_TOKEN)
+        while True:
+            kept = text[len(text) - size :] if keep_end else text[:size]
+            if size < len(text):
+                cut = kept.find("\n", 0, -1) if keep_end else kept.rfind("\n")
+                kept = kept if cut < 0 else kept[cut + 1 :] if keep_end else kept[: cut + 1]
+            (count,) = await self.model.count([kept]) if kept else (0,)
+            if count <= max(0, tokens):
+                return kept, count
+            size = min(len(kept) - 1, len(kept) * tokens // count)
+
+    async def suffix(self, gap: Gap, tokens: float) -> tuple[str, int]:
+        return await self.fit(gap.after if self.style.sees_suffix else "", int(tokens), keep_end=False)
+
+    def frozen(self, gap: Gap, prefix: str, suffix: str, snippets: tuple[Snippet, ...] = ()) -> FrozenPrompt:
+        top, path = gap.document.start_of(prefix, gap.start), self.workspace.label(gap.document.key)
+        repo, language = self.workspace.name, gap.document.language
+        return FrozenPrompt(self.style, self.parameters, prefix, suffix, snippets, top, path, repo, language)
+
+    async def build(self, gap: Gap, tokens: int, suffix_share: float, context_share: float) -> FrozenPrompt:
+        """What the context leaves of its share goes to the prefix, and what that leaves goes to the suffix."""
+        suffix, suffix_tokens = await self.suffix(gap, tokens * suffix_share)
+        prefix, least = await self.fit(gap.before, int(tokens * (1 - context_share)) - suffix_tokens, keep_end=True)
+        # Without markers, text from after the cursor would read as text from before it, so none is quoted.
+        rows = len(gap.document.lines)
+        last = gap.end.line + suffix.count("\n") if self.style.sees_suffix else rows
+        shown = range(gap.start.line - prefix.count("\n"), min(last + 1, rows))
+        snippets, used = await self._snippets(gap, shown, int(tokens * context_share))
+        prefix, prefix_tokens = await self.fit(gap.before, max(least, tokens - suffix_tokens - used), keep_end=True)
+        if prefix == gap.before:
+            suffix, _ = await self.suffix(gap, tokens - prefix_tokens - used)
+        return self.frozen(gap, prefix, suffix, snippets)
+
+    async def _snippets(self, gap: Gap, shown: range, tokens: int) -> tuple[tuple[Snippet, ...], int]:
+        """The best that fit, and their cost with that of the headers."""
+        if not tokens or not (found := await self.workspace.snippets(gap.document, gap.end, shown, self.sources)):
+            return (), 0
+        path = self.workspace.label(gap.document.key)
+        header, *counts = await self.model.count([path, *(f"{snippet.path}\n{snippet.text}" for snippet in found)])
+        kept, used = [], header + 3 * _SNIPPET_HEADER_TOKENS
+        for snippet, count in zip(found, counts, strict=True):
+            if used + count + _SNIPPET_HEADER_TOKENS <= tokens:
+                kept.append(snippet)
+                used += count + _SNIPPET_HEADER_TOKENS
+        return tuple(kept), used if kept else 0
