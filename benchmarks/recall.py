@@ -54,7 +54,7 @@ class Recall:
         async def run(commit: commits.Commit) -> None:
             async with Engine(self._settings, [commit.workspace], Terminal()) as engine:
                 for hunk in commit.hunks:
-                    if not (document := engine.workspace.documents.get(uri := hunk.path.as_uri())):
+                    if not (document := engine.buffers.documents.get(uri := hunk.path.as_uri())):
                         engine.open(document := Document.of(uri, hunk.path.read_text(encoding="utf-8")))
                     start, end = (document.point_at(hunk.row + rows, 0, "utf-32") for rows in (0, hunk.removed))
                     document, edit = document.edited(start, end, "".join(line + "\n" for line in hunk.added))

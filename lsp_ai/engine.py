@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +9,6 @@ from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.trace import Trace
 from lsp_ai.actions.generation import Generator
 from lsp_ai.actions.runner import Runner
-from lsp_ai.actions.spans import Span
 from lsp_ai.backends.base import Host
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.masking import mask
@@ -22,8 +20,9 @@ from lsp_ai.config.settings import Completion, Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.prompting.formats import MARKERS
+from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Replacement
+from lsp_ai.text.edits import Point, Replacement
 
 if TYPE_CHECKING:
     from lsp_ai.backends.embeddings import Embedder
@@ -62,11 +61,10 @@ class Engine:
         improved: Callable[[str], None] = lambda uri: None,
     ) -> None:
         self.reporter = _Once(reporter)
-        self.stats, self.tasks = Stats(), Tasks()
+        self.stats, self.tasks, self.buffers = Stats(), Tasks(), Buffers()
         self._roots, self._trace_flag, self._improved = roots, trace, improved
         self._host = Host(self.reporter, Trace(self.reporter))
         self._models: dict[str, Model] = {}
-        self._spans: set[Span] = set()
         self.embedder: Embedder | None = None
         self.workspace = self._new_workspace(settings)
         self._apply(settings)
@@ -82,11 +80,9 @@ class Engine:
             if not used or settings.model(name) != model.settings:
                 retired.append(self._models.pop(name))
         if (settings.memory, roots) != (self.settings.memory, self._roots):
-            retired += filter(None, (old := self.workspace, self.embedder))
+            retired += filter(None, (self.workspace, self.embedder))
             self._roots = roots
             self.workspace = self._new_workspace(settings)
-            for document in old.documents.values():
-                self.workspace.opened(document)
         for each in retired:
             self.tasks.start(each.close())
         self._apply(settings)
@@ -97,7 +93,9 @@ class Engine:
             from lsp_ai.backends import embeddings
 
             self.embedder = embeddings.Embedder(store.embedding_model, self._host.trace)
-        return Workspace(self._roots, settings.memory, self.reporter, self.embedder.embed if self.embedder else None)
+        return Workspace(
+            self.buffers, self._roots, settings.memory, self.reporter, self.embedder.embed if self.embedder else None
+        )
 
     def _apply(self, settings: Settings) -> None:
         self.settings, self.stats.enabled = settings, settings.stats
@@ -109,7 +107,13 @@ class Engine:
             settings.completion, models, self.workspace, self.stats, self.reporter, self._improved
         )
         self.generator = Generator(self.workspace, settings.completion.context, self.stats)
-        self.runner = Runner(self.workspace, self.generator, self.completer, self.model, self._spans, self.reporter)
+        self.runner = Runner(self.buffers, self.generator, self._complete_here, self.model, self.reporter)
+
+    async def _complete_here(self, document: Document, point: Point) -> str:
+        result = await self.completer.complete(document, point, explicit=True, channel="action")
+        if result.error and not result.suggestion:
+            raise result.error
+        return result.suggestion.text_at(point) if result.suggestion else ""
 
     def model(self, name: str) -> Model:
         if name not in self._models:
@@ -124,30 +128,20 @@ class Engine:
         return first.start() if first and first.is_local and not first.info else None
 
     def open(self, document: Document) -> None:
-        if document.uri in self.workspace.documents:
-            self.close_document(document.uri)
+        self.close_document(document.uri)
+        self.buffers.documents[document.uri] = document
         self.workspace.opened(document)
 
-    def edit(self, document: Document, edit: Replacement) -> None:
-        if not (edit.removed or edit.inserted):  # as when micro's cursor moves; a waiting request stays good
-            old = self.workspace.documents[document.uri]
-            self.workspace.documents[old.uri] = (
-                replace(document, lines=old.lines) if old.lines == document.lines else document
-            )
-            return
-        before = self.workspace.documents[document.uri]
-        self.workspace.edited(document, edit)
-        self.completer.edited(edit, before, document)
-        for span in self._spans:
-            if span.uri == document.uri:
-                span.follow(before, document, edit)
+    def edit(self, after: Document, change: Replacement) -> None:
+        before = self.buffers.edit(after, change)
+        if not change.changes_nothing:
+            self.workspace.edited(change, before, after)
+            self.completer.edited(change, before, after)
 
     def close_document(self, uri: str) -> None:
-        self.workspace.closed(uri)
-        self.completer.closed(uri)
-        for span in self._spans:
-            if span.uri == uri:
-                span.lose()
+        if document := self.buffers.close(uri):
+            self.workspace.closed(document)
+            self.completer.closed(uri)
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -138,3 +139,9 @@ def launch(tmp_path, home):
     yield launch
     for editor in editors:
         editor.close()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    (tmp_path / "my file.py").write_text("total = add()\n")
+    return lambda *args: subprocess.run(["lsp-ai", *args], cwd=tmp_path, capture_output=True, text=True)

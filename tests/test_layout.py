@@ -1,57 +1,80 @@
-"""A row imports only from the rows below it."""
+"""The layers of the package, as docs/architecture.md lists them."""
 
 import ast
+import graphlib
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from docs import generate
+from tests.support.client import Client
 
 ROOT = Path(__file__).parent.parent
-ROWS = [
-    "__init__",
-    "base",
-    "text",
-    "config hub accounting predictor cleanup",
-    "backends context setup suggestions",
-    "models",
-    "prompting",
-    "completion",
-    "actions",
-    "engine",
-    "server",
-    "cli",
-    "__main__",
-]
-ROW_OF = {name: number for number, row in enumerate(ROWS) for name in row.split()}
-OWNERS = {"pygls": "server/", "lsprotocol": "server/", "httpx": "backends/http", "llama_cpp": "backends/llama_cpp/"}
+PACKAGE = ROOT / "lsp_ai"
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+LAYERS = (ROOT / "docs" / "architecture.md").read_text().partition("| Under `lsp_ai/` |")[2].partition("\n\n")[0]
+ROWS = [["__main__"], *(re.findall(r"`(\w+)", row.split("|")[1]) for row in LAYERS.splitlines()[2:])]
+DEPTH = {name: depth for depth, row in enumerate(ROWS) for name in row}
+OWNERS = {
+    "pygls": "lsp_ai.server.",
+    "lsprotocol": "lsp_ai.server.",
+    "httpx": "lsp_ai.backends.http",
+    "llama_cpp": "lsp_ai.backends.llama_cpp.worker.",
+}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+def imports(module):
+    """Those inside functions and those for the type checker too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+            assert not node.level, f"{module} has a relative import"
+            yield from (
+                name if (name := f"{node.module}.{alias.name}") in MODULES else node.module for alias in node.names
+            )
 
 
-def test_imports_go_one_way():
-    for path in (ROOT / "lsp_ai").rglob("*.py"):
-        relative = path.relative_to(ROOT / "lsp_ai")
-        own = relative.parts[0].removesuffix(".py")
-        for package, name, *_ in ([*parts, ""] for parts in imports(path)):
-            if package == "lsp_ai" and name not in (own, "__version__", ""):
-                assert ROW_OF[name] < ROW_OF[own], f"{relative} imports {name}"
-            assert relative.as_posix().startswith(OWNERS.get(package, "")), f"{relative} imports {package}"
+def test_a_layer_imports_only_from_the_rows_below_and_never_from_one_beside_it():
+    assert DEPTH["completion"] == DEPTH["actions"]
+    pairs = {(module, other) for module in MODULES for other in imports(module) if other.startswith("lsp_ai.")}
+    layers = {pair: [name.split(".")[1] for name in pair] for pair in pairs}
+    assert [pair for pair, (own, other) in layers.items() if own != other and DEPTH[other] <= DEPTH[own]] == []
 
 
-@pytest.mark.parametrize("module", ["pydantic", "numpy", "httpx", "llama_cpp", "huggingface_hub"])
-def test_initialize_waits_for_no_heavy_import(module):
-    script = f"import sys, lsp_ai.cli.serve; sys.exit({module!r} in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+def test_there_is_no_import_circle_and_no_loose_module():
+    graphlib.TopologicalSorter({module: set(imports(module)) for module in MODULES}).prepare()
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "engine"}
+
+
+def test_each_library_stays_in_its_place_and_is_declared():
+    used = {(module, other.split(".")[0]) for module in MODULES for other in imports(module)}
+    assert [(module, name) for module, name in used if not module.startswith(OWNERS.get(name, ""))] == []
+    declared = re.findall(r'^    "([\w-]+)[>=]=', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
+    libraries = {name for _, name in used} - sys.stdlib_module_names - {"lsp_ai"}
+    assert libraries == {name.replace("llama-cpp-python", "llama_cpp") for name in declared}
+
+
+def test_the_tests_mirror_the_package():
+    ours, theirs = ({path.parent.name for path in (ROOT / name).glob("*/__init__.py")} for name in ("lsp_ai", "tests"))
+    assert theirs - {"editors", "support"} == ours
+
+
+def test_initialize_is_answered_before_any_heavy_import(tmp_path, user_settings):
+    """Each of them ends the server the moment that it is imported."""
+    user_settings({"completion": {"inlay_hints": True}})
+    for name in ("pydantic", "numpy", "httpx", "llama_cpp", "huggingface_hub"):
+        (tmp_path / f"{name}.py").write_text("import os; os._exit(7)")
+    client = Client(tmp_path, initialize=False, command=[sys.executable, "-m", "lsp_ai"])
+    reply = client.request("initialize", {"capabilities": {}})
+    assert client.process.wait(60) == 7
+    client.close()
+    assert reply.result(0)["result"]["capabilities"]["inlayHintProvider"]
 
 
 def test_the_schema_and_the_settings_page_are_current():

@@ -52,6 +52,15 @@ class Job:
     diagnostics: Sequence[Diagnostic] = ()
     indent: str = ""  # of the lines that a built-in action writes
 
+    def place(self, document: Document, keeps_final_newline: bool) -> tuple[Point, Point]:
+        """Where its result goes."""
+        if self.kind != "chat":
+            return self.end if self.kind == "complete" else self.start, self.end
+        end = document.end
+        if keeps_final_newline and end.line and not end.column:
+            end = document.start_of("\n", end)
+        return end, end
+
 
 def chat_model(settings: Settings) -> tuple[str, Parameters] | None:
     """The model for the built-in actions, with the parameters that it is used with elsewhere."""

@@ -1,14 +1,4 @@
-"""Our exceptions. The message of each is one line, fit to show: what went wrong, then what to do.
-
-LspAiError
-├── SettingsError
-├── InputError
-├── Superseded
-└── BackendError
-    ├── Unavailable
-    ├── ContextOverflow
-    └── Rejected
-"""
+"""Our exceptions. The message of each is one line, fit to show: what went wrong, then what to do."""
 
 
 class LspAiError(Exception):

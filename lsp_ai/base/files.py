@@ -1,37 +1,21 @@
 """Where files are, and how their bytes become text."""
 
-import codecs
 import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/\\]*))?(?P<path>.*)", re.IGNORECASE | re.DOTALL)
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=[/\\]|$)")
 
 
 def decode(data: bytes) -> str | None:
-    """Text as people save it: UTF-8, UTF-16 or UTF-32, else Windows-1252. None for a binary file."""
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), None)
-    head = data[:4096]
-    if encoding is None and b"\0" in head:
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) < len(head) * 0.3 or min(even, odd) > len(head) * 0.05:
-            return None
-        encoding = "utf-16-le" if odd > even else "utf-16-be"
-    if encoding:
-        return data.decode(encoding, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    """Text as people save it. None for a binary file."""
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    return data.decode(encoding, "replace") if encoding else None
 
 
 def path_text_of(uri: str) -> str | None:

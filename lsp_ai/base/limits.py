@@ -1,4 +1,4 @@
-"""Every size limit, each well above real use. docs/limits.md says what happens past each."""
+"""Every size limit, each well above real use. docs/troubleshooting.md says what happens past each."""
 
 MIB = 1024 * 1024
 
@@ -11,4 +11,5 @@ REPLY_BYTES = 32 * MIB
 REPLY_CHARS = 1 * MIB
 SUGGESTION_CHARS = 16 * 1024
 WORKSPACE_FILES = 200_000
+HISTORY_EDITS, HISTORY_EDIT_CHARS = 20, 8 * 1024
 TRACE_BYTES = 64 * MIB

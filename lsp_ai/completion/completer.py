@@ -117,7 +117,7 @@ class Completer:
         After `patience_s`, a local model's words so far, or its whole lines if `explicit`, are the answer, and the
         caller asks again when told. Without it, that moment is just before the next key is due.
         """
-        if not self._workspace.is_current(document):
+        if not self._workspace.buffers.is_current(document):
             raise Superseded
         reason = self.why_off(document)
         if reason and explicit:
@@ -136,7 +136,7 @@ class Completer:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             raise Superseded from None
-        if not self._workspace.is_current(document):
+        if not self._workspace.buffers.is_current(document):
             raise Superseded
         if not result.error:
             self._stats.count(source := self._source(result), "requests", *["cache_hits"] * result.cached)

@@ -66,6 +66,11 @@ class HttpSettings(ModelSettings):
     auth_token_env_var_name: str | None = None
     """The environment variable that holds the key. It wins over `auth_token`."""
 
+    @property
+    def urls(self) -> list[str]:
+        """Those that are set. An Ollama with none is on this machine."""
+        return [url for key, url in self if key.endswith(("url", "_endpoint")) and "://" in (url or "")]
+
 
 class OpenAi(HttpSettings):
     """OpenAI, and every server that speaks its API."""

@@ -27,7 +27,7 @@ class FileStore(Section):
 
 class Splitter(Section):
     type: Literal["tree_sitter", "text_splitter"] = "tree_sitter"
-    """Cut between syntax nodes, or between paragraphs and lines."""
+    """Cut before the least indented lines, or between paragraphs and lines."""
     chunk_size: int = Field(default=1500, ge=1)
     """Most characters in a chunk."""
     chunk_overlap: int = Field(default=0, ge=0)

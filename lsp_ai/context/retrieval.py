@@ -6,18 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
-from pathlib import Path
 from typing import NamedTuple
 
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.context import syntax
+from lsp_ai.context.history import PastEdit
 from lsp_ai.context.index import Index
 from lsp_ai.context.lexical import CHUNK_LINES, NAME, terms_of
-from lsp_ai.context.recent_edits import Place
 from lsp_ai.predictor import matches
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
-from lsp_ai.text.languages import language_of
 from lsp_ai.text.strings import to_lf
 
 _QUERY_LINES_ABOVE, _QUERY_LINES_BELOW, _QUERY_TERMS = 8, 3, 24
@@ -29,6 +27,7 @@ _LONGEST_LINE_CHARS, _LONGEST_SNIPPET_CHARS = 240, 900
 _OPEN_FILES, _OPEN_FILE_LINES = 8, 3000
 _MOST_NAMESAKES = 3  # a name that is defined more often than this, like `get`, says nothing
 _DEFINITION_LINES = 1  # above the cursor; the call being written starts there
+_EDITED_PLACES, _SAME_PLACE_LINES = 6, 5
 _OPEN_FAVOUR, _EDITED_FAVOUR = 1.3, 4.0
 
 
@@ -47,7 +46,7 @@ class Search:
     point: Point
     shown: range  # lines of the document that the prompt holds anyway
     others: Sequence[Document]  # open, most recently used first
-    edits: Sequence[Place]
+    edits: Sequence[PastEdit]
     label: Callable[[str], str | None]  # a file's name in the prompt, or None if it is private
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _taken: dict[str, set[int]] = field(default_factory=dict)
@@ -146,8 +145,13 @@ class Search:
 
     def _recent_edits(self) -> list[_Region]:
         keys = {each.uri: each.key for each in (self.document, *self.others)}
-        edits = [(keys[uri], line) for uri, line in reversed(self.edits) if uri in keys]
-        return [_Region(key, range(line - 3, line + 4), _EDITED_FAVOUR) for key, line in edits]
+        places: list[tuple[str, int]] = []
+        for edit in reversed(self.edits):
+            if edit.uri in keys and all(
+                uri != edit.uri or abs(line - edit.last_line) > _SAME_PLACE_LINES for uri, line in places
+            ):
+                places.append((edit.uri, edit.last_line))
+        return [_Region(keys[uri], range(line - 3, line + 4), _EDITED_FAVOUR) for uri, line in places[:_EDITED_PLACES]]
 
     def _definitions(self) -> Iterator[Snippet | None]:
         here = self.document.key
@@ -160,7 +164,7 @@ class Search:
             lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
             if row not in taken and row < len(lines) and name in lines[row] and (label := self.label(key)):
                 taken.add(row)
-                yield _snippet(label, syntax.definition("\n".join(lines), language_of("", Path(key)), name, row))
+                yield _snippet(label, syntax.definition(lines, row))
 
 
 def _snippet(label: str, text: str) -> Snippet | None:

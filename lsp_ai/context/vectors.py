@@ -1,25 +1,22 @@
-"""`memory.vector_store`: embeddings of the indexed files, searched with USearch and cached on disk."""
+"""`memory.vector_store`: embeddings of the indexed files, cached on disk. A search compares the query with them all."""
 
 import asyncio
 import hashlib
-import itertools
+import heapq
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from usearch.index import Index as VectorIndex
 
 from lsp_ai.base.errors import BackendError, InputError
 from lsp_ai.base.files import user_folder
 from lsp_ai.base.storage import open_database
 from lsp_ai.config.settings import VectorStore
 from lsp_ai.context.syntax import split
-from lsp_ai.text.languages import language_of
 
 T = TypeVar("T")
 Vector = NDArray[np.float32]
@@ -68,10 +65,8 @@ class Vectors:
     ) -> None:
         self._settings, self._embed, self._text_of, self._say = settings, embed, text_of, say
         self._thread, self._cache = ThreadPoolExecutor(1, "vectors"), _DiskCache()
-        self._index: Any = None
-        self._ids = itertools.count()
-        self._chunks: dict[int, tuple[str, str]] = {}  # id: key, text
-        self._files: dict[str, list[int]] = {}
+        self._files: dict[str, tuple[list[str], NDArray[Any]]] = {}  # by key: the chunks, and a row for each
+        self._dimensions: int | None = None
         self._waiting: dict[str, None] = {}
         self._task: asyncio.Task[None] | None = None
         self._failed = False
@@ -125,12 +120,18 @@ class Vectors:
 
     async def _index_file(self, key: str) -> None:
         splitter = self._settings.splitter
-        language = language_of("", Path(key)) if splitter.type == "tree_sitter" else None
-        texts = await self._off_loop(
-            lambda: split(self._text_of(key) or "", language, splitter.chunk_size, splitter.chunk_overlap)
-        )
+        options = splitter.type == "tree_sitter", splitter.chunk_size, splitter.chunk_overlap
+        texts = await self._off_loop(lambda: split(self._text_of(key) or "", *options))
         vectors = [await self._vector(text) for text in texts]
-        await self._off_loop(lambda: self._replace(key, texts, vectors))
+        for vector in vectors:
+            self._dimensions = self._dimensions or len(vector)
+            if len(vector) != self._dimensions:
+                raise BackendError(
+                    "the model's vectors have changed size; delete embeddings.sqlite3 in the cache folder"
+                )
+        self._files.pop(key, None)
+        if texts:
+            self._files[key] = texts, np.stack([self._stored(vector) for vector in vectors])
 
     async def _vector(self, text: str) -> Vector:
         model = self._settings.embedding_model
@@ -144,26 +145,13 @@ class Vectors:
         return vector
 
     def _stored(self, vector: Vector) -> NDArray[Any]:
-        return np.packbits(vector > 0) if self._settings.data_type == "binary" else vector
-
-    def _replace(self, key: str, texts: list[str], vectors: list[Vector]) -> None:
-        for number in self._files.pop(key, ()):
-            self._index.remove(number)
-            del self._chunks[number]
-        for text, vector in zip(texts, vectors, strict=True):
-            if self._index is None:
-                metric, dtype = ("hamming", "b1") if self._settings.data_type == "binary" else ("cos", "f32")
-                self._index = VectorIndex(ndim=len(vector), metric=metric, dtype=dtype)
-            if len(vector) != self._index.ndim:
-                raise BackendError(
-                    "the model's vectors have changed size; delete embeddings.sqlite3 in the cache folder"
-                )
-            number = next(self._ids)
-            self._index.add(number, self._stored(vector), threads=1)
-            self._chunks[number] = key, text
-            self._files.setdefault(key, []).append(number)
+        if self._settings.data_type == "binary":
+            return np.packbits(vector > 0)
+        return np.divide(vector, np.linalg.norm(vector) or 1)
 
     def _nearest(self, vector: Vector, most: int) -> list[tuple[str, str]]:
-        if not self._chunks or len(vector) != self._index.ndim:
-            return []
-        return [self._chunks[int(number)] for number in self._index.search(self._stored(vector), most, threads=1).keys]
+        query, found = self._stored(vector), list[tuple[float, str, str]]()
+        for key, (texts, rows) in self._files.copy().items() if len(vector) == self._dimensions else ():
+            likeness = np.bitwise_count(~(rows ^ query)).sum(1) if rows.dtype == np.uint8 else rows @ query
+            found += ((score, key, text) for score, text in zip(likeness.tolist(), texts, strict=True))
+        return [(key, text) for _, key, text in heapq.nlargest(most, found)]

@@ -1,4 +1,4 @@
-"""The open documents and the project around them, as the event loop sees them."""
+"""The project around the open documents, as the event loop sees it."""
 
 import asyncio
 import contextlib
@@ -13,12 +13,13 @@ from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Memory
 from lsp_ai.context.crawl import is_source
+from lsp_ai.context.history import History
 from lsp_ai.context.index import Index
 from lsp_ai.context.privacy import IGNORE_FILES, Privacy
-from lsp_ai.context.recent_edits import RecentEdits
 from lsp_ai.context.retrieval import Search
 from lsp_ai.predictor import matches, votes
 from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 
@@ -40,11 +41,13 @@ def _is_project(root: Path) -> bool:
 
 
 class Workspace:
-    def __init__(self, roots: list[Path], memory: Memory, reporter: Reporter, embed: Embed | None) -> None:
-        self.documents: dict[str, Document] = {}  # least recently used first
+    def __init__(
+        self, buffers: Buffers, roots: list[Path], memory: Memory, reporter: Reporter, embed: Embed | None
+    ) -> None:
+        self.buffers, self._documents = buffers, buffers.documents
         self.privacy = Privacy([root for root in roots if _is_project(root)])
         self._loop = asyncio.get_running_loop()
-        self._edits = RecentEdits()
+        self.history = History(lambda uri: bool(self.why_private(self._documents[uri])))
         self._verdicts: dict[str, tuple[float, str | None]] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._generation = 0
@@ -54,6 +57,8 @@ class Workspace:
             from lsp_ai.context import vectors
 
             self.vectors = vectors.Vectors(memory.vector_store, embed, self.index.lexical.text, reporter.say)
+        for document in self._documents.values():
+            self.opened(document)
 
     def _on_loop(self, callback: Callable[[str], None], value: str) -> None:
         with contextlib.suppress(RuntimeError):  # the loop has closed
@@ -72,9 +77,6 @@ class Workspace:
         path = Path(key)
         root = self.privacy.root_of(path)
         return path.relative_to(root).as_posix() if root else path.name
-
-    def is_current(self, document: Document) -> bool:
-        return document.uri in self.documents and self.documents[document.uri].lines is document.lines
 
     def why_private(self, document: Document) -> str | None:
         checked, reason = self._verdicts.get(document.uri, (-_VERDICT_S, None))
@@ -99,36 +101,30 @@ class Workspace:
         return None if hidden else self.label(key)
 
     def opened(self, document: Document) -> None:
-        self.documents.pop(document.uri, None)
-        self.documents[document.uri] = document
         self._reindex(document.uri)
         if document.path:
             self.index.crawl_for(document.path)
 
-    def edited(self, document: Document, edit: Replacement) -> None:
-        uri = document.uri
-        del self.documents[uri]
-        self.documents[uri] = document
-        self._edits.add(uri, edit)
-        self._stop_timer(uri)
-        self._timers[uri] = self._loop.call_later(
-            _REINDEX_AFTER_S + document.size * _REINDEX_S_PER_CHAR, self._reindex, uri
-        )
+    def edited(self, change: Replacement, before: Document, after: Document) -> None:
+        self.history.add(change, before, after)
+        self._stop_timer(after.uri)
+        delay_s = _REINDEX_AFTER_S + after.size * _REINDEX_S_PER_CHAR
+        self._timers[after.uri] = self._loop.call_later(delay_s, self._reindex, after.uri)
 
     def saved(self, uri: str) -> None:
-        if document := self.documents.get(uri):
+        if document := self._documents.get(uri):
             self._notice_ignore_files(document.path)
             self._reindex(uri)
 
-    def closed(self, uri: str) -> None:
-        self._stop_timer(uri)
-        self._verdicts.pop(uri, None)
-        if document := self.documents.pop(uri, None):
-            self.changed_on_disk(document.path, document.key)
+    def closed(self, document: Document) -> None:
+        self._stop_timer(document.uri)
+        self._verdicts.pop(document.uri, None)
+        self.history.forget(document.uri)
+        self.changed_on_disk(document.path, document.key)
 
     def changed_on_disk(self, path: Path | None, key: str) -> None:
         self._notice_ignore_files(path)
-        if not any(document.key == key for document in self.documents.values()):
+        if not any(document.key == key for document in self._documents.values()):
             self.index.reload(path, key)
 
     def _stop_timer(self, uri: str) -> None:
@@ -137,13 +133,13 @@ class Workspace:
 
     def _reindex(self, uri: str) -> None:
         self._stop_timer(uri)
-        document = self.documents[uri]
+        document = self._documents[uri]
         if self._shared_label(document.key):
             self.index.update(document)
 
     def predict(self, document: Document, point: Point) -> Prediction:
         found = matches.find(document, document.key, point, self.index.shards)
-        recent = {self.documents[uri].key for uri, _ in self._edits.places if uri in self.documents}
+        recent = {self._documents[uri].key for uri in self.history.uris}
         typed = document.lines[point.line][max(0, point.column - 200) : point.column]
         return votes.predict(found, typed, point.line, recent)
 
@@ -161,7 +157,7 @@ class Workspace:
         if not sources:
             return []
         await self.settled(_INDEX_WAIT_S)
-        opened, edits = list(reversed(self.documents.values())), list(self._edits.places)
+        opened, edits = list(reversed(self._documents.values())), self.history.edits
 
         def search() -> list[Snippet]:
             others = [each for each in opened if each.uri != document.uri and is_source(Path(each.key).name, each.text)]

@@ -1,62 +1,77 @@
-"""The shape of a menu item in each editor. No one shape works in all, and the wrong one deletes code."""
+"""A suggestion in the shape that the client wants. No one shape works in all menus, and the wrong one deletes code."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from lsprotocol import types
 
 from lsp_ai.server.session import Json, Session
+from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
+from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import first_line, indent_of, trailing_word
 
 _PAST_ANY_LINE = 2**31 - 1
 
 
-def menu(session: Session, document: Document, point: Point, typed: str, texts: Sequence[str]) -> Any:
+def texts(suggestion: Suggestion | None, point: Point) -> list[str]:
+    """Those of the candidates that only insert at the cursor."""
+    return [text for each in (suggestion.candidates if suggestion else ()) if (text := each.text_at(point))]
+
+
+def inline(session: Session, document: Document, point: Point, suggestion: Suggestion | None) -> list[Json]:
+    def item(replacement: Replacement) -> Json:
+        edit = session.text_edit(document, replacement)
+        return {"insertText": edit["newText"], "range": edit["range"]}
+
+    if not session.abilities.takes_edits:
+        return [item(Replacement(point, "", text)) for text in texts(suggestion, point)]
+    items = []
+    for each in suggestion.candidates if suggestion else ():
+        if left := [replacement.trimmed() for replacement in each.replacements if not replacement.changes_nothing]:
+            edits = [session.text_edit(document, replacement) for replacement in left]
+            items.append(item(left[0]) | {"id": each.id, "version": each.version, "edits": edits})
+    return items
+
+
+def menu(session: Session, document: Document, point: Point, typed: str, texts: list[str]) -> Any:
     """`document` and `point` are those of the request, and `typed` is what the user has typed there since."""
-    editor = session.client.editor
-    if editor == "micro-lsp":
-        # Only a label is safe: it lands at the cursor, where a late `textEdit` deletes all that lies between.
+    shape, line = session.abilities.menu, document.lines[point.line][: point.column]
+    if shape == "label":  # it lands at the cursor, where a late `textEdit` would delete all that lies between
         return [{"label": texts[0]}] if texts else None
-    line = document.lines[point.line][: point.column]
-    if editor == "mlsp":  # it too inserts at the cursor as it is by then
+    if shape == "word":  # it replaces the word at the cursor as that is by then
         line, typed = line + typed, ""
-    word = trailing_word(line)
-    span = None if editor == "mlsp" else session.range(document, Point(point.line, point.column - len(word)), point)
-    indent = indent_of(line)
-    if editor == "neovim":
+    word, indent = trailing_word(line), indent_of(line)
+    if shape == "snippet":
         texts = [_within_indent(text, indent) for text in texts]
     items = []
     for rank, text in enumerate(dict.fromkeys(word + typed + text for text in texts if text.strip())):
-        item: Json = {
-            "label": _label(text),
-            "kind": types.CompletionItemKind.Text,
-            "detail": "lsp-ai",
-            "sortText": f"{rank:02}",
-        }
-        # Helix matches this against the word at the cursor, which may have begun inside `typed`.
-        item["filterText"] = text.partition("\n")[0] or item["label"]
-        new_text = session.with_newlines(document, text)
+        item: Json = {"label": _label(text), "kind": types.CompletionItemKind.Text, "detail": "lsp-ai"}
+        # Helix matches the filter against the word at the cursor, which may have begun inside `typed`.
+        item |= {"sortText": f"{rank:02}", "filterText": text.partition("\n")[0] or item["label"]}
         if "\n" in text:
             item["documentation"] = {"kind": "markdown", "value": f"````{document.language}\n{indent}{text}\n````"}
-        # Neovim cuts plain text at the first line. It indents a snippet, and may turn its tabs into spaces.
-        if editor == "neovim" and "\n\t" in text and point.column == len(document.line(point.line)):
-            new_text, _, below = text.partition("\n")
-            line_end = {"line": point.line, "character": _PAST_ANY_LINE}
-            item["additionalTextEdits"] = [{"range": {"start": line_end, "end": line_end}, "newText": "\n" + below}]
-        elif editor == "neovim" and "\n" in text:
-            new_text = re.sub(r"[\\$}]", r"\\\g<0>", text.replace("\n" + indent, "\n"))
-            item["insertTextFormat"] = types.InsertTextFormat.Snippet
-        if span:
-            item["textEdit"] = {"range": span, "newText": new_text}
-        if editor in ("mlsp", "other"):
-            item["insertText"] = new_text
-        if editor == "other":
+        if shape != "word":
+            item["textEdit"] = session.text_edit(document, Replacement(document.start_of(word, point), word, text))
+        if shape in ("word", "standard"):
+            item["insertText"] = session.with_newlines(document, text)
+        if shape == "standard":
             item["insertTextMode"] = types.InsertTextMode.AsIs
+        if shape == "snippet" and "\n" in text:
+            _make_snippet(item, text, indent, point.line if point.column == len(document.line(point.line)) else None)
         items.append(item)
     return {"isIncomplete": bool(items), "items": items}
+
+
+def _make_snippet(item: Json, text: str, indent: str, line_at_whose_end: int | None) -> None:
+    """Neovim cuts plain text at the first line. It indents a snippet, and may turn its tabs into spaces."""
+    if "\n\t" in text and line_at_whose_end is not None:
+        item["textEdit"]["newText"], _, below = text.partition("\n")
+        end = {"line": line_at_whose_end, "character": _PAST_ANY_LINE}
+        item["additionalTextEdits"] = [{"range": {"start": end, "end": end}, "newText": "\n" + below}]
+    else:
+        item["textEdit"]["newText"] = re.sub(r"[\\$}]", r"\\\g<0>", text.replace("\n" + indent, "\n"))
+        item["insertTextFormat"] = types.InsertTextFormat.Snippet
 
 
 def _label(text: str) -> str:

@@ -15,8 +15,8 @@ from pygls.exceptions import JsonRpcInvalidRequest
 from lsp_ai import __version__
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import sources
+from lsp_ai.server.abilities import abilities_of
 from lsp_ai.server.capabilities import capabilities
-from lsp_ai.server.clients import Client
 from lsp_ai.server.params import optional
 from lsp_ai.server.protocol import Protocol
 from lsp_ai.server.session import Flags, Session
@@ -59,15 +59,15 @@ class Lifecycle:
                 )
             )
         return {
-            "capabilities": capabilities(Client.of(params), hints),
+            "capabilities": capabilities(abilities_of(params), hints),
             "serverInfo": {"name": "lsp-ai", "version": __version__},
         }
 
     def _start(self, params: dict[str, Any]) -> None:
         from lsp_ai.server.handlers import routes, settings
 
-        self._params, client = None, Client.of(params)
-        self._session = session = settings.start(params, client, Window(self._protocol, client), self._flags)
+        self._params, abilities = None, abilities_of(params)
+        self._session = session = settings.start(params, abilities, Window(self._protocol, abilities), self._flags)
         self._protocol.fm.features.update(
             {method: partial(handler, session) for method, handler in routes.ROUTES.items()}
         )
@@ -84,7 +84,7 @@ class Lifecycle:
 
     def _initialized(self, params: Any) -> None:
         session = self._session
-        if session and session.client.watches_files and session.engine.workspace.privacy.roots:
+        if session and session.abilities.watches_files and session.engine.workspace.privacy.roots:
             watch = {
                 "id": "files",
                 "method": types.WORKSPACE_DID_CHANGE_WATCHED_FILES,

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_ai.config.sources import Table
-from lsp_ai.server.clients import Client
-from lsp_ai.server.params import position, required
+from lsp_ai.server.abilities import Abilities
+from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.window import Window
+from lsp_ai.text.buffers import Mark, Typing
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
+from lsp_ai.text.edits import Point, Replacement
 
 if TYPE_CHECKING:
+    from lsp_ai.actions.catalog import Job
     from lsp_ai.engine import Engine
 
 Json = dict[str, Any]
@@ -26,56 +28,42 @@ class Flags:
 
 @dataclass
 class Session:
-    client: Client
+    abilities: Abilities
     window: Window
     flags: Flags
     roots: list[Path]
     options: Table  # the editor's own layer of the settings
     engine: "Engine"
     uses_inline: bool = False
-    latest_requests: dict[str, tuple[Document, Point]] = field(default_factory=dict)  # by channel
+    latest_requests: dict[str, object] = field(default_factory=dict)  # by channel
     last_offer: tuple[Document, Point, str] | None = None  # in a menu
-    last_hint: tuple[Document, Point, str] | None = None
-    listed: Document | None = None  # as it was when code actions were last listed
+    last_hint: tuple[Typing, str] | None = None
+    listed: dict[str, tuple["Job", Mark]] = field(default_factory=dict)  # the code actions last offered
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
     def document(self, params: Any) -> Document | None:
         """None if it is not open. A file is never read from disk on a request's word."""
-        return self.engine.workspace.documents.get(required(params, "textDocument.uri", str))
+        return self.engine.buffers.documents.get(required(params, "textDocument.uri", str))
 
     def point(self, document: Document, params: Any, path: str) -> Point:
-        return document.point_at(*position(params, path), self.client.encoding)
+        return document.point_at(*position(params, path), self.abilities.encoding)
 
     def points(self, document: Document, params: Any, path: str) -> tuple[Point, Point]:
         start, end = sorted(self.point(document, params, f"{path}.{side}") for side in ("start", "end"))
         return start, end
 
     def position(self, document: Document, point: Point) -> Json:
-        return {"line": point.line, "character": document.column_at(point, self.client.encoding)}
-
-    def range(self, document: Document, start: Point, end: Point) -> Json:
-        return {"start": self.position(document, start), "end": self.position(document, end)}
+        return {"line": point.line, "character": document.column_at(point, self.abilities.encoding)}
 
     def with_newlines(self, document: Document, text: str) -> str:
-        """Neovim and micro hold lines without their ends, and would keep a CR as text."""
-        bare = self.client.editor == "neovim" or self.client.is_micro
-        return text if bare else text.replace("\n", document.newline)
+        return text.replace("\n", document.newline) if self.abilities.keeps_line_ends else text
 
-    def workspace_edit(self, document: Document, start: Point, end: Point, text: str, *, versioned: bool) -> Json:
-        edits = [{"range": self.range(document, start, end), "newText": self.with_newlines(document, text)}]
-        if versioned and self.client.versioned_edits:
-            return {
-                "documentChanges": [
-                    {"textDocument": {"uri": document.uri, "version": document.version}, "edits": edits}
-                ]
-            }
-        return {"changes": {document.uri: edits}}
+    def text_edit(self, document: Document, replacement: Replacement) -> Json:
+        start, end = self.position(document, replacement.start), self.position(document, replacement.old_end)
+        return {"range": {"start": start, "end": end}, "newText": self.with_newlines(document, replacement.inserted)}
 
-    @property
-    def keeps_final_newline(self) -> bool:
-        return self.client.editor in ("helix", "neovim")
-
-    async def apply(self, document: Document, start: Point, end: Point, text: str) -> bool:
-        edit = self.workspace_edit(document, start, end, text, versioned=True)
-        reply = await self.window.ask("workspace/applyEdit", {"edit": edit})
-        return isinstance(reply, dict) and reply.get("applied") is True
+    async def apply(self, document: Document, replacement: Replacement) -> bool:
+        edits, name = [self.text_edit(document, replacement)], {"uri": document.uri, "version": document.version}
+        versioned = {"documentChanges": [{"textDocument": name, "edits": edits}]}
+        edit = versioned if self.abilities.versioned_edits else {"changes": {document.uri: edits}}
+        return optional(await self.window.ask("workspace/applyEdit", {"edit": edit}), "applied", bool) is True

@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.masking import mask
-from lsp_ai.server.clients import Client
+from lsp_ai.server.abilities import Abilities
 from lsp_ai.server.protocol import Protocol
 from lsp_ai.text.strings import one_line
 
@@ -17,7 +17,6 @@ from lsp_ai.text.strings import one_line
 _SHORT_CHARS = 58
 _REPLY_WAIT_S = 10.0
 _PROGRESS_GAP_S = 2.0  # between the messages that stand in for a progress bar
-_MICRO_GAP_S = 0.15  # micro's plugin loses the third of three messages that arrive together
 log = logging.getLogger(__name__)
 
 
@@ -30,8 +29,8 @@ def _shortened(message: str) -> str:
 
 
 class Window:
-    def __init__(self, protocol: Protocol, client: Client) -> None:
-        self._protocol, self._client = protocol, client
+    def __init__(self, protocol: Protocol, abilities: Abilities) -> None:
+        self._protocol, self._abilities = protocol, abilities
         self._tokens = (f"lsp-ai/{number}" for number in itertools.count(1))
         self._open: dict[str, str] = {}  # title: token
         self._free_at = self._percent_said_at = 0.0
@@ -39,15 +38,15 @@ class Window:
     def say(self, message: str, *, error: bool = False) -> None:
         message = one_line(mask(message), 500)
         log.info("%s", message)
-        if self._client.long_messages:
+        if self._abilities.long_messages:
             message = f"lsp-ai: {message}"
         elif len(message) > _SHORT_CHARS:
             self.log(message)
             message = _shortened(message)
         params = {"type": types.MessageType.Error if error else types.MessageType.Info, "message": message}
-        if self._client.editor == "micro-lsp":
+        if self._abilities.message_gap_s:
             loop = asyncio.get_running_loop()
-            self._free_at = max(self._free_at, loop.time()) + _MICRO_GAP_S
+            self._free_at = max(self._free_at, loop.time()) + self._abilities.message_gap_s
             loop.call_at(self._free_at, self.notify, types.WINDOW_SHOW_MESSAGE, params)
         else:
             self.notify(types.WINDOW_SHOW_MESSAGE, params)
@@ -78,18 +77,18 @@ class Window:
             self._report(token, kind="report", percentage=percent, message=f"{percent}%")
         else:
             self._open[title] = self.begin(title, percentage=percent)
-        if not self._client.shows_progress and (not token or self._may_say(percent)):
+        if not self._abilities.shows_progress_text and (not token or self._may_say(percent)):
             self._percent_said_at = now_s()
-            self.say(f"{title if self._client.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
+            self.say(f"{title if self._abilities.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
 
     def _may_say(self, percent: int) -> bool:
-        if self._client.our_plugin:  # in micro, a message takes the place of the suggestion
+        if self._abilities.asks_again:  # in micro, a message takes the place of the suggestion
             return percent == 100
         return percent == 100 or now_s() - self._percent_said_at >= _PROGRESS_GAP_S
 
     def begin(self, title: str, **fields: Any) -> str:
         token = next(self._tokens)
-        if self._client.progress:
+        if self._abilities.progress:
             self.tell(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
         self._report(token, kind="begin", title=title, **fields)
         return token
@@ -98,5 +97,5 @@ class Window:
         self._report(token, kind="end")
 
     def _report(self, token: str, **value: Any) -> None:
-        if self._client.progress:
+        if self._abilities.progress:
             self.notify(types.PROGRESS, {"token": token, "value": value})

@@ -37,6 +37,11 @@ def client(start, scripted):
     )
 
 
+class FixedVersion(int):
+    def __add__(self, _):
+        return self
+
+
 def listed(client, uri, selection=(0, 0), diagnostics=()):
     params = {
         "textDocument": {"uri": uri},
@@ -148,6 +153,32 @@ def test_cancelling(client, scripted, way):
     assert running.result(60)["error"]["code"] == -32800
     until(lambda: scripted.seen[0].hung_up)
     assert client.texts[uri] == TEXT
+
+
+def test_an_action_goes_to_its_selection_although_lines_were_added_since_the_menu_opened(client, scripted):
+    scripted.reply = says("<answer>new = 2</answer>", chat=True)
+    uri = client.open("a.py", TEXT)
+    action = listed(client, uri, SELECTION)["Refactor"]
+    client.edit(uri, 0, "\n\n")
+    run(client, action).result(60)
+    assert client.texts[uri] == "\n\n" + TEXT.replace("old = 1", "new = 2")
+    assert "changed since" in run(client, action).result(60)["error"]["message"]
+
+
+@pytest.mark.parametrize("trouble", ["a new workspace folder", "the editor reports no change"])
+def test_a_chat_arrives_whole(client, scripted, tmp_path_factory, trouble):
+    scripted.reply = says("one\n", HOLD, "two", chat=True)
+    uri = client.open("chat.md", "!C hi")
+    if trouble == "the editor reports no change":
+        client.notify, client.versions[uri] = lambda *_: None, FixedVersion(1)
+    running = run(client, listed(client, uri)["Chat"])
+    until(lambda: client.texts[uri].endswith("one"))
+    added = [{"uri": tmp_path_factory.mktemp("more").as_uri()}]
+    client.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": added}})
+    client.messages()
+    scripted.release.set()
+    running.result(60)
+    assert (client.texts[uri], client.messages()) == ("!C hi\n\n<|assistant|>\none\ntwo\n\n<|user|>\n", [])
 
 
 def test_a_chat_streams_and_keeps_its_turns(client, scripted):

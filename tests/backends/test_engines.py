@@ -10,16 +10,12 @@ import psutil
 import pytest
 
 import lsp_ai
-from lsp_ai.accounting.trace import Trace
-from lsp_ai.backends import Host
 from lsp_ai.backends.llama_cpp import model_file, process
 from lsp_ai.backends.llama_cpp.engines import Gpu, listed_gpu
 from lsp_ai.backends.llama_cpp.served import Served
 from lsp_ai.base.errors import Unavailable
-from lsp_ai.cli.terminal import Terminal
-from lsp_ai.config.models import LlamaCpp
-from tests.backends.test_in_process import local
 from tests.support import real
+from tests.support.local import local
 from tests.support.waiting import has_ended, until
 
 
@@ -56,7 +52,7 @@ def test_only_a_fast_gpu_gets_the_larger_default(monkeypatch, system, machine, g
     assert model_file.suits_larger_model(gpu, layers) is larger
 
 
-async def test_loading_has_a_deadline(tmp_path, monkeypatch):
+async def test_loading_has_a_deadline(tmp_path, monkeypatch, open_backend):
     (tmp_path / "m.gguf").touch()
     (hangs := tmp_path / "llama-server").write_text(
         '#!/bin/sh\n[ "$1" = --list-devices ] && exit\necho $$ > pid\nexec sleep 600\n'
@@ -64,10 +60,8 @@ async def test_loading_has_a_deadline(tmp_path, monkeypatch):
     hangs.chmod(0o755)
     monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), os.environ["PATH"]]))
     monkeypatch.setattr(process, "LOAD_S", 0)
-    backend = Served(LlamaCpp(file_path=str(tmp_path / "m.gguf"), timeout=3), Host(Terminal(), Trace(Terminal())))
     with pytest.raises(Unavailable, match="did not load in 3 s"):
-        await backend.describe([])
-    await backend.close()
+        await open_backend(tmp_path / "m.gguf", Served, timeout=3)
     pids = [int(each.read_text()) for each in tmp_path.glob("pid")]
     until(lambda: all(not psutil.pid_exists(pid) or has_ended(psutil.Process(pid)) for pid in pids))
 

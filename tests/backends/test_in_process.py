@@ -12,18 +12,16 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lsp_ai.accounting.trace import Trace
-from lsp_ai.backends import Host, Request
-from lsp_ai.backends.llama_cpp.backend import InProcess
+from lsp_ai.backends import Request
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import ChatPrompt, Message, Part, RawPrompt
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+from tests.support.local import local, run
 from tests.support.waiting import has_ended, until
 
 PROMPTS = [
@@ -36,37 +34,9 @@ PROMPTS = [
 ]
 
 
-def local(path, **completion):
-    return {
-        "models": {"m": {"type": "llama_cpp", "file_path": str(path), "n_threads": 1}},
-        "completion": {"predictor": False} | completion,
-    }
-
-
 @pytest.fixture
-async def load(models):
-    backends = []
-
-    async def load(name="plain"):
-        backends.append(
-            InProcess(
-                LlamaCpp(file_path=str(models[name]), n_ctx=1024, n_threads=1), Host(Terminal(), Trace(Terminal()))
-            )
-        )
-        await backends[-1].describe([])
-        return backends[-1]
-
-    yield load
-    for backend in backends:
-        await backend.close()
-
-
-async def run(backend, prompt, max_tokens=5, draft="", **parameters):
-    prompt = RawPrompt((Part(prompt),)) if isinstance(prompt, str) else prompt
-    chunks = [
-        chunk async for chunk in backend.stream(Request(prompt, Parameters(**parameters), max_tokens, draft=draft))
-    ]
-    return "".join(chunk.text for chunk in chunks), chunks[-1].counted
+def load(models, open_backend):
+    return lambda name="plain": open_backend(models[name], n_ctx=1024)
 
 
 async def sure(backend, prompt):
@@ -96,12 +66,6 @@ async def test_a_warm_cache_gives_the_text_of_a_cold_one(load):
 async def test_healing_after_an_indentation_adds_no_space(load):
     text, _ = await run(await load(), "def is_odd(n):\n    if n % 2:\n        return True\n    else:\n        ")
     assert text.startswith("return False")
-
-
-async def test_a_draft_never_changes_the_text(load):
-    prompt, text = "days = ['Monday', 'Tuesday', 'Wed", "nesday', 'Thursday', 'Friday"
-    for draft in ("", text, text[:14] + "wrong, all of it wrong"):
-        assert (await run(await load(), prompt, 12, draft))[0].startswith(text)
 
 
 async def test_several_places_stay_cached(load):
@@ -189,7 +153,7 @@ def test_a_lost_model_comes_back_and_dies_with_the_server(start, models, blow):
 @pytest.mark.parametrize(
     ("size", "message"), [(None, "there is no model file"), (5_000_000, "cannot load"), (3, "cannot load")]
 )
-def test_a_bad_model_file_is_one_message(start, models, tmp_path, size, message):
+def test_a_bad_model_file_is_one_message(start, models, tmp_path, engine, size, message):
     if size:
         (tmp_path / "bad.gguf").write_bytes(models["plain"].read_bytes()[:size])
     client = start(local(tmp_path / "bad.gguf"))

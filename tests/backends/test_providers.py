@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import fake
 from tests.support.scripted import FIM, Reply, as_json, continues, says, sse
 
 CODE = "total = add(‸)\nprint(total)\n"
@@ -163,10 +164,8 @@ def test_healing_asks_from_the_start_of_the_word_and_again_if_the_model_differs(
 
 
 def test_a_backend_from_another_package(start, tmp_path, monkeypatch):
-    (info := tmp_path / "site" / "parrot-1.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Name: parrot\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[lsp_ai.backends]\nparrot = parrot:Parrot\n")
-    (info.parent / "parrot.py").write_text(
+    site = fake.install(tmp_path / "site", "parrot", "parrot:Parrot")
+    (site / "parrot.py").write_text(
         "from lsp_ai.backends import Backend, Chunk, ModelInfo\n"
         "class Parrot(Backend):\n"
         "    async def describe(self, markers):\n"
@@ -174,5 +173,5 @@ def test_a_backend_from_another_package(start, tmp_path, monkeypatch):
         "    async def stream(self, request):\n"
         "        yield Chunk(self.settings.word + str(len(request.prompt.prefix)), finish='stop')\n"
     )
-    monkeypatch.setenv("PYTHONPATH", str(info.parent))
+    monkeypatch.setenv("PYTHONPATH", str(site))
     assert start(settings({"type": "parrot", "word": "polly"})).complete(CODE) == ["polly12"]

@@ -10,8 +10,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.backends.test_in_process import local
 from tests.support import real
+from tests.support.local import local
 from tests.support.waiting import has_ended, until
 
 pytestmark = pytest.mark.usefixtures("without_library")
@@ -81,14 +81,6 @@ def test_the_model_flag_and_a_chat(models, tmp_path, start):
     parameters = {"messages": [{"role": "user", "content": "{CODE}"}], "max_tokens": 16}
     at = client.at(client.open("a.md", "What is the capital of France?"), 30)
     assert "Paris" in client.call("textDocument/generation", at | {"parameters": parameters})["generatedText"]
-
-
-def test_a_bad_model_file_is_one_message(start, tmp_path):
-    real.program("llama-server")
-    (tmp_path / "bad.gguf").write_bytes(b"not a model")
-    client = start(local(tmp_path / "bad.gguf"))
-    assert client.complete("f(‸)") == client.complete("g(‸)") == []
-    assert ["llama-server cannot load" in shown and "bad.gguf" in shown for shown in client.messages()] == [True]
 
 
 def test_with_neither_engine_the_predictor_serves_and_a_repositorys_program_is_not_run(

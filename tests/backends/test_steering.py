@@ -4,16 +4,12 @@ import math
 
 import pytest
 
-from lsp_ai.accounting.trace import Trace
-from lsp_ai.backends import Host, Request
-from lsp_ai.backends.llama_cpp.backend import InProcess
+from lsp_ai.backends import Request
 from lsp_ai.base.model_io import Part, RawPrompt
-from lsp_ai.cli.terminal import Terminal
-from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.predictor.prediction import Continuation
-from tests.backends.test_in_process import local
 from tests.support import tables
+from tests.support.local import local
 from tests.support.waiting import until
 
 TEXTS = {
@@ -35,10 +31,8 @@ def model(request, tmp_path_factory):
 
 
 @pytest.fixture
-async def decode(model):
-    settings = LlamaCpp(file_path=str(model), n_ctx=256, n_threads=1)
-    backend = InProcess(settings, Host(Terminal(), Trace(Terminal())))
-    await backend.describe([])
+async def decode(model, open_backend):
+    backend = await open_backend(model)
 
     async def decode(prompt, *texts, matched=30, places=3, max_tokens=8):
         """The first line, and the chance of its first piece."""
@@ -48,8 +42,7 @@ async def decode(model):
         assert all(chunk.logprob <= 0 for chunk in chunks)
         return "".join(chunk.text for chunk in chunks).partition("\n")[0], math.exp(chunks[0].logprob)
 
-    yield decode
-    await backend.close()
+    return decode
 
 
 async def test_a_hint_decides_where_the_model_is_unsure(decode):

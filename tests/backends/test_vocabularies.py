@@ -4,16 +4,13 @@ import math
 
 import pytest
 
-from lsp_ai.accounting.trace import Trace
-from lsp_ai.backends import Host, Request
+from lsp_ai.backends import Request
 from lsp_ai.backends.llama_cpp.backend import InProcess
 from lsp_ai.backends.llama_cpp.served import Served
 from lsp_ai.base.model_io import Part, RawPrompt
-from lsp_ai.cli.terminal import Terminal
-from lsp_ai.config.models import LlamaCpp
 from lsp_ai.config.parameters import Parameters
-from tests.backends.test_in_process import local, run
 from tests.support import real, tables
+from tests.support.local import local, run
 
 # Each line, from the first cursor at which the model can tell it from the others.
 LINES = [
@@ -68,13 +65,10 @@ def test_between_pairs_on_a_long_line_and_before_a_stop(start, model, engine):
 
 
 @pytest.fixture(params=[InProcess, Served])
-async def backend(request, model):
+async def backend(request, model, open_backend):
     if request.param is Served:
         real.program("llama-server")
-    backend = request.param(LlamaCpp(file_path=str(model), n_ctx=256, n_threads=1), Host(Terminal(), Trace(Terminal())))
-    await backend.describe([])
-    yield backend
-    await backend.close()
+    return await open_backend(model, request.param)
 
 
 async def test_a_closer_has_the_chance_of_all_the_tokens_that_spell_it(backend):
@@ -85,14 +79,9 @@ async def test_a_closer_has_the_chance_of_all_the_tokens_that_spell_it(backend):
     assert math.exp(sum(logprobs[:4])) == pytest.approx(14 / 20, abs=0.02)
 
 
-async def test_a_draft_never_changes_the_text_or_the_counts(model):
+async def test_a_draft_never_changes_the_text_or_the_counts(model, open_backend):
     async def fresh(draft):
-        backend = InProcess(LlamaCpp(file_path=str(model), n_ctx=256), Host(Terminal(), Trace(Terminal())))
-        await backend.describe([])
-        try:
-            return await run(backend, "p = con", 12, draft)
-        finally:
-            await backend.close()
+        return await run(await open_backend(model), "p = con", 12, draft)
 
     plain = await fresh("")
     assert plain[0] == "fig['port']\n"

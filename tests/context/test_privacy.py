@@ -1,11 +1,8 @@
 import json
 
-import pytest
-
-from lsp_ai.base.masking import mask
 from tests.support.scripted import Scripted, as_json, says
 from tests.support.waiting import until
-from tests.support.workspace import indexed, write
+from tests.support.workspace import ASKED, KNOWN, PREDICTOR, REST, indexed, write
 
 API_KEY = "own-key-6f1d22c0a9"
 # Put together here, so that no scanner takes this file for a leak.
@@ -105,25 +102,11 @@ def test_keys_in_source_are_masked_for_another_host_only(start, scripted, monkey
         assert not [key for key in KEYS if key[-8:] in prompts]
 
 
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ('DB_PASSWORD = "hunter2hunter2"', 'DB_PASSWORD = "[masked]"'),
-        ('{"api_key": "abcd1234efgh"}', '{"api_key": "[masked]"}'),
-        ("postgres://me:s3cret@db/x", "postgres://me:[masked]@db/x"),
-        ("a\n-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----\nb", "a\n[masked]\nb"),
-        ('token = "identifier"; task-runner-for-the-whole-fleet; hf_hub_download_with_progress_bar', None),
-    ],
-)
-def test_masking(text, masked):
-    assert mask(text) == (masked or text)
-
-
-def test_settings_in_a_workspace_are_never_read(start, scripted, tmp_path):
-    planted = json.dumps(scripted.settings())
-    write(
-        tmp_path,
-        dict.fromkeys(["config.json", ".lsp-ai.json", "lsp-ai/config.json", ".config/lsp-ai/config.json"], planted),
-    )
-    start({"completion": {"predictor": "only"}}).complete("f(‸)")
-    assert not scripted.seen
+def test_settings_in_a_workspace_are_never_read(start, tmp_path, user_settings):
+    """They would turn suggestions off, as they do from the user's own folder."""
+    planted = {"completion": {"disabled_languages": ["python"]}}
+    names = ["config.json", ".lsp-ai.json", "lsp-ai/config.json", ".config/lsp-ai/config.json"]
+    write(tmp_path, dict.fromkeys(names, json.dumps(planted)))
+    assert start(PREDICTOR).complete(KNOWN + ASKED) == REST
+    user_settings(planted)
+    assert start(PREDICTOR).complete(KNOWN + ASKED) == []

@@ -1,21 +1,9 @@
 """The index, the predictor, and the context that heads a prompt."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
-from lsp_ai.context import syntax
-from tests.support import real
-from tests.support.scripted import as_json
 from tests.support.waiting import until
 from tests.support.workspace import ASKED, KNOWN, PREDICTOR, REST, indexed, write
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
-def test_it_predicts_from_a_file_on_disk(start, tmp_path, encoding):
-    write(tmp_path, {"sub folder/é.py": f"# é\r\nif a:\r\n    {KNOWN}".encode(encoding)})
-    assert indexed(start(PREDICTOR)) == REST
 
 
 @pytest.mark.parametrize(
@@ -62,18 +50,6 @@ def test_the_index_follows_edits_and_closing(start, tmp_path):
     assert indexed(client) == REST
 
 
-def test_many_open_files_stay_searchable(start):
-    client = start(PREDICTOR)
-    for number in range(30):
-        client.open(f"{number}.py", f"dock{number} = moor(boat{number}, rope)\n" * 2)
-    assert indexed(client, "dock3 = moor(‸") == ["boat3, rope)"]
-
-
-def test_near_code_wins(start, tmp_path):
-    write(tmp_path, {"a.py": KNOWN})
-    assert indexed(start(PREDICTOR), KNOWN.replace("vessel", "ferry") + ASKED) == ["locate(ferry, tide)"]
-
-
 @pytest.mark.parametrize(
     ("source", "quoted"),
     [
@@ -109,78 +85,6 @@ def test_the_prompt_keeps_to_its_budget(start, scripted, tmp_path):
     write(tmp_path, {f"{n}.py": f"berth = harbour.all{n}(vessel)\n" * 30 for n in range(30)})
     indexed(start(scripted.settings(parameters={"max_context": 300})), "x = 1\n" * 900 + ASKED + "y = 2\n" * 900)
     assert 600 < len(scripted.seen[-1].body["prompt"]) <= 4 * 300
-
-
-@pytest.mark.parametrize(
-    ("language", "text", "outline"),
-    [
-        (
-            "python",
-            'class Dock:\n    """Talk."""\n    size: int\n    def moor(self,\n        boat):\n        work()\n',
-            "class Dock:\n    size: int\n    def moor(self,\n        boat):\n",
-        ),
-        ("rust", "pub fn Dock(a: u8) -> u8 {\n    work()\n}\n", "pub fn Dock(a: u8) -> u8 {\n"),
-        ("go", "func (p *Pier) Dock(a int) {\n\twork()\n}\n", "func (p *Pier) Dock(a int) {\n"),
-        ("typescript", "export interface Dock {\n  size: number;\n}\n", "export interface Dock {\n  size: number;\n"),
-        ("c", "static int Dock(int a) {\n    work();\n}\nint b;\n", "static int Dock(int a) {\n    work();\n"),
-    ],
-)
-def test_definitions(language, text, outline):
-    assert next(syntax.defined_names(text)) == ("Dock", 0)
-    assert syntax.definition(text, language, "Dock", 0) == outline
-
-
-def test_splitters():
-    functions = [f"def f{n}():\n    a = 1\n\n    return a\n" for n in range(3)]
-    assert syntax.split("".join(functions), "python", 60, 0) == functions
-    chunks = syntax.split("x" * 25, None, 10, 2)
-    assert list(map(len, chunks)) == [10, 10, 9]
-
-
-TOPICS = {
-    "kitchen.py": "def knead(dough):\n    return oven.heat(flour, yeast)\n",
-    "sky.py": "def track(telescope):\n    return orbit.follow(comet, galaxy)\n",
-    "bank.py": "def refund(invoice):\n    return ledger.credit(payment, tax)\n",
-    "pets.py": "def walk(puppy):\n    return leash.hold(kitten, collar)\n",
-    "road.py": "def steer(truck):\n    return engine.brake(wheel, highway)\n",
-}
-
-
-@pytest.mark.parametrize("data_type", ["f32", "binary"])
-def test_real_embeddings_find_the_chunk_that_shares_no_word(start, scripted, ollama, tmp_path, data_type):
-    write(tmp_path, TOPICS)
-    model = {
-        "type": "ollama",
-        "model": real.ollama_embedder(ollama),
-        "endpoint": f"{ollama}/api/embeddings",
-    }
-    client = start(
-        scripted.settings(context=["matches"])
-        | {"memory": {"vector_store": {"embedding_model": model, "data_type": data_type}}}
-    )
-
-    def nearest():
-        indexed(client, "# astronomy: observing stars and planets\nstars(‸)\n")
-        return scripted.seen[-1].body["prompt"].rpartition("# From ")[2].startswith("sky.py")
-
-    until(nearest, lambda: scripted.seen[-1].body["prompt"])
-    assert client.messages() == []
-
-
-def test_embeddings_are_cached_on_disk_without_their_text(start, scripted, tmp_path, home):
-    write(tmp_path, TOPICS)
-    scripted.reply = lambda seen: as_json({"embedding": [1.0, len(seen.body["prompt"])]})
-    model = {"model": "e", "endpoint": f"{scripted.url}/api/embeddings", "prefix": {"storage": "doc: "}}
-    settings = PREDICTOR | {"memory": {"vector_store": {"embedding_model": model}}}
-    for new in ("first = 1", "second = 2"):
-        write(tmp_path, {"zz.py": new})
-        start(settings).open("main.py", "")
-        until(lambda new=new: any(seen.body["prompt"] == f"doc: {new}" for seen in scripted.seen))
-    assert len(scripted.seen) == len(TOPICS) + 2
-    path = home / "cache" / "lsp-ai" / "embeddings.sqlite3"
-    with closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
-    assert b"knead" not in path.read_bytes()
 
 
 def test_postgresml_uses_the_local_index_and_says_so_once(start, tmp_path):

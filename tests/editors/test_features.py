@@ -49,9 +49,7 @@ def test_typing_along_then_accepting_is_counted(launch, scripted, user_settings,
     user_settings(scripted.settings())
     scripted.reply = continues("size = measure(box) + 41")
     editor = launch(kind)
-    editor.open("main.py", "size = m", "\n")
-    editor.type("e")
-    editor.ask()
+    editor.ask_after("size = me")
     editor.see("asure(box) + 41")
     editor.type("as")
     if kind is Helix:

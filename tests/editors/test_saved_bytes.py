@@ -38,9 +38,7 @@ def test_accepting(editor, scripted, user_settings, name):
     inserted = inserted or reply
     user_settings(scripted.settings())
     scripted.reply = continues(before.replace("\r", "") + reply)
-    editor.open("main.py", before[:-1], after)
-    editor.type(before[-1])
-    editor.ask()
+    editor.ask_after(before, after)
     editor.see(inserted.splitlines()[0])
     editor.accept()
     assert editor.saved() == before + inserted + after
@@ -49,9 +47,7 @@ def test_accepting(editor, scripted, user_settings, name):
 def test_typing_during_a_slow_reply(editor, scripted, user_settings):
     user_settings(scripted.settings())
     scripted.reply = continues("size = measure(box) + 41", hold=True)
-    editor.open("main.py", "size = m", "\n")
-    editor.type("e")
-    editor.ask()
+    editor.ask_after("size = me")
     until(lambda: scripted.seen, editor.screen)
     editor.type("as")
     editor.see("size = meas")
@@ -65,9 +61,7 @@ def test_typing_during_a_slow_reply(editor, scripted, user_settings):
 def test_an_empty_reply(editor, scripted, user_settings):
     user_settings(scripted.settings())
     scripted.reply = says("")
-    editor.open("main.py", "size = m", "\n")
-    editor.type("e")
-    editor.ask()
+    editor.ask_after("size = me")
     until(lambda: scripted.seen, editor.screen)
     editor.settle()
     assert not re.search(r"lsp-ai(?! version)|Tab:", editor.screen())
@@ -78,9 +72,7 @@ def test_an_empty_reply(editor, scripted, user_settings):
 def test_a_dead_backend(editor, user_settings):
     endpoint = f"http://127.0.0.1:{real.free_port()}/v1/completions"
     user_settings({"models": {"m": {"type": "open_ai", "model": "qwen2.5-coder", "completions_endpoint": endpoint}}})
-    editor.open("main.py", "size = m", "\n")
-    editor.type("e")
-    editor.ask()
+    editor.ask_after("size = me")
     editor.see("cannot connect")
     assert "Press ENTER" not in editor.screen()
     editor.type("x")
@@ -90,9 +82,7 @@ def test_a_dead_backend(editor, user_settings):
 def test_the_real_model(editor, models, user_settings):
     model = {"type": "llama_cpp", "file_path": str(models["plain"])}
     user_settings({"models": {"m": model}, "completion": {"predictor": False, "parameters": {"stop": ["\n"]}}})
-    editor.open("main.py", "import os\nimport numpy a", "\n")
-    editor.type("s")
-    editor.ask()
+    editor.ask_after("import os\nimport numpy as")
     editor.see(" np")
     editor.accept()
     assert editor.saved() == "import os\nimport numpy as np\n"

@@ -17,8 +17,8 @@ from lsp_ai.server.handlers.routes import ROUTES
 from tests.support.client import INLINE, MENU, frame
 from tests.support.scripted import HOLD, says
 from tests.support.waiting import until
+from tests.support.workspace import PREDICTOR
 
-PREDICTOR = {"completion": {"predictor": "only"}}
 WORKS = "total = measure(crates)\n" * 3 + "total = mea‸"
 NOTE = frame({"method": "x", "params": {}})
 

@@ -4,41 +4,28 @@ import hashlib
 import json
 import random
 import select
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import Loopback
 
 COMMIT, XET_HASH = "a" * 40, "5e" * 32
 SETTINGS = {"models": {"m": {"type": "llama_cpp", "repository": "a/b", "name": "m.gguf"}}}
 _FILE_INFO = "application/vnd.xet-fileinfo+json"
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.data = random.Random(1).randbytes(6_000_000)
         self.status, self.xet, self.ranges = 200, True, True
         self.flips_a_bit = False
         self.limit = 1.0  # of the file; a transfer waits there until this is raised
         self.breaks_at = []  # a share of the file for each transfer, where its connection closes
         self.paths, self.starts = [], []  # of all requests; the first byte of each transfer
-        self.closed = False
 
     @property
     def sha256(self):
         return hashlib.sha256(self.data).hexdigest()
-
-    def handle_error(self, request, client_address):
-        pass  # clients are killed on purpose
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closed = True
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,7 +5,9 @@ import json
 import select
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import Loopback
 
 FIM = {"start": "<|fim_prefix|>", "middle": "<|fim_suffix|>", "end": "<|fim_middle|>"}
 HOLD = object()  # in a reply's pieces: wait for `release`, or for the client to hang up
@@ -60,15 +62,12 @@ def continues(wanted, hold=False):
     return lambda seen: says(*[HOLD] * hold, wanted[len(seen.before) :] if wanted.startswith(seen.before) else "")
 
 
-class Scripted(ThreadingHTTPServer):
-    request_queue_size = 256
-
-    def __init__(self, port=0):
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+class Scripted(Loopback):
+    def __init__(self):
+        super().__init__(_Handler)
         self.seen = []
         self.reply = says("")  # a Reply, or a function from the request to one
-        self.release, self.closed = threading.Event(), False
+        self.release = threading.Event()
 
     def settings(self, *, chat=False, model=(), **completion):
         endpoint = (
@@ -86,18 +85,6 @@ class Scripted(ThreadingHTTPServer):
         """The last one repeats."""
         queue = list(replies)
         self.reply = lambda _: queue.pop(0) if len(queue) > 1 else queue[0]
-
-    def handle_error(self, request, client_address):
-        pass  # clients hang up on purpose
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closed = True
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

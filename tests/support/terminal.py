@@ -48,6 +48,12 @@ class Editor:
         self.start(before.count("\n") + 1, before.rpartition("\n")[2])
         self.await_sent("didOpen")
 
+    def ask_after(self, before, after="\n"):
+        """Opens a file, types the last character of `before`, and asks."""
+        self.open("main.py", before[:-1], after)
+        self.type(before[-1])
+        self.ask()
+
     def await_sent(self, text):
         until(lambda: text in self.log.read_text(errors="replace"), self.screen)
 

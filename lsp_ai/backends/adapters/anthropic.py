@@ -1,9 +1,7 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Sequence
-
 from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present, split_system
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt
 from lsp_ai.config import models
@@ -13,14 +11,8 @@ class Anthropic(HttpBackend):
     settings: models.Anthropic
     optional_fields = ("temperature", "top_p")
 
-    def __init__(self, settings: models.Anthropic, host: Host) -> None:
-        super().__init__(settings, host, settings.chat_endpoint)
-
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | present(**{"x-api-key": key})
-
-    async def describe(self, markers: Sequence[str]) -> ModelInfo:
-        return ModelInfo(self.settings.model, chat=True)
 
     async def call(self, request: Request) -> Call:
         assert isinstance(request.prompt, ChatPrompt)

@@ -3,14 +3,14 @@
 import os
 import re
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from lsp_ai.backends.adapters import healing
-from lsp_ai.backends.base import Backend, Host, Request
+from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply
 from lsp_ai.base.errors import BackendError, Rejected
@@ -67,17 +67,20 @@ class HttpBackend(Backend):
     optional_fields: tuple[str, ...] = ()  # dropped for good once the server refuses them by name
     split = healing.UNKNOWN  # where the model's tokenizer may cut text
 
-    def __init__(self, settings: HttpSettings, host: Host, *urls: str | None) -> None:
+    def __init__(self, settings: HttpSettings, host: Host) -> None:
         super().__init__(settings, host)
-        self.remote = not all(is_loopback(url) for url in urls if url)
+        self.remote = not all(map(is_loopback, settings.urls))
         key = _key(settings, self.remote)
-        for url in filter(None, urls):
+        for url in settings.urls:
             remember_key(urlsplit(url).password or "")
         self.http = Http(host.trace, self.headers(key))
         self.refused: set[str] = set()
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
+
+    async def describe(self, markers: Sequence[str]) -> ModelInfo:
+        return ModelInfo(self.settings.model, chat=True)
 
     @abstractmethod
     async def call(self, request: Request) -> Call: ...
@@ -124,11 +127,7 @@ class HttpBackend(Backend):
                         if isinstance(tokens, list) and not answered:
                             chunk = replace(chunk, counted=Counts(input=len(tokens)))
                         answered = True
-                        yield (
-                            replace(chunk, text=chunk.text.replace(_INVISIBLE, ""))
-                            if _INVISIBLE in chunk.text
-                            else chunk
-                        )
+                        yield replace(chunk, text=chunk.text.replace(_INVISIBLE, ""))
                 return
             except Rejected as error:
                 if answered or not self.adapt(error, call):

@@ -1,9 +1,7 @@
 """Google's Gemini API. The key goes in a header, never in the URL."""
 
-from collections.abc import Sequence
-
 from lsp_ai.backends.adapters.base import HttpBackend, present, split_system
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt
 from lsp_ai.config import models
@@ -14,14 +12,8 @@ _MOST_STOPS = 5
 class Gemini(HttpBackend):
     settings: models.Gemini
 
-    def __init__(self, settings: models.Gemini, host: Host) -> None:
-        super().__init__(settings, host, settings.chat_endpoint)
-
     def headers(self, key: str) -> dict[str, str]:
         return present(**{"x-goog-api-key": key})
-
-    async def describe(self, markers: Sequence[str]) -> ModelInfo:
-        return ModelInfo(self.settings.model, chat=True)
 
     async def call(self, request: Request) -> Call:
         assert isinstance(request.prompt, ChatPrompt)

@@ -6,11 +6,12 @@ wherever its likeliest token does not begin the likeliest word.
 
 import json
 import re
-from collections import OrderedDict
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, MutableMapping
 from contextlib import aclosing
 from dataclasses import replace
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from lsp_ai.backends.adapters.base import Json
 from lsp_ai.backends.adapters.llama_dialect import Dialect, Token
@@ -80,16 +81,7 @@ class Decoder:
 
     def __init__(self, dialect: Dialect, send: Send) -> None:
         self.dialect, self.send = dialect, send
-        self._positions: OrderedDict[tuple[int, ...], Position] = OrderedDict()
-
-    def known(self, tokens: list[int]) -> Position | None:
-        return self._positions.get(tuple(tokens))
-
-    def remember(self, tokens: list[int], position: Position) -> None:
-        self._positions[key := tuple(tokens)] = position
-        self._positions.move_to_end(key)
-        if len(self._positions) > _REMEMBERED_POSITIONS:
-            self._positions.popitem(last=False)
+        self.positions: MutableMapping[tuple[int, ...], Position] = LRUCache(_REMEMBERED_POSITIONS)
 
     def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
         return _Decoding(self, request).run()
@@ -155,7 +147,7 @@ class _Decoding:
                     yield replace(chunk, text=theirs[len(ours) :], logprob=None if in_step else chunk.logprob)
                     ours += theirs[len(ours) :]
                     continue
-                self._decoder.remember(self._tokens, position)
+                self._decoder.positions[tuple(self._tokens)] = position
                 options = self._speller.options([option._replace(before=self._tokens) for option in position.options])
                 written = options[position.options.index(position.written)]
                 chosen = self._choose(options) if greedy else written
@@ -204,7 +196,7 @@ class _Decoding:
         )
 
     async def _listed(self, before: list[int]) -> Position | None:
-        return self._decoder.known(before) or await self._one_token(before)
+        return self._decoder.positions.get(tuple(before)) or await self._one_token(before)
 
     async def _one_token(self, before: list[int], **more: object) -> Position | None:
         reply, position = Reply(), None
@@ -214,7 +206,7 @@ class _Decoding:
                 self._counts.append(replace(chunk, text="", logprob=None, finish=None))
         if not position or position.written.token is None:
             return None
-        self._decoder.remember(before, position)
+        self._decoder.positions[tuple(before)] = position
         return position
 
 

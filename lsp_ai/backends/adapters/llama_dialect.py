@@ -1,8 +1,9 @@
 """What llama.cpp's server adds to a request on any of its routes: its tokenizer, and prompts as token ids."""
 
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from typing import Any, NamedTuple
+
+from cachetools import LRUCache
 
 from lsp_ai.backends.adapters.base import Json, present
 from lsp_ai.backends.base import ModelInfo, Request
@@ -32,7 +33,7 @@ def _token(entry: Any) -> Token:
 class Dialect:
     def __init__(self, http: Http, root: str, model: str | None) -> None:
         self._http, self._root, self._model = http, root, present(model=model)
-        self._tokens: OrderedDict[tuple[str, bool], list[Token]] = OrderedDict()
+        self._tokens: MutableMapping[tuple[str, bool], list[Token]] = LRUCache(_REMEMBERED_TEXTS)
         self._start: list[Token] = []
         self._line_break: list[Token] = []  # set if the vocabulary puts a space before any text
 
@@ -62,15 +63,13 @@ class Dialect:
         """Marker text in the source stays text. The frozen parts of a prompt are remembered."""
         if not text:
             return []
-        if (tokens := self._tokens.pop((text, marker), None)) is None:
+        if (tokens := self._tokens.get((text, marker))) is None:
             if marker:
                 tokens = await self._tokenize(text.replace(" ", "▁") if self._line_break else text, parse_special=True)
             else:
                 tokens = await self._tokenize("\n" + text if self._line_break else text, parse_special=False)
                 tokens = tokens[common_prefix_length(tokens, self._line_break) :]
-        self._tokens[text, marker] = tokens
-        if len(self._tokens) > _REMEMBERED_TEXTS:
-            self._tokens.popitem(last=False)
+            self._tokens[text, marker] = tokens
         return tokens
 
     async def prompt(self, prompt: RawPrompt) -> tuple[list[int], list[Token]]:

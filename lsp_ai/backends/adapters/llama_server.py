@@ -26,7 +26,7 @@ class LlamaServer(HttpBackend):
     idle_after_s = 0.3
 
     def __init__(self, settings: models.LlamaServer, host: Host) -> None:
-        super().__init__(settings, host, settings.url)
+        super().__init__(settings, host)
         self.root = settings.url.rstrip("/")
         for route in ("/infill", "/completion", "/completions", "/chat", "/v1"):
             self.root = self.root.removesuffix(route)

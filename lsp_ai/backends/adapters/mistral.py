@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import ModelInfo, Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt, InfillPrompt
 from lsp_ai.config import models
@@ -12,9 +12,6 @@ from lsp_ai.config import models
 class Mistral(HttpBackend):
     settings: models.MistralFim
     optional_fields = ("prompt_cache_key", "min_tokens", "top_p")
-
-    def __init__(self, settings: models.MistralFim, host: Host) -> None:
-        super().__init__(settings, host, settings.fim_endpoint)
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         return ModelInfo(self.settings.model, infill=True, chat="/fim/" in self.settings.fim_endpoint)

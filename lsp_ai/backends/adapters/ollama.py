@@ -28,7 +28,7 @@ class Ollama(HttpBackend):
         self._root = _root(settings.generate_endpoint or settings.chat_endpoint or "http://localhost:11434")
         self._generate = settings.generate_endpoint or f"{self._root}/api/generate"
         self._chat = settings.chat_endpoint or f"{self._root}/api/chat"
-        super().__init__(settings, host, self._generate, self._chat)
+        super().__init__(settings, host)
         self.split = split_of(settings.model)
         self._is_ollama = False
         self._loading: asyncio.Task[Any] | None = None
@@ -48,15 +48,14 @@ class Ollama(HttpBackend):
         vocabulary = set(map(str, tokens)) if isinstance(tokens, list) else set()
         self.split = split_of(name, vocabulary)
         template = str(at(shown, "template"))
-        running = at(await self.http.probe(f"{self._root}/api/ps"), "models")
-        sizes = [at(each, "size") for each in running or () if at(each, "name") in (name, f"{name}:latest")]
+        size = at(await self._running(), 0, "size")
         return ModelInfo(
             name,
             raw=True,
             infill="insert" in str(at(shown, "capabilities")),
             chat=True,
             markers=frozenset(m for m in markers if m.replace(" ", "▁") in vocabulary or m.strip() in template),
-            memory_bytes=sizes[0] if sizes and isinstance(sizes[0], int) else None,
+            memory_bytes=size if isinstance(size, int) else None,
         )
 
     async def _load(self, request: Request) -> None:
@@ -72,13 +71,14 @@ class Ollama(HttpBackend):
         self._loading = None
         loading.result()
 
-    async def _is_loaded(self) -> bool:
+    async def _running(self) -> list[Any] | None:
+        """Our model's entry, if it is loaded. None if the server does not say."""
         running = at(await self.http.probe(f"{self._root}/api/ps"), "models")
         names = (self.settings.model, f"{self.settings.model}:latest")
-        return not isinstance(running, list) or any(at(each, "name") in names for each in running)
+        return [each for each in running if at(each, "name") in names] if isinstance(running, list) else None
 
     async def call(self, request: Request) -> Call:
-        if self._is_ollama and (self._loading or not await self._is_loaded()):
+        if self._is_ollama and (self._loading or await self._running() == []):
             await self._load(request)
         prompt, parameters = request.prompt, request.parameters
         options = {"num_predict": request.max_tokens, "temperature": parameters.temperature or 0}

@@ -39,7 +39,7 @@ class OpenAi(HttpBackend):
 
     def __init__(self, settings: models.OpenAi, host: Host) -> None:
         self._raw_url, self._chat_url = settings.completions_endpoint, settings.chat_endpoint
-        super().__init__(settings, host, self._raw_url, self._chat_url)
+        super().__init__(settings, host)
         if self._raw_url and "/chat/" in self._raw_url:  # a chat route answers a raw prompt with 400
             self._raw_url, self._chat_url = None, self._chat_url or self._raw_url
         url = urlsplit(self._raw_url or self._chat_url or "")

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
 
-from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
-from lsp_ai.backends.llama_cpp.process import Json, ModelProcess, Replies
+from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.llama_cpp.process import Json, ModelProcess, Replies, WithModelProcess
 from lsp_ai.base.errors import Unavailable
 from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, RawPrompt
 from lsp_ai.config.models import LlamaCpp
@@ -13,21 +13,13 @@ from lsp_ai.config.models import LlamaCpp
 _ALIVE_S = 3.0
 
 
-class InProcess(Backend):
+class InProcess(WithModelProcess):
     settings: LlamaCpp
 
     def __init__(self, settings: LlamaCpp, host: Host) -> None:
         super().__init__(settings, host)
-        self._process = ModelProcess(host.reporter)
+        self.process = ModelProcess(host.reporter)
         self._info: ModelInfo | None = None
-
-    @property
-    def downloading(self) -> bool:  # type: ignore[override]
-        return self._process.downloading
-
-    @property
-    def needs_restart(self) -> bool:  # type: ignore[override]
-        return not self._process.ready
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         if info := self._info:
@@ -35,7 +27,7 @@ class InProcess(Backend):
                 await asyncio.wait_for(self.count([]), _ALIVE_S)
                 return info
         order = {"settings": self.settings.model_dump(), "markers": list(markers)}
-        reply = self._noted(await self._process.start(order, self.settings.timeout))
+        reply = self._noted(await self.process.start(order, self.settings.timeout))
         self._info = ModelInfo(
             reply["name"],
             raw=True,
@@ -53,7 +45,7 @@ class InProcess(Backend):
         self.host.trace.write("request", backend="llama_cpp", prompt=request.prompt.text, max_tokens=request.max_tokens)
         text = ""
         try:
-            with self._process.call(message) as replies:
+            with self.process.call(message) as replies:
                 while True:
                     fields = (await self._next(replies))["chunk"]
                     chunk = Chunk(**fields | {"counted": Counts(*fields["counted"]), "shape": "in process"})
@@ -65,15 +57,15 @@ class InProcess(Backend):
             self.host.trace.write("reply", backend="llama_cpp", text=text)
 
     async def prefill(self, request: Request) -> None:
-        with self._process.call(self._job(request) | {"prefill": True}) as replies:
+        with self.process.call(self._job(request) | {"prefill": True}) as replies:
             await self._next(replies)
 
     async def count(self, texts: Sequence[str]) -> list[int]:
-        with self._process.call({"count": list(texts)}) as replies:
+        with self.process.call({"count": list(texts)}) as replies:
             return list((await self._next(replies))["counts"])
 
     async def close(self) -> None:
-        await self._process.close()
+        await self.process.close()
 
     @staticmethod
     def _job(request: Request) -> Json:

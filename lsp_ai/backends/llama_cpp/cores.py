@@ -100,7 +100,10 @@ def _whole(cores: float) -> int:
 
 
 def most_threads() -> int:
-    cpus, limit = allowed_cpus(), quota()
+    return _most_threads(allowed_cpus(), quota())
+
+
+def _most_threads(cpus: frozenset[int], limit: Quota | None) -> int:
     threads = min(_MOST_THREADS, max(_fast_cores(cpus), min(2, len(cpus))))
     return max(1, min(threads, _whole(limit.cores))) if limit else threads
 
@@ -168,8 +171,8 @@ class Cores:
             old, self._sample = self._sample, Sample.of(self._process)
             if self._sample.cpus:  # a sandbox may hide them
                 self._follow(Load.between(old, self._sample), self._sample.at_s - old.at_s)
-            self._threads = max(1, min(self._most or most_threads(), _whole(self._free)))
-            limit = self._sample.quota
+            cpus, limit = frozenset(self._sample.cpus) or allowed_cpus(), self._sample.quota
+            self._threads = max(1, min(self._most or _most_threads(cpus, limit), _whole(self._free)))
             self._spare = self._free >= _WORTH_A_THREAD * min(1.0, limit.cores if limit else 1.0)
 
     def _follow(self, load: Load, seconds: float) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import lsp_ai
+from lsp_ai.backends.base import Backend
 from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
@@ -151,3 +152,15 @@ class ModelProcess:
             self._progress(title, None)
         for replies in self._replies.values():
             replies.put_nowait({"error": reason, "gone": True})
+
+
+class WithModelProcess(Backend):
+    process: ModelProcess
+
+    @property
+    def downloading(self) -> bool:  # type: ignore[override]
+        return self.process.downloading
+
+    @property
+    def needs_restart(self) -> bool:  # type: ignore[override]
+        return not self.process.ready

@@ -14,26 +14,18 @@ from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.llama_cpp import engines
 from lsp_ai.backends.llama_cpp.cores import WINDOW_S, Cores, most_threads
-from lsp_ai.backends.llama_cpp.process import LOAD_S, ModelProcess
+from lsp_ai.backends.llama_cpp.process import LOAD_S, ModelProcess, WithModelProcess
 from lsp_ai.base.errors import BackendError
 from lsp_ai.config import models
 
 
-class Served(LlamaServer):
+class Served(LlamaServer, WithModelProcess):
     def __init__(self, settings: models.LlamaCpp, host: Host) -> None:
         self._model, self._key = settings, secrets.token_urlsafe(32)
         super().__init__(models.LlamaServer(type="llama_server", auth_token=SecretStr(self._key)), host)
-        self._process = ModelProcess(host.reporter)
+        self.process = ModelProcess(host.reporter)
         self._server: psutil.Process | None = None
         self._cores = Cores(settings.n_threads)
-
-    @property
-    def downloading(self) -> bool:  # type: ignore[override]
-        return self._process.downloading
-
-    @property
-    def needs_restart(self) -> bool:  # type: ignore[override]
-        return not self._process.ready
 
     @property
     def has_spare_core(self) -> bool:  # type: ignore[override]
@@ -53,14 +45,14 @@ class Served(LlamaServer):
         if not (executable := engines.find_server()):
             raise BackendError(engines.NO_ENGINE)
         order = {"settings": self._model.model_dump(), "executable": executable, "key": self._key}
-        reply = await self._process.start(
+        reply = await self.process.start(
             order | {"threads": self._model.n_threads or most_threads()}, self._model.timeout
         )
         self.root, self._server = reply["url"], psutil.Process(reply["pid"])
         self._cores = Cores(self._model.n_threads, self._server)
 
     async def call(self, request: Request) -> Call:
-        self._process.require_ready()  # its port may be another program's by now
+        self.process.require_ready()  # its port may be another program's by now
         if request.parameters.chat_template or request.parameters.chat_format:
             self.host.reporter.say("`chat_template` and `chat_format` need the `local` extra; using the model's own")
         return await super().call(request)
@@ -68,13 +60,13 @@ class Served(LlamaServer):
     async def before_idle_work(self) -> None:
         while not self.has_spare_core:
             await asyncio.sleep(WINDOW_S)
-        self._process.require_ready()
+        self.process.require_ready()
 
     async def _stop(self) -> None:
         if self._server:
             with contextlib.suppress(psutil.Error):
                 self._server.kill()
-        await self._process.close()
+        await self.process.close()
 
     async def close(self) -> None:
         await self._stop()

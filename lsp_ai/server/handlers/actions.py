@@ -2,17 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Coroutine
+from dataclasses import replace
 from typing import Any
 
 from lsp_ai.actions import catalog
 from lsp_ai.actions.catalog import Diagnostic, Job
-from lsp_ai.actions.runner import Refused
-from lsp_ai.actions.spans import Span
+from lsp_ai.actions.target import Refused, Target
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
 from lsp_ai.server.handlers.completion import accept_hint
-from lsp_ai.server.params import optional, required
+from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.session import Json, Session
+from lsp_ai.text.buffers import Mark
 from lsp_ai.text.documents import Document
 
 
@@ -37,11 +38,13 @@ def code_action(session: Session, params: Any) -> list[Json]:
     data = {"text_document": {"uri": document.uri}, "range": span} | (
         {"diagnostics": diagnostics} if diagnostics else {}
     )
-    session.listed = document
     actions: list[Json] = []
+    session.listed = {}
     for job in _jobs(session, document, data):
+        if job.kind != "chat":
+            session.listed[_name(job.title, data)] = job, Mark(session.engine.buffers, document, job.start, job.end)
         action: Json = {"title": job.title, "data": data} | ({"kind": "quickfix"} if job.title == catalog.FIX else {})
-        if session.client.applies_edits:
+        if session.abilities.applies_edits:
             action["command"] = {"title": job.title, "command": RUN, "arguments": [{"title": job.title, "data": data}]}
         actions.append(action)
     if session.actions:
@@ -49,29 +52,38 @@ def code_action(session: Session, params: Any) -> list[Json]:
     return [action for action in actions if not only or action.get("kind") in only]
 
 
-def _prepare(session: Session, action: Any) -> tuple[Job, Document, Span]:
+def _name(title: str, data: Any) -> str:
+    sides = [position(data, f"range.{side}") for side in ("start", "end")]
+    return repr((title, required(data, "text_document.uri", str), sides))
+
+
+def _prepare(session: Session, action: Any) -> tuple[Job, Document, Target]:
     title, uri = required(action, "title", str), required(action, "data.text_document.uri", str)
-    if not (document := session.engine.workspace.documents.get(uri)):
+    if not (document := session.engine.buffers.documents.get(uri)):
         raise InputError("the action's document is not open")
-    if not (job := next((job for job in _jobs(session, document, action["data"]) if job.title == title), None)):
-        raise InputError(f"there is no action `{title}` here")
-    listed = session.listed
-    if listed and listed.uri == uri and listed.lines is not document.lines and job.kind != "chat":
-        # The range is from when the menu was made.
-        old = next((each for each in _jobs(session, listed, action["data"]) if each.title == title), job)
-        if listed.lines[: old.end.line + 1] != document.lines[: job.end.line + 1]:
+    if listed := session.listed.get(_name(title, action["data"])):  # its range is from when the menu was made
+        job, mark = listed
+        if not mark.is_intact:
             session.window.say(f"{title}: the text has changed since the menu opened; ask again", error=True)
             raise Refused("the text has changed since the action was offered")
-    return job, document, session.engine.runner.span(job, document, session)
+        job = replace(job, start=mark.start, end=mark.end)
+    elif found := [job for job in _jobs(session, document, action["data"]) if job.title == title]:
+        job = found[0]
+    else:
+        raise InputError(f"there is no action `{title}` here")
+    return (
+        job,
+        document,
+        Target(session.engine.buffers, document, *job.place(document, session.abilities.keeps_final_newline)),
+    )
 
 
-def _start(session: Session, job: Job, span: Span, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+def _start(session: Session, job: Job, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
     """With progress, a way to cancel, and one message if it fails."""
     token, task = session.window.begin(job.title, cancellable=True), session.engine.tasks.start(work)
     session.actions[token] = task
 
     def finish(_: object) -> None:
-        session.engine.runner.release(span)
         del session.actions[token]
         session.window.end(token)
         error = None if task.cancelled() else task.exception()
@@ -87,15 +99,14 @@ def _start(session: Session, job: Job, span: Span, work: Coroutine[Any, Any, Any
 def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
     if optional(params, "command.command", str) == CANCEL:
         return dict(params)
-    job, document, span = _prepare(session, params)
+    job, document, target = _prepare(session, params)
 
     async def work() -> Json:
-        text = await session.engine.runner.result(job, document, span)
-        now = session.engine.workspace.documents[document.uri]
+        edit = session.text_edit(*target.replacement(await session.engine.runner.result(job, document, target)))
         action = {key: value for key, value in params.items() if key != "command"}
-        return action | {"edit": session.workspace_edit(now, span.start, span.end, text, versioned=False)}
+        return action | {"edit": {"changes": {document.uri: [edit]}}}
 
-    return _start(session, job, span, work())
+    return _start(session, job, work())
 
 
 async def _outcome_shown(task: asyncio.Task[Any]) -> None:
@@ -116,10 +127,9 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
         return None
     if command != RUN:
         raise InputError(f"there is no command `{command}`")
-    job, document, span = _prepare(session, next(iter(required(params, "arguments", list)), None))
-    task = _start(session, job, span, session.engine.runner.perform(job, document, span, session))
-    # Helix gives up on any request after 20 s. Elsewhere an open request lets `$/cancelRequest` stop the work.
-    if session.client.editor == "helix":
+    job, document, target = _prepare(session, next(iter(required(params, "arguments", list)), None))
+    task = _start(session, job, session.engine.runner.perform(job, document, target, session))
+    if not session.abilities.waits_for_commands:  # elsewhere an open request lets `$/cancelRequest` stop the work
         return None
     reply = asyncio.create_task(_outcome_shown(task))
     reply.add_done_callback(lambda _: task.cancel())  # even if it is cancelled before it starts

@@ -8,7 +8,7 @@ from lsp_ai.base.files import path_of
 from lsp_ai.config import sources, validation
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine, without_models
-from lsp_ai.server.clients import Client
+from lsp_ai.server.abilities import Abilities
 from lsp_ai.server.params import optional
 from lsp_ai.server.session import Flags, Session
 from lsp_ai.server.window import Window
@@ -23,7 +23,7 @@ def _folders(entries: list[Any] | None) -> list[Path]:
     return [path for path in paths if path and path.is_absolute()]
 
 
-def start(params: Any, client: Client, window: Window, flags: Flags) -> Session:
+def start(params: Any, abilities: Abilities, window: Window, flags: Flags) -> Session:
     roots = _folders(optional(params, "workspaceFolders", list)) or _folders(
         [{"uri": optional(params, "rootUri", str)}]
     )
@@ -38,12 +38,12 @@ def start(params: Any, client: Client, window: Window, flags: Flags) -> Session:
         window.say(str(error), error=True)
 
     def improved(uri: str) -> None:
-        if client.our_plugin:
+        if abilities.asks_again:
             window.notify("lspAi/refresh", {"uri": uri})
 
     engine = Engine(settings, roots, window, trace=flags.trace, improved=improved)
     engine.load()
-    return Session(client, window, flags, roots, options, engine)
+    return Session(abilities, window, flags, roots, options, engine)
 
 
 def did_change_configuration(session: Session, params: Any) -> None:

@@ -65,9 +65,9 @@ def did_rename_files(session: Session, params: Any) -> None:
     workspace = session.engine.workspace
     for rename in required(params, "files", list):
         old, new = required(rename, "oldUri", str), required(rename, "newUri", str)
-        if document := workspace.documents.get(old):
+        if document := session.engine.buffers.documents.get(old):
             session.engine.close_document(old)
-            if new not in workspace.documents:
+            if new not in session.engine.buffers.documents:
                 _open(session, new, document.text, document.language, document.version)
         for path in filter(None, (path_of(old), path_of(new))):
             workspace.changed_on_disk(path, str(path))

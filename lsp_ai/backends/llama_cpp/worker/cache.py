@@ -1,11 +1,11 @@
 """Evaluate tokens, reusing the KV state of several recent places and the logits of recent positions."""
 
 import time
-from collections import OrderedDict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Logits, Native
@@ -62,14 +62,11 @@ class Cache:
         self.tokens_per_s: float | None = None
         self.evaluating: list[int] = []  # all that the slot will hold once the batch in flight is done
         self._slots = [_Slot(number) for number in range(native.slots)]  # least recently used first
-        self._rows: OrderedDict[tuple[int, ...], Row] = OrderedDict()
+        self._rows: MutableMapping[tuple[int, ...], Row] = LRUCache(_REMEMBERED_ROWS)
 
     def row(self, tokens: Sequence[int]) -> Row | None:
         """The row after these tokens, if it was computed lately."""
-        key = tuple(tokens)
-        if row := self._rows.get(key):
-            self._rows.move_to_end(key)
-        return row
+        return self._rows.get(tuple(tokens))
 
     def held(self, tokens: list[int]) -> int:
         return max(common_prefix_length(slot.tokens, tokens) for slot in self._slots)
@@ -95,16 +92,10 @@ class Cache:
                 slot.tokens += tokens[start:end]
                 self._measure(end - start, time.perf_counter() - began)
                 for length, logits in enumerate(rows, first_output + 1):
-                    self._remember(tuple(tokens[:length]), Row.of(logits))
+                    self._rows[tuple(tokens[:length])] = Row.of(logits)
                 if last:
                     return
             yield
-
-    def _remember(self, key: tuple[int, ...], row: Row) -> None:
-        self._rows[key] = row
-        self._rows.move_to_end(key)
-        if len(self._rows) > _REMEMBERED_ROWS:
-            self._rows.popitem(last=False)
 
     def _batch_tokens(self, seconds: float) -> int:
         fitting = int((self.tokens_per_s or 0) * seconds) // _SMALLEST_BATCH_TOKENS * _SMALLEST_BATCH_TOKENS

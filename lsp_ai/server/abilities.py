@@ -1,0 +1,87 @@
+"""What the client can take, worked out once. No other module knows an editor's name."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from lsp_ai.server.params import optional
+from lsp_ai.text.documents import Encoding
+
+
+@dataclass(frozen=True)
+class Abilities:
+    # What it declares.
+    encoding: Encoding = "utf-16"
+    progress: bool = False
+    applies_edits: bool = False
+    versioned_edits: bool = False
+    watches_files: bool = False
+    asks_again: bool = False  # on every key, and on `lspAi/refresh`
+    takes_edits: bool = False  # suggestions may do more than insert at the cursor
+    # What we know of it.
+    menu: Literal["standard", "edit", "snippet", "word", "label"] = "standard"  # the shape of an item
+    only_menu: bool = False  # and whole texts on each change
+    menu_waits_for_all_servers: bool = False
+    reports_our_insertions: bool = True
+    waits_while_typing: bool = False  # it sends no new request when the user types on, so a waiting one must keep up
+    explicit_patience_s: float | None = None  # set if it marks the requests that it makes by itself as explicit too
+    blocks_on_resolve: bool = False  # it resolves every action if it may
+    waits_for_commands: bool = True
+    keeps_line_ends: bool = True  # else it holds lines without their ends, and would keep a CR as text
+    keeps_final_newline: bool = False
+    shows_progress_text: bool = True
+    long_messages: bool = True
+    message_gap_s: float = 0.0
+
+
+_KNOWN = Abilities(waits_while_typing=True, shows_progress_text=False)
+_MICRO = replace(_KNOWN, encoding="micro", only_menu=True, keeps_line_ends=False)
+_EDITORS = {
+    # It gives up on any request after 20 s, and freezes during a resolve.
+    "helix": replace(
+        _KNOWN,
+        menu="edit",
+        explicit_patience_s=1.0,
+        blocks_on_resolve=True,
+        waits_for_commands=False,
+        keeps_final_newline=True,
+    ),
+    "neovim": replace(
+        _KNOWN,
+        menu="snippet",
+        menu_waits_for_all_servers=True,
+        versioned_edits=True,
+        blocks_on_resolve=True,
+        keeps_line_ends=False,
+        keeps_final_newline=True,
+        long_messages=False,
+    ),
+}
+# It loses the third of three messages that arrive together.
+_MICRO_LSP = replace(_MICRO, menu="label", reports_our_insertions=False, message_gap_s=0.15)
+_MLSP = replace(_MICRO, menu="word")
+
+
+def abilities_of(params: Any) -> Abilities:
+    def can(path: str) -> bool:
+        return bool(optional(params, f"capabilities.{path}", bool))
+
+    name, declared = optional(params, "clientInfo.name", str), optional(params, "capabilities", dict) or {}
+    text = optional(declared, "textDocument", dict) or {}
+    # Neither of micro's plugins names itself. Both declare hover, and nothing about the window or the workspace.
+    if not name and list(declared) == ["textDocument"] and "hover" in text and "inlineCompletion" not in text:
+        return _MLSP if "completion" in text else _MICRO_LSP
+    known, asks_again = _EDITORS.get((name or "").lower(), Abilities()), can("experimental.lspAi.refresh")
+    offered = optional(declared, "general.positionEncodings", list) or []
+    return replace(
+        known,
+        encoding=next((each for each in offered if each in ("utf-32", "utf-8", "utf-16")), "utf-16"),
+        progress=can("window.workDoneProgress"),
+        applies_edits=can("workspace.applyEdit"),
+        versioned_edits=known.versioned_edits or can("workspace.workspaceEdit.documentChanges"),
+        watches_files=can("workspace.didChangeWatchedFiles.dynamicRegistration"),
+        asks_again=asks_again,
+        takes_edits=can("experimental.lspAi.edits"),
+        waits_while_typing=known.waits_while_typing and not asks_again,
+        shows_progress_text=can("window.workDoneProgress") and (known.shows_progress_text or asks_again),
+        long_messages=known.long_messages or can("experimental.lspAi.longMessages"),
+    )
