@@ -78,7 +78,7 @@ class Index:
                     self.idle.set()
                 self._wake.wait_for(lambda: self._updates or self._crawls or self._closed)
                 if self._closed:
-                    return
+                    return self.idle.set()
                 work = self._updates.pop(next(iter(self._updates))) if self._updates else self._crawl_one_file
             try:
                 work()
