@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from lsp_ai.setup.common import write
+from lsp_ai.setup.common import Declined, write
 
 
 def run(args: argparse.Namespace) -> int:
@@ -11,6 +11,11 @@ def run(args: argparse.Namespace) -> int:
     if not args.write:
         print(editor.text(), end="")
         return 0
-    done = [note for path, data in editor.files().items() if (note := write(path, data))]
+    try:
+        files = editor.files()
+    except Declined:
+        print(editor.text(), end="")
+        raise
+    done = [note for path, data in files.items() if (note := write(path, data))]
     print("\n".join([*done, f"Restart {args.editor} to use it."]) if done else "Already set up; nothing was changed.")
     return 0

@@ -12,6 +12,10 @@ from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import decode
 
 
+class Declined(InputError):
+    """The user's file is valid, but we cannot add to it without changing what it means."""
+
+
 @dataclass
 class Finding:
     """What `doctor` learns about one editor."""

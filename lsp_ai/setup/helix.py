@@ -5,14 +5,19 @@ import shutil
 import subprocess
 import tempfile
 import tomllib
+from collections import Counter
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT
 
 from lsp_ai.base.errors import InputError
-from lsp_ai.setup.common import Finding, command, config_home, read_text, shipped
+from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped
+from lsp_ai.text.lexer import lex
 
 EXECUTABLES = ("hx", "helix")
 NAME = "lsp-ai"
@@ -22,6 +27,7 @@ def _path() -> Path:
     return config_home("APPDATA") / "helix" / "languages.toml"
 
 
+@cache
 def _installed_defaults(language: str) -> list[str] | None:
     """Ask the user's own Helix, whose defaults may not be those that we ship."""
     if not (helix := next(filter(None, map(shutil.which, EXECUTABLES)), None)):
@@ -38,36 +44,86 @@ def _name_of(server: Any) -> Any:
     return server.get("name") if isinstance(server, dict) else server
 
 
-def _parse(text: str) -> Any:
+def _meaning(text: str) -> dict[str, Any]:
     try:
-        document = tomlkit.parse(text)
-    except TOMLKitError as error:
+        config = tomllib.loads(text, parse_float=str)  # as text, since NaN differs from itself
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{_path()} is not valid TOML ({error}); it was left as it is") from None
-    languages = document.get("language", [])
+    languages, servers = config.get("language", []), config.get("language-server", {})
     valid = isinstance(languages, list) and all(
         isinstance(each, dict) and isinstance(each.get("language-servers", []), list) for each in languages
     )
-    if not (valid and isinstance(document.get("language-server", {}), dict)):
+    if not (valid and isinstance(servers, dict) and isinstance(servers.get(NAME, {}), dict)):
         raise InputError(f"{_path()} is not laid out as Helix expects; it was left as it is")
-    return document
+    return config
 
 
-def _with_us(text: str) -> str:
-    document = _parse(text)
-    servers = document.setdefault("language-server", tomlkit.table(is_super_table=True))
-    servers.setdefault(NAME, {}).setdefault("command", command())
-    languages = document.setdefault("language", tomlkit.aot())
-    for ours in tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]:
-        name = ours["name"]
+# Each step changes a plain table, or tomlkit's picture of the file, in the same way.
+Step = Callable[[Any], None]
+
+
+def _add_server(config: Any) -> None:
+    config.setdefault("language-server", {}).setdefault(NAME, {}).setdefault("command", command())
+
+
+def _join_languages(usual: dict[str, list[str]], config: Any) -> None:
+    entries = {each["name"]: each for each in config.get("language", ()) if isinstance(each.get("name"), str)}
+    for name in usual.keys() & entries.keys():
+        if (servers := entries[name].get("language-servers")) is None:
+            entries[name]["language-servers"] = usual[name]
+        elif NAME not in map(_name_of, servers):  # the last server's items rank first
+            servers.append({"name": NAME} if isinstance(servers, AoT) else NAME)
+
+
+def _add_languages(usual: dict[str, list[str]], config: Any) -> None:
+    languages = config.setdefault("language", [])
+    for name, servers in usual.items():
         if not any(each.get("name") == name for each in languages):
-            languages.append({"name": name})
-        entry = next(each for each in reversed(languages) if each.get("name") == name)
-        if "language-servers" not in entry:
-            entry["language-servers"] = [*(_installed_defaults(name) or ours["language-servers"][:-1]), NAME]
-        elif NAME not in map(_name_of, entry["language-servers"]):
-            entry["language-servers"].append(NAME)  # the last server's items rank first
-    result = tomlkit.dumps(document)
-    return re.sub(r"\r?\n", "\r\n", result) if "\r\n" in text else result
+            languages.append({"name": name, "language-servers": servers})
+
+
+def _essence(config: dict[str, Any]) -> dict[str, Any]:
+    """To Helix, a server's name and a table that holds only its name are the same."""
+    for language in config.get("language", ()):
+        for index, server in enumerate(servers := language.get("language-servers", ())):
+            servers[index] = NAME if server == {"name": NAME} else server
+    return config
+
+
+def _comments(text: str) -> Counter[str]:
+    return Counter(text[token.start : token.end].strip() for token in lex(text, "toml") if token.kind == "comment")
+
+
+def _changed(text: str, step: Step, addition: dict[str, Any]) -> str:
+    """The first way of writing the step that parses, means just what it should, and keeps every comment."""
+
+    def appended() -> str:
+        return text.rstrip("\n") + "\n\n" * bool(text) + tomlkit.dumps(addition)
+
+    def edited() -> str:
+        step(document := tomlkit.parse(text if text.endswith("\n") else text + "\n"))
+        return tomlkit.dumps(document)
+
+    step(wanted := _meaning(text))
+    ways: list[Callable[[], str]] = [lambda: text, appended, edited]
+    for way in ways:
+        with contextlib.suppress(InputError, TOMLKitError, ValueError, TypeError, KeyError):
+            if _essence(_meaning(result := way())) == _essence(wanted) and _comments(result) == _comments(text):
+                return result
+    raise Declined(f"{_path()} cannot be changed safely, and was left as it is; merge the above into it by hand")
+
+
+def _with_us(original: str) -> str:
+    usual = {
+        each["name"]: [*(_installed_defaults(each["name"]) or each["language-servers"][:-1]), NAME]
+        for each in tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]
+    }
+    theirs = [each.get("name") for each in _meaning(original).get("language", ())]
+    new = [{"name": name, "language-servers": servers} for name, servers in usual.items() if name not in theirs]
+    text = _changed(original.replace("\r\n", "\n"), partial(_join_languages, usual), {})
+    text = _changed(text, _add_server, {"language-server": {NAME: {"command": command()}}})
+    text = _changed(text, partial(_add_languages, usual), {"language": new})
+    return text.replace("\n", "\r\n") if "\r\n" in original else text
 
 
 def text() -> str:
@@ -79,7 +135,7 @@ def files() -> dict[Path, bytes]:
 
 
 def check() -> Finding:
-    config = _parse(read_text(_path())).unwrap()
+    config = _meaning(read_text(_path()))
     server = config.get("language-server", {}).get(NAME)
     if not isinstance(server, dict):
         return Finding(None)

@@ -23,7 +23,21 @@ _EXTENSIONS = {
     "shell": "sh bash zsh",
     "sql": "sql",
     "html": "html htm",
-    "css": "css scss",
+    "css": "css",
+    "scss": "scss",
+    "xml": "xml",
+    "clojure": "clj cljs cljc edn",
+    "lisp": "lisp",
+    "elisp": "el",
+    "scheme": "scm ss",
+    "racket": "rkt",
+    "fennel": "fnl",
+    "ocaml": "ml mli",
+    "scala": "scala",
+    "julia": "jl",
+    "perl": "pl pm",
+    "dart": "dart",
+    "r": "r",
     "svelte": "svelte",
     "vue": "vue",
     "json": "json",
@@ -44,11 +58,23 @@ _ALIASES = {
     "sh": "shell",
     "bash": "shell",
     "shellscript": "shell",
+    "zsh": "shell",
+    "makefile": "make",
+    "common-lisp": "lisp",
+    "commonlisp": "lisp",
+    "emacs-lisp": "elisp",
+    "objc": "objective-c",
     "plaintext": "text",
 }
-_COMMENTS = dict.fromkeys(("python", "ruby", "shell", "toml", "yaml", "elixir"), "#") | dict.fromkeys(
-    ("lua", "sql", "haskell"), "--"
-)
+LISPS = ("clojure", "lisp", "elisp", "scheme", "racket", "fennel")
+_BY_SIGN = {
+    "//": "javascript typescript svelte vue astro c cpp objective-c cuda zig java kotlin scala swift csharp dart "
+    "groovy go rust php fsharp scss jsonc",
+    "#": "python ruby perl shell fish dockerfile make toml yaml elixir julia nim r",
+    "--": "lua sql haskell elm",
+    ";": " ".join(LISPS),
+}
+COMMENT_SIGNS = {language: sign for sign, languages in _BY_SIGN.items() for language in languages.split()}
 
 PROSE = frozenset({"markdown", "text", "gitcommit", "git-commit", "rst", "org", "asciidoc"})
 
@@ -62,4 +88,4 @@ def language_of(name: str, path: PurePath | None = None) -> str:
 
 
 def line_comment(language: str) -> str:
-    return _COMMENTS.get(language, "//")
+    return COMMENT_SIGNS.get(language, "//")
