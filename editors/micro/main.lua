@@ -11,7 +11,7 @@ local BYTES_PER_MS = 10000 -- the whole text is sent on each change, so a large 
 
 local sent = {} -- by path: the text that the server has
 local seen = { edits = nil, place = nil, path = nil }
-local shown -- { text, place, message }
+local shown -- { text, place, message, dedent }
 local accepted = false
 local progress = {} -- { title, message }
 
@@ -34,10 +34,12 @@ local function hide()
   shown = nil
 end
 
-local function show(pane, text)
+-- `dedent` is how much of the indentation before the cursor the text replaces.
+local function show(pane, text, dedent)
   local _, breaks = text:gsub("\n", "")
   local preview = text:gsub("\n%s*", " ⏎ "):gsub("\t", " ")
   shown = { text = text, place = placeOf(pane), message = (breaks > 0 and "Tab (" .. breaks + 1 .. " lines): " or "Tab: ") .. preview }
+  shown.dedent = dedent or 0
   micro.InfoBar():Message(shown.message)
 end
 
@@ -83,8 +85,9 @@ local function ask(pane, kind)
     local now = micro.CurPane()
     if result and editable(now) and placeOf(now) == place and not micro.InfoBar().HasPrompt then
       hide()
-      if result.items[1] then
-        show(now, (result.items[1].insertText:gsub("\r\n?", "\n")))
+      local item = result.items[1]
+      if item then
+        show(now, (item.insertText:gsub("\r\n?", "\n")), item.range["end"].character - item.range.start.character)
       end
     end
   end)
@@ -131,7 +134,7 @@ end
 
 -- Typing along shrinks the preview without waiting for the server.
 function preRune(pane, rune)
-  local follows = shown and editable(pane) and shown.place == placeOf(pane) and shown.text:sub(1, #rune) == rune
+  local follows = shown and shown.dedent == 0 and editable(pane) and shown.place == placeOf(pane) and shown.text:sub(1, #rune) == rune
   local before = follows and { text = shown.text:sub(#rune + 1), size = #pane.Buf:Line(pane.Cursor.Y) + #rune }
   seen.following = before
 end
@@ -149,8 +152,12 @@ local function insert(pane, pattern)
     return false
   end
   local text = shown.text:match(pattern) or shown.text
+  local x, y, dedent = pane.Cursor.X, pane.Cursor.Y, shown.dedent
   hide()
-  pane.Buf:Insert(buffer.Loc(pane.Cursor.X, pane.Cursor.Y), text)
+  if dedent > 0 then
+    pane.Buf:Remove(buffer.Loc(x - dedent, y), buffer.Loc(x, y))
+  end
+  pane.Buf:Insert(buffer.Loc(x - dedent, y), text)
   pane:Relocate()
   return true
 end

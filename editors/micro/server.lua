@@ -79,7 +79,7 @@ function server.start(onReady, again)
   end
   job = shell.JobSpawn(strings.TrimSpace(config.GetGlobalOption("lspai.command")), args, onOutput, micro.Log, onExit)
   local capabilities = '{"general":{"positionEncodings":["utf-8"]},"window":{"workDoneProgress":true},'
-    .. '"experimental":{"lspAi":{"refresh":true}}}'
+    .. '"experimental":{"lspAi":{"refresh":true,"edits":true}}}'
   local params = '{"clientInfo":{"name":"micro-lspai"},"processId":%d,"rootUri":%s,"capabilities":%s}'
   server.request("initialize", params:format(os.Getpid(), quote(uriOf((os.Getwd()))), capabilities), function()
     server.notify("initialized", "{}")

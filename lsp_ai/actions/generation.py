@@ -11,7 +11,7 @@ from lsp_ai.backends.base import Request
 from lsp_ai.base.errors import BackendError, ContextOverflow, InputError
 from lsp_ai.base.masking import mask
 from lsp_ai.base.model_io import Finish, Message, Prompt
-from lsp_ai.cleanup import wrapping
+from lsp_ai.cleanup import unwrapping
 from lsp_ai.config.parameters import Parameters, PostProcess
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
@@ -20,7 +20,8 @@ from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, 
 from lsp_ai.prompting.style import Style, style_of
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
-from lsp_ai.text.strings import before_any, to_lf
+from lsp_ai.text.languages import PROSE
+from lsp_ai.text.strings import before_any
 
 MAX_TOKENS = 2048
 _SHARES, _SHARES_WITHOUT_CONTEXT = (0.35, 0.3), (0.5, 0.0)  # of the budget: for the suffix, and for context
@@ -36,24 +37,40 @@ class Generation:
     end: Point
     values: Mapping[str, str] = field(default_factory=dict)  # placeholders beyond the usual ones
     turns: Sequence[Message] = ()
-    reply: str = ""
+    pieces: list[str] = field(default_factory=list)  # of the reply
     finish: Finish | None = None
     usage: Usage = field(default_factory=Usage)
     style: Style = field(default_factory=lambda: Style("chat"))
 
-    def processed(self, post: PostProcess) -> str | None:
+    @property
+    def reply(self) -> str:
+        return before_any("".join(self.pieces), self.parameters.stop)
+
+    @property
+    def selected(self) -> str:
+        return self.document.between(self.start, self.end)
+
+    def answer(self) -> str:
+        """The reply without control codes and reasoning."""
+        own, language = self.selected, self.document.language
+        text = unwrapping.without_codes(self.reply, own or self.document.line(self.start.line))
+        return unwrapping.without_reasoning(text, language, own, chat=self.style.kind == "chat")
+
+    def processed(self, post: PostProcess, *, keep_fence: bool = False) -> str | None:
         """None if the extractor finds nothing."""
-        document, chat = self.document, self.style.kind == "chat"
-        text = to_lf(wrapping.without_reasoning(self.reply))
+        document, chat, text = self.document, self.style.kind == "chat", self.answer()
         if chat or not self.style.sees_suffix:
             if (extracted := post.extract(text)) is None:
                 return None
             text = extracted
-        if self.start != self.end:  # a rewrite may well repeat what stands around it
-            return text if chat else text[: cleanup.at_marker(text, cleanup.Site("", "", document.language))]
         site = cleanup.Site.around(
             document, self.start, self.end, post.remove_duplicate_start, post.remove_duplicate_end
         )
+        if chat and not (keep_fence or document.language in PROSE):
+            code = unwrapping.fenced_code(text, document.language, self.selected, amid_talk=False)
+            text = text if code is None else code + "\n" * self.selected.endswith("\n")
+        if self.start != self.end:  # a rewrite may well repeat what stands around it
+            return text if chat else text[: cleanup.at_marker(text, site, self.selected)]
         return cleanup.without_overlap(text, replace(site, chat=chat))
 
 
@@ -61,11 +78,12 @@ class Generator:
     def __init__(self, workspace: Workspace, sources: Sequence[str], stats: Stats) -> None:
         self._workspace, self._sources, self._stats = workspace, sources, stats
 
-    async def run(self, generation: Generation) -> AsyncGenerator[None, None]:
-        """Yields each time that the generation's `reply` has grown."""
+    async def run(self, generation: Generation) -> AsyncGenerator[str, None]:
+        """Yields each piece by which the generation's `reply` has grown."""
         if reason := self._workspace.why_private(generation.document):
             raise InputError(f"this file is never sent to a model: {reason}")
         model, usage = generation.model, generation.usage
+        tail, reach = "", max(map(len, generation.parameters.stop), default=1)
         self._stats.add(model.name, "requests")
         try:
             for shrinks in range(_SHRINKS + 1):
@@ -76,15 +94,12 @@ class Generator:
                 try:
                     async with aclosing(model.stream(request, usage)) as chunks:
                         async for chunk in chunks:
-                            whole = generation.reply + chunk.text
-                            generation.reply, generation.finish = (
-                                before_any(whole, parameters.stop),
-                                chunk.finish or generation.finish,
-                            )
-                            if generation.reply != whole:
+                            generation.pieces.append(chunk.text)
+                            generation.finish, tail = chunk.finish or generation.finish, tail[-reach:] + chunk.text
+                            if before_any(tail, parameters.stop) != tail:
                                 generation.finish = "stop"
                                 break
-                            yield
+                            yield chunk.text
                     self._stats.answered(model.name, usage.total_s)
                     return
                 except ContextOverflow:
@@ -100,8 +115,7 @@ class Generator:
         model, parameters = generation.model, generation.parameters
         info = await model.ready()
         document = model.redacted(generation.document, generation.start)
-        selected = generation.document.between(generation.start, generation.end)
-        if model.backend.remote and mask(document.between(generation.start, generation.end)) != selected:
+        if model.backend.remote and mask(document.between(generation.start, generation.end)) != generation.selected:
             # The reply would come back with the mask in the key's place.
             raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         style = generation.style = Style("chat") if generation.turns else style_of(info, parameters)

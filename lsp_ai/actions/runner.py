@@ -2,18 +2,18 @@
 
 import asyncio
 import contextlib
-import textwrap
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from lsp_ai.actions import catalog, chat
+from lsp_ai.actions import chat
 from lsp_ai.actions.catalog import Job
 from lsp_ai.actions.generation import Generation, Generator
+from lsp_ai.actions.layout import laid_out
 from lsp_ai.actions.target import Editor, Refused, Target
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import InputError, LspAiError, Superseded
 from lsp_ai.base.reporter import Reporter
-from lsp_ai.cleanup import wrapping
+from lsp_ai.cleanup import unwrapping
 from lsp_ai.models.model import Model
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
@@ -43,9 +43,8 @@ class Runner:
         try:
             async with contextlib.aclosing(self.generator.run(generation)) as growing:
                 async for _ in growing:
-                    reply = _spoken(generation.reply)
-                    if streaming and reply and now_s() - last >= _STREAM_EVERY_S:
-                        fresh, sent = (chat.OPENING + reply)[len(sent) :], chat.OPENING + reply
+                    if streaming and now_s() - last >= _STREAM_EVERY_S and (reply := _spoken(generation)):
+                        fresh, sent = target.rest_of(chat.OPENING + reply, sent), chat.OPENING + reply
                         writing = asyncio.create_task(target.write(fresh, editor))
                         streaming = await asyncio.shield(writing)  # a cancel must not lose track of an edit
                         last = now_s()
@@ -54,7 +53,7 @@ class Runner:
                 await writing
                 await target.write(chat.CLOSING, editor)
             raise
-        await target.write(self._chat_text(generation)[len(sent) :], editor)
+        await target.write(target.rest_of(self._chat_text(generation), sent), editor)
 
     def _generation(self, job: Job, document: Document) -> Generation:
         turns = chat.turns(to_lf(document.text), job.trigger) if job.kind == "chat" else []
@@ -67,7 +66,7 @@ class Runner:
         return Generation(self.model(job.model), job.parameters, document, job.start, job.end, values, turns)
 
     def _chat_text(self, generation: Generation) -> str:
-        if not (reply := _spoken(generation.reply)):
+        if not (reply := _spoken(generation)):
             raise Refused("the model's reply was empty; if it reasons first, raise `max_tokens`")
         if generation.finish == "length":
             self.reporter.say("the reply was cut off at `max_tokens`")
@@ -93,7 +92,7 @@ class Runner:
         replaces = job.start != job.end or job.kind == "built_in"
         if generation.finish == "length" and replaces:
             raise Refused("the reply was cut off, so nothing was changed; raise `max_tokens`", generation.reply)
-        text = _laid_out(job, generation.reply) if job.kind == "built_in" else generation.processed(job.post_process)
+        text = laid_out(job, generation) if job.kind == "built_in" else generation.processed(job.post_process)
         if text is None:
             raise Refused("the `extractor` found nothing in the reply, so nothing was changed", generation.reply)
         if not text.strip():
@@ -101,28 +100,7 @@ class Runner:
         return text
 
 
-def _spoken(reply: str) -> str:
-    """Without reasoning, and without an end that might yet turn out to be the start of it."""
-    text = to_lf(wrapping.without_reasoning(reply))
-    return (
-        ""
-        if any(tag.startswith(text.strip()) for tag in ("<think>", "<thinking>", "<reasoning>"))
-        else text.strip("\n").rstrip()
-    )
-
-
-def _laid_out(job: Job, reply: str) -> str:
-    """A built-in action's code, as whole lines at the job's indentation."""
-    reply = to_lf(wrapping.without_reasoning(reply))
-    code = textwrap.dedent(wrapping.fenced_code(reply) or reply).strip("\n").replace("<CURSOR>", "").rstrip()
-    if not code:
-        return ""
-    below = job.start == job.end and job.start.column > 0
-    if job.title == catalog.DOCUMENT and below:  # Python: keep the docstring alone, even if the code came with it
-        code = '"""' + code.split('"""')[code.count('"""') > 1] + '"""'
-        head, _, rest = code.partition("\n")
-        code = f"{head}\n{textwrap.dedent(rest)}" if rest else head
-    # The first line sets the depth: a later one, such as a closer, may stand further out.
-    depth = code[: len(code) - len(code.lstrip())]
-    code = textwrap.indent(code, job.indent.removesuffix(depth))
-    return code if job.start != job.end else "\n" + code if below else code + "\n"
+def _spoken(generation: Generation) -> str:
+    """Without an end that might yet turn out to be the start of reasoning."""
+    text = generation.answer()
+    return "" if unwrapping.may_start_reasoning(text) else text.strip("\n").rstrip()

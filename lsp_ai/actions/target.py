@@ -50,6 +50,15 @@ class Target(Mark):
             raise Refused("the text changed while the model was working, so its reply is only in the log", text)
         return self._buffers.documents[self.uri], Replacement(self.start, self.text, text)
 
+    def rest_of(self, text: str, written: str) -> str:
+        """What to write after `written`. If that turns out to have been reasoning, the range goes back over it."""
+        if text.startswith(written):
+            return text[len(written) :]
+        document = self._buffers.documents[self.uri] if self.is_intact and not self._unreported else None
+        if document and document.before(self.start, len(written)) == written:
+            self.start, self.text = document.start_of(written, self.start), written
+        return text
+
     async def write(self, text: str, editor: Editor) -> bool:
         """Replace the range, which then stands after the text. False if the editor never reported the change."""
         for _ in range(_ATTEMPTS):

@@ -30,7 +30,7 @@ class Frames:
         self._line: list[bytes] = []
         self._value: list[bytes] = []  # the lines of a value that is not whole yet
         self._size = 0
-        self._started = self._after_cr = False
+        self._started = self._after_cr = self._done = False
 
     def feed(self, data: bytes) -> list[Any]:
         self._size += len(data)
@@ -60,6 +60,8 @@ class Frames:
 
     def _take(self, line: bytes) -> list[Any]:
         line = line.removeprefix(b"\xef\xbb\xbf").strip()
+        if self._done:  # whatever follows is not part of the reply
+            return []
         if not line:
             return self._end_event() if self._started else []
         if field := _FIELD.fullmatch(line):
@@ -68,6 +70,7 @@ class Frames:
                 return []
             line = field[2] if field[1] == b"data" else b'{"error":%s}' % field[2]
             if line == b"[DONE]":
+                self._done = True
                 return [*self._end_event(), DONE]
         if not self._value and (value := _parse(line)) is not _INCOMPLETE:
             self._started = True

@@ -1,6 +1,7 @@
 """Read text, usage and errors from a reply's frames. The reader is chosen by each frame's shape, never by URL."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -22,8 +23,20 @@ _OVERFLOW = (
     "exceeds the maximum number of tokens",
     "too large for model",
     "greater than the context length",
+    "context size has been exceeded",
+    "exceeds the context window",
+    "exceed context window",
+    "exceed context limit",
+    "maximum prompt length",
+    "maximum model length",
 )
-_FILTERED = ("content_filter", "refusal", "safety", "recitation", "prohibited_content", "blocklist", "spii", "error")
+# Finish reasons, in lower case and without signs. A reply that ends for any other reason may be missing its end.
+_NO_REASON = ("", "none", "null", "finishreasonunspecified")
+_NORMAL_END = re.compile(
+    r"(?:eos|eog|eot|stop|word|end)(?:of)?(?:token|sequence|string|word|turn|text|id)?(?:found|reached)?"
+    r"|stopped|completed?|finish(?:ed)?|done|success|normal|load"
+)
+_OUT_OF_TOKENS = re.compile(r"length|^limit$|max\w*tokens|tokenlimit|window")
 _ADVICE = {
     401: "check the API key",
     402: "check the account's credit",
@@ -46,7 +59,7 @@ def at(value: Any, *path: str | int) -> Any:
 
 
 def _text(value: Any) -> str:
-    return without_surrogates(value) if isinstance(value, str) else ""
+    return value if isinstance(value, str) else ""
 
 
 def _list(value: Any) -> list[Any]:
@@ -64,11 +77,13 @@ def _plus(count: int | None, *more: int | None) -> int | None:
 
 
 def _finish(reason: Any) -> Finish | None:
-    if not (reason := _text(reason).lower()) or reason == "finish_reason_unspecified":
+    if (name := re.sub(r"[^a-z]", "", _text(reason)[:100].lower())) in _NO_REASON:
         return None
-    if reason in _FILTERED:
-        raise BackendError(f"the provider stopped the reply ({reason})")
-    return "length" if reason in ("length", "limit", "max_tokens", "model_length") or "window" in reason else "stop"
+    if _OUT_OF_TOKENS.search(name):
+        return "length"
+    if not _NORMAL_END.fullmatch(name):
+        raise BackendError(f"the provider stopped the reply ({one_line(_text(reason), 60)}), so it was not used")
+    return "stop"
 
 
 def error_in(body: Any, status: int = 200, retry_after_s: float | None = None) -> LspAiError | None:
@@ -98,6 +113,7 @@ class Reply:
         self.streamed = False  # a frame was of a kind that only streams have
         self.positions: list[logprobs.Position] = []  # the last frame's tokens, if it lists their rivals
         self._anthropic_input: Json = {}
+        self._half = ""  # of a character that the server has cut between two frames
 
     def read(self, frame: Any) -> Chunk:
         if error := error_in(frame):
@@ -121,9 +137,16 @@ class Reply:
             chunk = Chunk(finish="stop" if frame.get("done") is True else None)
         else:
             raise BackendError(one_line(f"unknown reply shape, with the keys {', '.join(frame) or '(none)'}", 200))
+        if self._half or not chunk.text.isascii():
+            chunk = replace(chunk, text=self._whole_characters(chunk))
         self.finished = self.finished or chunk.finish is not None
         counts = self._usage(frame)
         return replace(chunk, reported=counts) if any(counts) else chunk  # Ollama's running counts are all zero
+
+    def _whole_characters(self, chunk: Chunk) -> str:
+        text = self._half + chunk.text
+        self._half = text[-1] if "\ud800" <= text[-1] <= "\udbff" and not chunk.finish else ""
+        return text.removesuffix(self._half).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def _open_ai(self, frame: Json) -> Chunk:
         choice = at(frame, "choices", 0)

@@ -5,19 +5,17 @@ Over-cleaning is the worse fault, so a rule acts only on evidence from the text 
 
 from collections.abc import Callable
 
-from lsp_ai.cleanup import overlap, scope, wrapping
+from lsp_ai.cleanup import fitting, overlap, scope
 from lsp_ai.cleanup.site import Site
 from lsp_ai.cleanup.stops import at_marker, at_runaway, at_unfinished_line
-from lsp_ai.text.strings import to_lf
 
 __all__ = ["Site", "at_marker", "trim", "unwrap", "without_overlap"]
 
 # Each turns the reply, from its start, into text that could be typed at the cursor.
 REWRITES: tuple[Callable[[str, Site], str], ...] = (
-    wrapping.drop_reasoning,
-    wrapping.keep_fenced_code,
-    wrapping.drop_echo,
-    wrapping.match_indentation,
+    fitting.drop_wrappers,
+    fitting.drop_echo,
+    fitting.match_indentation,
 )
 # Each says where the suggestion ends for good, or None. They run in this order, each on what is left.
 STOPS: tuple[Callable[[str, Site], int | None], ...] = (
@@ -34,14 +32,14 @@ OVERLAPS = (overlap.at_closer_on_line, overlap.at_following_lines, overlap.at_re
 
 
 def without_overlap(text: str, site: Site) -> str:
-    text = wrapping.drop_echo(text, site)
+    text = fitting.drop_echo(text, site)
     for stop in OVERLAPS if site.chat else (at_marker, *OVERLAPS):
         text = text[: stop(text, site)]
     return text
 
 
 def unwrap(reply: str, site: Site) -> str:
-    text = to_lf(reply)
+    text = reply
     for rewrite in REWRITES:
         text = rewrite(text, site)
     return text

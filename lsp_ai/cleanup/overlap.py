@@ -1,8 +1,10 @@
 """Stop where the reply runs into text that already stands after the cursor."""
 
 import re
+from itertools import islice
 
-from lsp_ai.cleanup.site import Site, is_open, is_open_string, lex, unmatched
+from lsp_ai.cleanup.site import MOST_CHECKS, Site, is_open
+from lsp_ai.text.lexer import lex, open_at_end, unmatched
 from lsp_ai.text.strings import indent_of, is_word
 
 _CLOSING_TAG = re.compile(r"\s*</([\w.-]+)>")
@@ -24,14 +26,15 @@ def at_closer_on_line(text: str, site: Site) -> int | None:
     if not site.remove_duplicate_end:
         return None
     whole, start = site.line + text, len(site.line)
-    string = next((token for token in lex(site.line, site.language) if is_open_string(token[0])), None)
-    if string and site.rest_of_line.startswith(quote := string[0][0]):
-        token = next((token for token in lex(whole, site.language) if token.start() == string.start()), None)
-        # A quote inside an f-string's braces opens another string.
-        nested = token and whole[: token.start()].endswith("f") and token[0].count("{") > token[0].count("}")
-        if not token or nested or is_open_string(token[0]):
+    string = open_at_end(site.line, site.language)
+    if string and string.kind == "string" and site.rest_of_line.startswith(string.opener[-1]):
+        token = next((token for token in lex(whole, site.language) if token.start == string.start), None)
+        if not token or token.is_open:
             return None
-        return max(0, token.end() - (3 if token[0].startswith(quote * 3) else 1) - start)
+        inside = whole[token.start : token.end]
+        # A quote inside an f-string's braces opens another string.
+        nested = whole[: token.start].endswith("f") and inside.count("{") > inside.count("}")
+        return None if nested else max(0, token.end - len(token.closer) - start)
     extra = unmatched(whole, site.language, start)[0]
     if not extra or not (ahead := _closers_ahead(site)):
         return None
@@ -40,6 +43,8 @@ def at_closer_on_line(text: str, site: Site) -> int | None:
     if len(extra) <= missing or extra[missing][1] != ahead[0]:
         return None
     end = extra[missing][0] - start
+    if "/" in text[:end].rpartition("\n")[2] and _undecided(text, end, site):
+        return None  # it may yet turn out to stand in a regular expression
     reopens = unmatched(text[end:].partition("\n")[0], site.language)[1][-1:] == [ahead[0]]
     if not text[:end].rpartition("\n")[2].strip() and "\n" in text[:end] and (reopens or _undecided(text, end, site)):
         return None  # `} else {`
@@ -74,8 +79,10 @@ def at_following_lines(text: str, site: Site) -> int | None:
             rows.append((max(0, offset), line.rstrip()))
         offset += len(line) + 1
     whole_lines = len(rows) - (site.finish != "stop" and not text.rstrip(" \t").endswith("\n"))
-    for first, (start, line) in enumerate(rows[:whole_lines]):
-        if line != site.following[0] or _leaves_open(site, text[:start], line):
+    candidates = (first for first in range(whole_lines) if rows[first][1] == site.following[0])
+    for first in islice(candidates, MOST_CHECKS):
+        start, line = rows[first]
+        if _leaves_open(site, text[:start], line):
             continue
         pairs = list(zip((line for _, line in rows[first:whole_lines]), site.following, strict=False))
         same = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))

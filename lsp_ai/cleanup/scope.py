@@ -1,9 +1,11 @@
 """Stop where the reply leaves the code that the cursor is in."""
 
 import re
+from itertools import accumulate
 
-from lsp_ai.cleanup.site import Site, is_open, unmatched
+from lsp_ai.cleanup.site import MOST_CHECKS, Site, is_open
 from lsp_ai.text.languages import PROSE
+from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of
 
 _DEFINITION = re.compile(
@@ -55,15 +57,17 @@ def at_end_of_scope(text: str, site: Site) -> int | None:
     home = lines[first] if first == 0 or not site.line else site.line
     base, enclosing = _depth(home), _enclosing_depth(site, home)
     below = _depth(site.following[0]) if site.following else -1
+    ends, checks, depth = list(accumulate(len(line) + 1 for line in lines)), MOST_CHECKS, _depth(lines[first])
+    body = next((n for n in range(first, len(lines)) if lines[n].strip() and _depth(lines[n]) != depth), len(lines))
     for number in range(max(first, 1), len(lines)):
-        start = len("\n".join(lines[:number])) - len(site.line)
+        start = ends[number - 1] - 1 - len(site.line)
         line, bare = lines[number], lines[number].strip()
         if not bare or (site.finish is None and number == len(lines) - 1):
             continue
         depth = _depth(line)
         if depth >= base:
             starts_another = number > first and depth == base and not lines[number - 1].strip()
-            leaves = starts_another and (base == 0 or bool(_DEFINITION.match(home))) and _has_body(lines[first:number])
+            leaves = starts_another and (base == 0 or bool(_DEFINITION.match(home))) and body < number
         elif _CLOSER.match(bare):
             reopens = opens_block(line) and bool(unmatched(line, site.language)[1])
             leaves = depth <= below and not reopens and site.remove_duplicate_end
@@ -72,11 +76,9 @@ def at_end_of_scope(text: str, site: Site) -> int | None:
             leaves = leaves and not (bare.startswith("#") and site.language in ("c", "cpp", "csharp"))
         if leaves and not _inside_own_brackets(site, text[:start]):
             return start
+        if not (checks := checks - leaves):
+            break
     return None
-
-
-def _has_body(lines: list[str]) -> bool:
-    return len({_depth(line) for line in lines if line.strip()}) > 1
 
 
 def _inside_own_brackets(site: Site, text: str) -> bool:

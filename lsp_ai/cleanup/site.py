@@ -1,17 +1,15 @@
-"""The place where a reply will go, and the brackets and strings around it."""
+"""The place where a reply will go."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 from lsp_ai.base.model_io import Finish
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
-from lsp_ai.text.languages import PROSE, line_comment
+from lsp_ai.text.lexer import lex, unmatched
 
 _NEAR_CHARS = 2000
-CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
+MOST_CHECKS = 32  # of places to stop at, by one rule. Each reads the reply from its start
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,7 @@ class Site:
     after: str
     language: str
     chat: bool = False  # the reply is a chat message, and not a continuation
+    infill: bool = False  # the API wrote the prompt, so its end was not healed
     sees_suffix: bool = True
     stops: tuple[str, ...] = ()
     remove_duplicate_start: bool = True
@@ -46,50 +45,9 @@ class Site:
         return [line.rstrip() for line in self.after.split("\n")[1:] if line.strip()]
 
 
-@cache
-def _lexer(language: str) -> re.Pattern[str]:
-    if language in PROSE:
-        return re.compile(r"[()\[\]{}]")
-    # An apostrophe after a letter is one, unless the letter prefixes a Python string. In Rust a lone one is a lifetime.
-    single = r"'(?:\\.|[^'\\\n])'" if language == "rust" else r"(?:(?<!\w)|(?<=\b[bfrBFR]))'(?:\\.|[^'\\\n])*(?:'|$)"
-    triple = r'""".*?(?:"""|\Z)|' + r"'''.*?(?:'''|\Z)|" if language == "python" else r"/\*.*?\*/|"
-    return re.compile(
-        rf"""{triple}"(?:\\.|[^"\\\n])*(?:"|$)|{single}|`(?:\\.|[^`\\])*(?:`|\Z)"""
-        rf"""|(?<![\\:$]){re.escape(line_comment(language))}[^\n]*|[()\[\]{{}}]""",
-        re.DOTALL | re.MULTILINE,
-    )
-
-
-def lex(text: str, language: str) -> Iterator[re.Match[str]]:
-    """Strings, comments and the brackets outside them."""
-    return _lexer(language).finditer(text)
-
-
-def is_open_string(token: str) -> bool:
-    quote = token[:3] if token[:3] in ('"""', "'''") else token[0]
-    return quote[0] in "\"'`" and (len(token) < 2 * len(quote) or not token.endswith(quote))
-
-
-def unmatched(text: str, language: str, start: int = 0) -> tuple[list[tuple[int, str]], list[str]]:
-    """From `start` on: closers without an opener, with their offsets, and the closers still owed, innermost first."""
-    extra: list[tuple[int, str]] = []
-    owed: list[str] = []
-    for token in lex(text, language):
-        if token.start() < start:
-            continue
-        if token[0] in CLOSER_OF:
-            owed.append(CLOSER_OF[token[0]])
-        elif token[0] in CLOSER_OF.values():
-            if owed:
-                owed.pop()
-            else:
-                extra.append((token.start(), token[0]))
-    return extra, owed[::-1]
-
-
 def is_open(site: Site, text: str) -> bool:
     """Whether the text, typed at the site, leaves a bracket or string of its own unclosed."""
     whole, start = site.line + text, len(site.line)
-    if any(token.start() >= start and is_open_string(token[0]) for token in lex(whole, site.language)):
+    if any(token.start >= start and token.kind == "string" and token.is_open for token in lex(whole, site.language)):
         return True
     return bool(unmatched(whole, site.language, start)[1])

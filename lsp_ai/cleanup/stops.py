@@ -2,7 +2,8 @@
 
 import re
 
-from lsp_ai.cleanup.site import Site, is_open_string, lex
+from lsp_ai.cleanup.site import Site
+from lsp_ai.text.lexer import lex
 
 _MARKER = re.compile(
     r"<[|｜][\w▁]{2,30}[|｜]>|<fim[_-]\w+>|<\[fim-\w+\]>|<(?:file_sep|EOT|MID|SUF|end_of_turn|CURSOR)>"
@@ -13,14 +14,17 @@ _RUNAWAY_LINES = 6  # a table may hold a few equal rows
 _LONGEST_CYCLE_LINES = 5
 
 
-def at_marker(text: str, site: Site) -> int | None:
-    """A marker inside a string that the reply itself closes is the user's data."""
-    starts = [match.start() for match in _MARKER.finditer(text)]
-    starts += [start for stop in site.stops if (start := text.find(stop)) >= 0]
-    for start in sorted(starts):
+def at_marker(text: str, site: Site, own: str = "") -> int | None:
+    """One inside a string that the reply itself closes is the user's data, and so is one that their `own` text has."""
+    found = [(match.start(), match[0]) for match in _MARKER.finditer(text)]
+    found += [(start, stop) for stop in site.stops if (start := text.find(stop)) >= 0]
+    strings = (token for token in lex(site.line + text, site.language) if token.kind == "string")
+    around = next(strings, None) if found else None
+    for start in sorted(start for start, marker in found if marker not in own):
         offset = len(site.line) + start
-        around = next((t[0] for t in lex(site.line + text, site.language) if t.start() < offset < t.end()), " ")
-        if around[0] not in "\"'`" or (is_open_string(around) and site.finish):
+        while around and around.end <= offset:
+            around = next(strings, None)
+        if not (around and around.start < offset) or (around.is_open and site.finish):
             return start
     return None
 
@@ -36,16 +40,16 @@ def at_runaway(text: str, site: Site) -> int | None:
         if line.strip():
             filled.append((line.strip(), offset - 1))
     lines = [line for line, _ in filled]
-    for first in range(len(lines) - 2):
-        for size in range(1, _LONGEST_CYCLE_LINES + 1):
-            cycle, end = lines[first : first + size], first + size
-            while end < len(lines) and lines[end] == cycle[(end - first) % size]:
-                end += 1
-            to_the_limit = site.finish == "length" and end >= len(lines) - 1
-            needed = 3 * size if to_the_limit else max(_RUNAWAY_LINES, 4 * size)
-            if end - first >= needed and end >= len(lines) - 1 and any(char.isalnum() for char in "".join(cycle)):
-                return filled[first + size - 1][1]
-    return None
+    cuts = []
+    for size in range(1, _LONGEST_CYCLE_LINES + 1):
+        for end in (len(lines), len(lines) - 1):  # the last line may be half written
+            first = max(0, end - size)
+            while first > 0 and lines[first - 1] == lines[first - 1 + size]:
+                first -= 1
+            needed = 3 * size if site.finish == "length" else max(_RUNAWAY_LINES, 4 * size)
+            if end - first >= needed and any(char.isalnum() for char in "".join(lines[first : first + size])):
+                cuts.append((first, size))
+    return filled[sum(min(cuts)) - 1][1] if cuts else None
 
 
 def at_unfinished_line(text: str, site: Site) -> int | None:

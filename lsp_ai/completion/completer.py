@@ -13,7 +13,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.completion import choice
+from lsp_ai.completion import branches, choice
 from lsp_ai.completion.blending import STAND_IN_CHANCE
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.pace import Pace
@@ -110,7 +110,14 @@ class Completer:
         self._idle = self._tasks.start(work) if work else None
 
     async def complete(
-        self, document: Document, point: Point, *, explicit: bool, channel: str = "", patience_s: float | None = None
+        self,
+        document: Document,
+        point: Point,
+        *,
+        explicit: bool,
+        channel: str = "",
+        patience_s: float | None = None,
+        may_dedent: bool = False,
     ) -> CompletionResult:
         """Raises `Superseded` on an edit of the document, or a newer request on the same channel.
 
@@ -128,7 +135,7 @@ class Completer:
         if older := requests.get(channel):
             older.cancel()
         self._set_idle_work(None)
-        requests[channel] = self._tasks.start(self._answer(document, point, explicit, patience_s))
+        requests[channel] = self._tasks.start(self._answer(document, point, explicit, patience_s, may_dedent))
         try:
             result = await requests[channel]
         except asyncio.CancelledError:
@@ -148,7 +155,7 @@ class Completer:
         return result.suggestion.source if result.suggestion else next(working, PREDICTOR)
 
     async def _answer(
-        self, document: Document, point: Point, explicit: bool, patience_s: float | None
+        self, document: Document, point: Point, explicit: bool, patience_s: float | None, may_dedent: bool
     ) -> CompletionResult:
         if explicit and not self.models:
             await self._workspace.settled(_INDEX_WAIT_S)
@@ -157,6 +164,8 @@ class Completer:
             result = await choice.for_explicit(request, self._chain, self._settings.confidence)
         else:
             result = await self._answer_key(request, buffer)
+        if may_dedent and (explicit or not buffer.shown.was_dismissed_at(point)):
+            result = await branches.with_branch(request, result, self._chain)
         shown = result.suggestion and buffer.shown.show(result.suggestion, point, asked_for=explicit)
         if shown:
             buffer.rest_of_line = request.site.rest_of_line

@@ -114,7 +114,8 @@ class ReplyCache:
 
     def _site(self, request: CompletionRequest) -> Site:
         style = self._style
-        return replace(request.site, chat=style.kind == "chat", sees_suffix=style.sees_suffix, stops=style.format.stops)
+        chat, infill = style.kind == "chat", style.kind == "infill"
+        return replace(request.site, chat=chat, infill=infill, sees_suffix=style.sees_suffix, stops=style.format.stops)
 
     def _judge(self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest) -> CompletionResult:
         if reply.error:

@@ -23,6 +23,7 @@ from lsp_ai.text.strings import WORD, before_any, first_line
 MAX_TOKENS = 96
 # An editor cancels a request, sends the key and asks again. If the key agrees, the work is still wanted.
 _GRACE_S = 0.03
+_SHORT_CHARS = 512  # each look cleans the whole reply up, so a longer one is looked at ever less often
 
 
 def request_for(frozen: FrozenPrompt, typed: str, closers: str = "") -> Request:
@@ -74,8 +75,8 @@ class StreamedReply:
             site, raw = replace(self._site, finish=self.finish), self._raw
             if self._post.extractor and (site.chat or not site.sees_suffix):
                 raw = (self._post.extract(raw) if self.finish else None) or ""
-            elif site.chat and not self.finish and raw.count("```") < 2:
-                raw = ""  # what has come may be talk, with the code still to follow
+            elif site.chat and not self.finish:
+                raw = ""  # what has come may be talk or reasoning, with the code still to follow
             self._text = cleanup.unwrap(raw, site)
         return self._text
 
@@ -108,7 +109,7 @@ class StreamedReply:
         return self.task
 
     async def _read(self, request: Request, usage: Usage) -> None:
-        logprob = 0.0  # since the last text
+        logprob, next_look = 0.0, 0  # the chance is that of all since the last text
         try:
             async with contextlib.aclosing(self.model.stream(request, usage)) as chunks:
                 async for chunk in chunks:
@@ -117,7 +118,9 @@ class StreamedReply:
                         self._append(chunk, logprob)
                         logprob = 0.0
                     self.finish, self._text = chunk.finish or self.finish, None
-                    self._changed.set()
+                    if self.finish or len(self._raw) >= next_look:
+                        next_look = len(self._raw) + (len(self._raw) // 4 if len(self._raw) > _SHORT_CHARS else 0)
+                        self._changed.set()
                     if (kept := before_any(self._raw[: limits.SUGGESTION_CHARS], request.parameters.stop)) != self._raw:
                         self._raw, self.finish = kept, "length" if len(kept) == limits.SUGGESTION_CHARS else "stop"
                         return

@@ -31,6 +31,7 @@ class Abilities:
     shows_progress_text: bool = True
     long_messages: bool = True
     message_gap_s: float = 0.0
+    honours_ranges: bool = True  # of inline items; else it shows or inserts them at the cursor
 
 
 _KNOWN = Abilities(waits_while_typing=True, shows_progress_text=False)
@@ -54,6 +55,7 @@ _EDITORS = {
         keeps_line_ends=False,
         keeps_final_newline=True,
         long_messages=False,
+        honours_ranges=False,
     ),
 }
 # It loses the third of three messages that arrive together.
@@ -81,6 +83,7 @@ def abilities_of(params: Any) -> Abilities:
         watches_files=can("workspace.didChangeWatchedFiles.dynamicRegistration"),
         asks_again=asks_again,
         takes_edits=can("experimental.lspAi.edits"),
+        honours_ranges=can("experimental.lspAi.edits") or (known.honours_ranges and not asks_again),
         waits_while_typing=known.waits_while_typing and not asks_again,
         shows_progress_text=can("window.workDoneProgress") and (known.shows_progress_text or asks_again),
         long_messages=known.long_messages or can("experimental.lspAi.longMessages"),

@@ -24,13 +24,16 @@ def inline(session: Session, document: Document, point: Point, suggestion: Sugge
         edit = session.text_edit(document, replacement)
         return {"insertText": edit["newText"], "range": edit["range"]}
 
-    if not session.abilities.takes_edits:
-        return [item(Replacement(point, "", text)) for text in texts(suggestion, point)]
-    items = []
+    items, abilities = [], session.abilities
     for each in suggestion.candidates if suggestion else ():
-        if left := [replacement.trimmed() for replacement in each.replacements if not replacement.changes_nothing]:
+        left = [replacement.trimmed() for replacement in each.replacements if not replacement.changes_nothing]
+        if text := each.text_at(point):
+            left = [Replacement(point, "", text)]
+        if left and abilities.takes_edits:
             edits = [session.text_edit(document, replacement) for replacement in left]
             items.append(item(left[0]) | {"id": each.id, "version": each.version, "edits": edits})
+        elif text or (len(left) == 1 and left[0].removed.isspace() and abilities.honours_ranges):
+            items.append(item(left[0]))
     return items
 
 

@@ -61,6 +61,9 @@ class Shown:
         is_at_last_word = len(WORD.findall(shown)) <= 1
         return is_at_last_word or not self._typed.strip()
 
+    def was_dismissed_at(self, point: Point) -> bool:
+        return bool(self.dismissed and self.suggestion and self.suggestion.replacements[0].old_end == point)
+
     def was_dismissed(self, text: str, point: Point) -> bool:
         old = self.suggestion.text_at(point) if self.suggestion and self.dismissed else ""
         return bool(old) and (text.startswith(old) or old.startswith(text))

@@ -88,6 +88,31 @@ KEEP = object()
         ("html", "<p>‸</p>\n", "Hello</p>", "Hello"),
         ("html", "<div>‸</div>\n", "<div>a</div>", KEEP),
         ("html", "<ul>\n  ‸\n</ul>\n", "<li>a</li>\n</ul>\n<p>", "<li>a</li>"),
+        ("javascript", "s.replace(/'/g, ‸)\n", "escape(x)", KEEP),
+        ("javascript", "s.replace(/'/g, ‸)\n", "escape(x))", "escape(x)"),
+        ("javascript", "f(‸)\n", '/[)"]\\//.test(s))', '/[)"]\\//.test(s)'),
+        ("javascript", "f(‸)\n", "g(a / b) / c)", "g(a / b) / c"),
+        ("clojure", "(map inc ‸)\n", "'(1 2 3))", "'(1 2 3)"),
+        ("clojure", "(str ‸)\n", "\\) `(a ~b))", "\\) `(a ~b)"),
+        ("haskell", "f (‸)\n", "g x' (y'))", "g x' (y')"),
+        ("ocaml", "let f (x : ‸) = x\n", "'a list)", "'a list"),
+        ("cpp", "f(‸);\n", "1'000, ')', g(2))", "1'000, ')', g(2)"),
+        ("shell", "n=$((‸))\n", "${#names} + 1))", "${#names} + 1"),
+        ("shell", "echo $(‸)\n", "tr '\\' x)", "tr '\\' x"),
+        ("css", "a { b: url(‸) }\n", "//c.d/e)", "//c.d/e"),
+        ("elm", "f (‸)\n", "a // 2)", "a // 2"),
+        ("go", "f(‸)\n", "`C:\\`)", "`C:\\`"),
+        ("rust", "f(‸)\n", 'r#"")"#)', 'r#"")"#'),
+        ("text", "config['‸']\n", "key']", "key"),
+        ("python", "class A:\n    ‸\n", "    @property", "@property"),
+        ("python", "if a:  # why\n    ‸\n", "    [x] = b", "[x] = b"),
+        ("python", "def f():\n    x = (a\n    ‸\n", "    + b)", KEEP),
+        ("python", "def f():\n    x = a + \\\n    ‸\n", "    b", KEEP),
+        ("c", "void f() {\n    if (a)\n    ‸\n}\n", "    b();", KEEP),
+        ("lua", "do\n  if a then\n  ‸\nend\n", "  b()", KEEP),
+        ("python", "a = ‸\n", "\x1b[4mname\x07", "name"),
+        ("python", "a = ‸\n", "\x1b]0;title\x07'é\u200b'\t# \x9b1m合", "'é\u200b'\t# 合"),
+        ("python", "a = ‸\n", "'<\u200b|fim_prefix|>'", "'<|fim_prefix|>'"),
         ("markdown", "Title\n\n‸\n", "=" * 80, KEEP),
     ],
 )
@@ -106,12 +131,35 @@ def test_continuations(language, marked, reply, text):
         ("def f(xs):\n    ‸\n", "```python\n    for x in xs:\n        g(x)\n```", "for x in xs:\n        g(x)"),
         ("x = ‸\n", "Here is the code:\nf(1)", "f(1)"),
         ("x = ‸\n", "`f(1)`", "f(1)"),
+        ("x = ‸\n", '```python title="a.py" {1}\nf(1)\n```', "f(1)"),
+        ("x = ‸\n", "```f(1)```", "f(1)"),
+        ("x = ‸\n", "```python f(1)```", "f(1)"),
+        ("x = ‸\n", "~~~py\nf(1)\n~~~", "f(1)"),
+        ("x = ‸\n", "```py\nf(1)```", "f(1)"),
+        ("x = ‸\n", "[THINK]Call it.[/THINK]f(1)", "f(1)"),
+        ("x = ‸\n", "Let's call it.\n</think>\n\nf(1)", "f(1)"),
+        ("x = ‸\n", "'</think>'", "'</think>'"),
         ("x = self.‸\n", "self.y", "y"),
         ("x = ‸\n", "<think>\n```py\nwrong\n```\n</think>\n```py\nx = right\n```", "right"),
     ],
 )
 def test_chat_replies(marked, reply, text):
     assert cleaned(marked, reply, "python", chat=True) == text
+
+
+@pytest.mark.parametrize(
+    ("marked", "reply", "text"),
+    [
+        ("class A:\n    ‸", "    @property", "@property"),
+        ("total = ‸", " sum(prices)", "sum(prices)"),
+        ("total = 1 ‸", " # in cents", " # in cents"),
+        ("name = 'a ‸'", " b", " b"),
+    ],
+)
+def test_an_apis_own_infilling_repeats_no_space(start, scripted, marked, reply, text):
+    scripted.reply = says(reply, chat=True)
+    model = {"type": "mistral_fim", "fim_endpoint": f"{scripted.url}/v1/fim/completions"}
+    assert start({"models": {"m": model}, "completion": {"predictor": False}}).complete(marked) == [text]
 
 
 def test_the_rust_servers_switches():

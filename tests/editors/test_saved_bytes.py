@@ -86,3 +86,14 @@ def test_the_real_model(editor, models, user_settings):
     editor.see(" np")
     editor.accept()
     assert editor.saved() == "import os\nimport numpy as np\n"
+
+
+@pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)
+def test_a_branch_takes_back_the_indentation(launch, scripted, user_settings, kind):
+    user_settings(scripted.settings())
+    scripted.reply = continues("if ready:\n    launch()\nelse:  # 41")
+    editor = launch(kind)
+    editor.ask_after("if ready:\n    launch()\n    ")
+    editor.see("# 41")
+    editor.accept()
+    assert editor.saved() == "if ready:\n    launch()\nelse:  # 41\n"

@@ -127,7 +127,7 @@ class HttpBackend(Backend):
                         if isinstance(tokens, list) and not answered:
                             chunk = replace(chunk, counted=Counts(input=len(tokens)))
                         answered = True
-                        yield replace(chunk, text=chunk.text.replace(_INVISIBLE, ""))
+                        yield chunk
                 return
             except Rejected as error:
                 if answered or not self.adapt(error, call):

@@ -39,10 +39,16 @@ class _Asked:
         session, document, cursor = self._session, self.document, self.point
         unasked_patience_s = INSTANT_S if session.abilities.asks_again else None
         patience_s = session.abilities.explicit_patience_s if self._explicit else unasked_patience_s
+        may_dedent = self._channel == "inline" and session.abilities.honours_ranges
         while True:
             try:
                 result = await session.engine.completer.complete(
-                    document, cursor, explicit=self._explicit, channel=self._channel, patience_s=patience_s
+                    document,
+                    cursor,
+                    explicit=self._explicit,
+                    channel=self._channel,
+                    patience_s=patience_s,
+                    may_dedent=may_dedent,
                 )
                 return _Found(document, cursor, result.suggestion)
             except Superseded:

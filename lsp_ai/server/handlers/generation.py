@@ -29,15 +29,12 @@ def _request(session: Session, params: Any) -> tuple[Generation, PostProcess]:
 
 
 async def _run(session: Session, generation: Generation, post: PostProcess, token: str | int | None) -> Json:
-    sent = 0
-    async with aclosing(session.engine.generator.run(generation)) as growing:
-        async for _ in growing:
-            if token is not None and len(generation.reply) > sent:
-                session.window.notify(
-                    "$/progress", {"token": token, "value": {"generatedText": generation.reply[sent:]}}
-                )
-                sent = len(generation.reply)
-    return {"generatedText": session.with_newlines(generation.document, generation.processed(post) or "")}
+    async with aclosing(session.engine.generator.run(generation)) as pieces:
+        async for piece in pieces:
+            if token is not None and piece:
+                session.window.notify("$/progress", {"token": token, "value": {"generatedText": piece}})
+    text = generation.processed(post, keep_fence=True) or ""
+    return {"generatedText": session.with_newlines(generation.document, text)}
 
 
 def generation(session: Session, params: Any) -> Coroutine[Any, Any, Json]:

@@ -2,7 +2,7 @@
 local api = vim.api
 local M = {}
 local namespace = api.nvim_create_namespace('lsp-ai')
-local shown -- { buf, row, col, text, before, after, lines_below }
+local shown -- { buf, row, col, text, before, after, lines_below, dedent }
 
 local function cursor()
   local row, col = unpack(api.nvim_win_get_cursor(0))
@@ -17,6 +17,9 @@ end
 function M.remaining()
   local row, col = cursor()
   if not shown or shown.buf ~= api.nvim_get_current_buf() or row < shown.row or (row == shown.row and col < shown.col) then
+    return nil
+  end
+  if shown.dedent > 0 and (row ~= shown.row or col ~= shown.col) then
     return nil
   end
   local after, lines_below = surroundings(row, col)
@@ -47,16 +50,17 @@ function M.draw()
     return { { line, 'LspAiGhost' } }
   end, vim.split(text, '\n', { plain = true }))
   local row, col = cursor()
-  api.nvim_buf_set_extmark(0, namespace, row, col, {
+  api.nvim_buf_set_extmark(0, namespace, row, col - shown.dedent, {
     id = 1, -- one mark that moves, so nothing flickers
     virt_text = table.remove(lines, 1),
-    virt_text_pos = 'inline',
+    virt_text_pos = shown.dedent > 0 and 'overlay' or 'inline',
     virt_lines = lines,
     hl_mode = 'combine',
   })
 end
 
-function M.show(text)
+--- `dedent` is how much of the indentation before the cursor the text replaces.
+function M.show(text, dedent)
   local buf, row, col = api.nvim_get_current_buf(), cursor()
   if shown and shown.buf ~= buf then
     erase()
@@ -64,6 +68,7 @@ function M.show(text)
   local after, lines_below = surroundings(row, col)
   local before = api.nvim_get_current_line():sub(1, col)
   shown = { buf = buf, row = row, col = col, text = text, before = before, after = after, lines_below = lines_below }
+  shown.dedent = dedent
   M.draw()
 end
 
@@ -75,8 +80,11 @@ function M.accept(part)
   end
   local lines, row, col = vim.split(part(text), '\n', { plain = true }), cursor()
   vim.go.undolevels = vim.go.undolevels -- closes the undo step, so that undo takes back the suggestion alone
-  api.nvim_buf_set_text(0, row, col, row, col, lines)
-  api.nvim_win_set_cursor(0, { row + #lines, (#lines == 1 and col or 0) + #lines[#lines] })
+  local start = col - shown.dedent
+  api.nvim_buf_set_text(0, row, start, row, col, lines)
+  api.nvim_win_set_cursor(0, { row + #lines, (#lines == 1 and start or 0) + #lines[#lines] })
+  shown.col = shown.col - shown.dedent
+  shown.before, shown.dedent = shown.before:sub(1, shown.col), 0
   M.draw()
   return true
 end

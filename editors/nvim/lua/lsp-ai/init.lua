@@ -48,7 +48,7 @@ local function ask(kind)
     if result and at == place() and inserting() then
       local item = result.items[1]
       if item then
-        ghost.show(item.insertText)
+        ghost.show(item.insertText, item.range['end'].character - item.range.start.character)
       else
         ghost.clear()
       end

@@ -1,53 +1,38 @@
-"""Take off what a model puts around its code, and fit the code's indentation to the file."""
+"""Fit the start and the indentation of a reply to its place."""
 
 import re
 from collections import Counter
 from itertools import pairwise
 
+from lsp_ai.cleanup import unwrapping
+from lsp_ai.cleanup.scope import opens_block
 from lsp_ai.cleanup.site import Site
-from lsp_ai.text.languages import PROSE
+from lsp_ai.text.languages import PROSE, line_comment
+from lsp_ai.text.lexer import lex, open_at_end
 from lsp_ai.text.strings import indent_of, is_word, trailing_word
 
-_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(?:</\1>[ \t]*\n*|\Z)", re.DOTALL)
-_FENCED = re.compile(
-    r"^[ \t]*(`{3,})([\w+#.-]*)[ \t]*\n(.*?)(?:\n?[ \t]*\1[ \t]*$|\n`*\Z|\Z)", re.DOTALL | re.MULTILINE
-)
 _INTRODUCTION = re.compile(r"\s*(?:Here(?:'s| is| are)|Sure|Certainly|The (?:missing|completed))\b[^\n]*[:!]\n+")
 _TEMPLATE_LANGUAGES = ("javascript", "typescript", "svelte", "vue", "go", "shell", *PROSE)
 _SHORTEST_ECHO_CHARS = 3
+_HEADER = re.compile(r"\W*(?:if|elif|elsif|else|unless|for|while|until|def|class|module|begin|case|when|repeat)\b")
+_STATEMENT_END = re.compile(r"""[\w)\]};,"'`]$""")
+_CONTINUATION = re.compile(r"[.+*/|&?:=>%\\-]")
 
 
-def without_reasoning(text: str) -> str:
-    return text[match.end() :] if (match := _REASONING.match(text)) else text
-
-
-def fenced_code(text: str) -> str | None:
-    return match[3] if (match := _FENCED.search(text)) else None
-
-
-def drop_reasoning(text: str, site: Site) -> str:
-    match = _REASONING.match(text)
-    is_content = (
-        match and not site.chat and (f"<{match[1]}>" in site.before or not text.lstrip().startswith(f"<{match[1]}>\n"))
-    )
-    return text if is_content else without_reasoning(text)
-
-
-def keep_fenced_code(text: str, site: Site) -> str:
-    """In prose, and inside a comment or docstring, a fence is content."""
-    if not site.chat and "```" not in text:
+def drop_wrappers(text: str, site: Site) -> str:
+    own = site.before + site.after
+    text = unwrapping.without_codes(text, own)
+    text = unwrapping.without_reasoning(text, site.language, "" if site.chat else own, chat=site.chat)
+    if not site.chat and (not text.lstrip().startswith("```") or site.language in PROSE):
         return text
-    match = _FENCED.search(text)
-    if site.language in PROSE:
-        wraps_all = match and site.chat and not match.start() and match[2] in ("markdown", "md", "text")
-        return match[3] if match and wraps_all else text
-    if site.before.count('"""') % 2 or '"""' in text[: match.start() if match else 0]:
-        return text
-    if match and (site.chat or not text[: match.start()].strip()):
-        return match[3]
-    if site.chat and (introduction := _INTRODUCTION.match(text)):
+    if (token := open_at_end(site.before, site.language)) and token.opener in ('"""', "'''", "/*"):
+        return text  # in a docstring, a fence is content
+    code = unwrapping.fenced_code(text, site.language, "", amid_talk=True)
+    if code is not None or site.language in PROSE:
+        return text if code is None else code
+    if introduction := _INTRODUCTION.match(text):
         return text[introduction.end() :]
-    if site.chat and site.language not in _TEMPLATE_LANGUAGES and re.fullmatch(r"`[^`\n]+`\s*", text):
+    if site.language not in _TEMPLATE_LANGUAGES and re.fullmatch(r"`[^`\n]+`\s*", text):
         return text.strip()[1:-1]
     return text
 
@@ -92,20 +77,34 @@ def match_indentation(text: str, site: Site) -> str:
         if not first.strip() and rest:
             first, *rest = rest
         first = first.lstrip()
-    elif site.line.endswith(" ") and site.chat:
+    elif site.line.endswith(" ") and (site.chat or (site.infill and _doubles_a_space(first, site))):
         first = first.removeprefix(" ")
-    elif indent and indent == site.line and is_word(first.lstrip()[:1]) and _continues_block(site):
+    elif indent and indent == site.line and indent_of(first) and _is_indented_already(first.lstrip(), site):
         first = first.lstrip()
     if site.chat and indent and _starts_at_margin(site.line + first, rest, site):
         rest = [indent + line if line.strip() else line for line in rest]
     return "\n".join([first, *rest])
 
 
-def _continues_block(site: Site) -> bool:
-    """Whether the cursor stands where the next statement should, so that more indentation would be too much."""
+def _doubles_a_space(first: str, site: Site) -> bool:
+    is_comment = first.lstrip().startswith(line_comment(site.language))
+    token = open_at_end(site.line, site.language)
+    is_in_string = token is not None and token.kind == "string"
+    return bool(site.line.strip()) and not (first.startswith("  ") or is_comment or is_in_string)
+
+
+def _is_indented_already(code: str, site: Site) -> bool:
+    """Whether the cursor stands where this line should, so that more indentation would be too much."""
+    if not code or site.language in PROSE or open_at_end(site.before, site.language):
+        return False
     above = site.before.rstrip().rpartition("\n")[2]
-    opens = above.endswith((":", "{", "(", "["))
-    return len(site.line) > len(indent_of(above)) if opens else len(site.line) == len(indent_of(above))
+    depth = len(indent_of(above))
+    comment = next((token.start for token in lex(above, site.language) if token.kind == "comment"), len(above))
+    above = above[:comment].rstrip()
+    if opens_block(above) or (_HEADER.match(above) and not above.endswith((";", "}"))):
+        return len(site.line) > depth
+    has_ended = not above or bool(_STATEMENT_END.search(above))
+    return len(site.line) == depth and has_ended and not _CONTINUATION.match(code)
 
 
 def _starts_at_margin(first: str, rest: list[str], site: Site) -> bool:
@@ -126,7 +125,7 @@ def _in_file_style(lines: list[str], site: Site) -> list[str]:
         widths = [len(indent_of(line)) for line in lines if line.startswith(" ") and line.lstrip()[:1] not in "*"]
         unit = 2 if any(width % 4 for width in widths) else 4
         old, new = " " * unit, "\t"
-    elif kinds == {" "} and site.language not in ("make", "makefile"):
+    elif kinds == {" "} and site.language != "make":
         steps = Counter(len(b) - len(a) for a, b in pairwise(indents) if len(b) > len(a))
         old, new = "\t", " " * (steps.most_common(1)[0][0] if steps else 4)
     else:

@@ -1,0 +1,67 @@
+"""`else:` and its like stand further out than the editor has put the cursor, so they replace the indentation."""
+
+import re
+from dataclasses import replace
+
+from lsp_ai.cleanup import Site
+from lsp_ai.completion.chain import ModelChain
+from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.strings import first_line, indent_of
+
+_OPENERS = {
+    "else": "if elif elsif elseif unless for while except",
+    "elif": "if elif",
+    "elsif": "if elsif",
+    "elseif": "if elseif",
+    "except": "try except",
+    "finally": "try except else",
+}
+_ANY_OPENER = frozenset(" ".join(_OPENERS.values()).split())
+
+
+def _keyword(line: str) -> str:
+    return match[1] if (match := re.match(r"\s*(\w+)", line)) else ""
+
+
+def _headers(site: Site) -> list[str]:
+    """Those of the blocks around a cursor that stands alone, as deep as the line above it. Innermost first."""
+    if not site.line.isspace() or site.rest_of_line:
+        return []
+    above = [line for line in site.before.split("\n") if line.strip()]
+    if not above or site.line != indent_of(above[-1]) or _keyword(above[-1]) in _ANY_OPENER:
+        return []
+    depth, found = len(site.line), []
+    for line in reversed(above):
+        if len(indent_of(line)) < depth and line.lstrip()[0] not in ")]}":
+            depth = len(indent_of(line))
+            found.append(line)
+    return [line for line in found if _keyword(line) in _ANY_OPENER and not line.rstrip().endswith("{")]
+
+
+async def _from_margin(request: CompletionRequest, chain: ModelChain) -> str:
+    margin = Point(request.point.line, 0)
+    document, _ = request.document.edited(margin, request.point, "")
+    site = replace(request.site, before=request.site.before.removesuffix(request.site.line))
+    again = replace(request, document=document, point=margin, site=site, prediction=Prediction())
+    return again.text_of((await chain.ask(again)).suggestion)
+
+
+async def with_branch(request: CompletionRequest, result: CompletionResult, chain: ModelChain) -> CompletionResult:
+    """A model that had nothing to write at the cursor is asked what it would write from the margin."""
+    if not (result.reply and (headers := _headers(request.site))):
+        return result
+    written = request.text_of(result.suggestion) or result.reply.after(result.reply.typed)
+    is_at_cursor = bool(written.partition("\n")[0].strip())
+    if not written.strip() and result.reply.finish:
+        written = await _from_margin(request, chain)
+    line = first_line(written).rpartition("\n")[2]
+    fitting = [indent_of(each) for each in headers if _keyword(each) in _OPENERS.get(_keyword(line), "").split()]
+    if is_at_cursor and fitting and result.suggestion:
+        line = fitting[0] + line.lstrip()
+    elif is_at_cursor or indent_of(line) not in fitting:
+        return result
+    edit = Replacement(Point(request.point.line, 0), request.site.line, line)
+    return replace(result, suggestion=Suggestion((edit,), request.document.version, result.reply.model.name))

@@ -1,0 +1,45 @@
+"""A branch such as `else:` replaces the indentation that the editor has added."""
+
+import pytest
+
+from tests.support.client import CAPABILITIES, INLINE
+from tests.support.scripted import continues, says
+
+NESTED = "def f():\n    if a:\n        if b:\n            c()\n"
+
+
+def accepted(client, text, explicit):
+    uri = client.open("a.py", text)
+    for item in client.call(INLINE, client.at(uri, len(text), explicit))["items"][:1]:
+        client.apply({"changes": {uri: [{"range": item["range"], "newText": item["insertText"]}]}})
+    return client.texts[uri]
+
+
+@pytest.mark.parametrize("explicit", [True, False])
+@pytest.mark.parametrize(
+    ("above", "indent", "reply", "line"),
+    [
+        ("if a:\n    b()\n", 4, None, "else:"),
+        ("if a:\n    b()\n", 4, "else:", "else:"),
+        ("if a:\n    b()\n", 4, "\nelse:", "else:"),
+        ("try:\n    b()\n", 4, None, "except OSError:"),
+        (NESTED, 12, None, "    elif d:"),
+        (NESTED, 12, "else:", "        else:"),
+        ("if a:\n    b()\n", 4, "elsewhere()", "    elsewhere()"),
+    ],
+)
+def test_the_line_ends_up_at_its_depth(start, scripted, above, indent, reply, line, explicit):
+    scripted.reply = says(reply) if reply else continues(above + line)
+    assert accepted(start(scripted.settings()), above + " " * indent, explicit) == above + line
+
+
+def test_other_code_at_the_margin_is_not_offered(start, scripted):
+    scripted.reply = continues("if a:\n    b()\nprint(1)")
+    assert accepted(start(scripted.settings()), "if a:\n    b()\n    ", True) == "if a:\n    b()\n    "
+
+
+def test_a_plugin_that_ignores_ranges_gets_none(start, scripted):
+    scripted.reply = continues("if a:\n    b()\nelse:")
+    old = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"refresh": True}}}}
+    assert start(scripted.settings(), initialize=old).complete("if a:\n    b()\n    ‸") == []
+    assert len(scripted.seen) == 1
