@@ -69,23 +69,25 @@ class Engine:
         self.workspace = self._new_workspace(settings)
         self._apply(settings)
 
-    def configure(self, settings: Settings, roots: list[Path] | None = None) -> None:
+    def configure(self, settings: Settings) -> None:
         """Models whose settings are the same stay loaded."""
-        roots = self._roots if roots is None else roots
-        if (settings, roots) == (self.settings, self._roots):
+        if settings == self.settings:
             return
         retired: list[Any] = [self.completer]
         for name, model in list(self._models.items()):
             used = name in settings.models or name in settings.completion_models
             if not used or settings.model(name) != model.settings:
                 retired.append(self._models.pop(name))
-        if (settings.memory, roots) != (self.settings.memory, self._roots):
+        if settings.memory != self.settings.memory:
             retired += filter(None, (self.workspace, self.embedder))
-            self._roots = roots
             self.workspace = self._new_workspace(settings)
         for each in retired:
             self.tasks.start(each.close())
         self._apply(settings)
+
+    def set_roots(self, roots: list[Path]) -> None:
+        self._roots = roots
+        self.workspace.set_roots(roots)
 
     def _new_workspace(self, settings: Settings) -> Workspace:
         self.embedder = None
@@ -93,9 +95,7 @@ class Engine:
             from lsp_ai.backends import embeddings
 
             self.embedder = embeddings.Embedder(store.embedding_model, self._host.trace)
-        return Workspace(
-            self.buffers, self._roots, settings.memory, self.reporter, self.embedder.embed if self.embedder else None
-        )
+        return Workspace(self.buffers, self._roots, settings.memory, self.reporter, self.embedder)
 
     def _apply(self, settings: Settings) -> None:
         self.settings, self.stats.enabled = settings, settings.stats

@@ -9,7 +9,6 @@ from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Request
 from lsp_ai.base.errors import BackendError, ContextOverflow, InputError
-from lsp_ai.base.masking import mask
 from lsp_ai.base.model_io import Finish, Message, Prompt
 from lsp_ai.cleanup import unwrapping
 from lsp_ai.config.parameters import Parameters, PostProcess
@@ -80,6 +79,7 @@ class Generator:
 
     async def run(self, generation: Generation) -> AsyncGenerator[str, None]:
         """Yields each piece by which the generation's `reply` has grown."""
+        await self._workspace.judged(generation.document)
         if reason := self._workspace.why_private(generation.document):
             raise InputError(f"this file is never sent to a model: {reason}")
         model, usage = generation.model, generation.usage
@@ -114,10 +114,6 @@ class Generator:
     async def _prompt(self, generation: Generation, shrinks: int) -> Prompt:
         model, parameters = generation.model, generation.parameters
         info = await model.ready()
-        document = model.redacted(generation.document, generation.start)
-        if model.backend.remote and mask(document.between(generation.start, generation.end)) != generation.selected:
-            # The reply would come back with the mask in the key's place.
-            raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         style = generation.style = Style("chat") if generation.turns else style_of(info, parameters)
         if style.kind == "chat" and not info.chat:
             raise BackendError(f"{model.name} takes no messages; use another model for this")
@@ -128,6 +124,10 @@ class Generator:
         # A message holds the selection as part of the code; a FIM prompt leaves it out, as the gap to fill.
         end = generation.start if style.kind == "chat" else generation.end
         reach = MOST_CHARS_PER_TOKEN * budget
+        document = model.gate.document(generation.document, generation.start, generation.end, reach)
+        if model.gate.text(document.between(generation.start, generation.end)) != generation.selected:
+            # The reply would come back with the mask in the key's place.
+            raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         gap = Gap(document, generation.start, end, document.before(generation.start, reach), document.after(end, reach))
         has_context = style.kind != "chat" or any("{CONTEXT}" in message.content for message in template)
         builder = PromptBuilder(model, style, parameters, self._workspace, self._sources)

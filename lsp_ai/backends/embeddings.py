@@ -3,10 +3,11 @@
 import asyncio
 
 from lsp_ai.accounting.trace import Trace
+from lsp_ai.backends.gate import Gate, is_cloud_model
 from lsp_ai.backends.http import Http
 from lsp_ai.backends.replies import at
 from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
-from lsp_ai.base.masking import is_loopback, mask
+from lsp_ai.base.masking import is_loopback
 from lsp_ai.config.settings import EmbeddingModel
 
 _TIMEOUT_S = 120
@@ -16,11 +17,15 @@ _SHORTEST_CHARS = 50
 class Embedder:
     def __init__(self, settings: EmbeddingModel, trace: Trace) -> None:
         self._settings, self._http = settings, Http(trace, {})
+        self.gate = Gate(lambda: is_cloud_model(settings.model) or not is_loopback(settings.endpoint))
+
+    def uncut(self, text: str) -> str:
+        return self.gate.uncut(text)
 
     async def embed(self, text: str) -> list[float]:
         url = self._settings.endpoint
         field = "input" if url.rstrip("/").endswith("/embed") else "prompt"
-        body = {"model": self._settings.model, field: text if is_loopback(url) else mask(text)}
+        body = {"model": self._settings.model, field: self.gate.text(text)}
         try:
             async with asyncio.timeout(_TIMEOUT_S):
                 reply = await self._http.json(url, body)

@@ -2,20 +2,50 @@
 
 import os
 import re
+import shutil
+import sys
 from pathlib import Path
 from urllib.parse import unquote
+
+Stamp = tuple[int, int, int, int] | None  # starts with the size; None for a file that is not there
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/\\]*))?(?P<path>.*)", re.IGNORECASE | re.DOTALL)
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=[/\\]|$)")
 
 
-def decode(data: bytes) -> str | None:
-    """Text as people save it. None for a binary file."""
+def _encoding(data: bytes) -> str | None:
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+
+
+def decode(data: bytes) -> str | None:
+    """Text as people save it. None for a binary file."""
+    return data.decode(encoding, "replace") if (encoding := _encoding(data)) else None
+
+
+def decode_source(data: bytes) -> str | None:
+    """A file that is not Unicode may be in any code page, so only its ASCII lines are kept."""
+    if (encoding := _encoding(data)) and not encoding.lower().startswith("utf"):
+        return "".join(line.decode() if line.isascii() else "\n" for line in data.splitlines(keepends=True))
     return data.decode(encoding, "replace") if encoding else None
+
+
+def stamp(path: Path | str) -> Stamp:
+    """It changes whenever the file does."""
+    try:
+        stat = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
+
+
+def find_program(name: str) -> str | None:
+    """Never in the working directory, which is someone's repository."""
+    name += ".exe" if sys.platform == "win32" else ""
+    found = (shutil.which(os.path.join(folder, name)) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next(filter(None, found), None)
 
 
 def path_text_of(uri: str) -> str | None:

@@ -11,6 +11,8 @@ class Snippet:
 
     path: str
     text: str
+    key: str = ""  # of its file in the index
+    read_at: int = 0  # on the index's count of changes
 
 
 class Part(NamedTuple):

@@ -49,6 +49,7 @@ async def _complete(settings: Settings, trace: str | None, document: Document, p
     """Unlike an editor, this waits for a download, and for the token counts that end a stream."""
     async with Engine(settings, [_root(Path(document.key))], Terminal(), trace=trace) as engine:
         engine.open(document)
+        await engine.workspace.judged(document)
         if reason := engine.completer.why_off(document):
             raise InputError(f"no suggestions in this file: {reason}")
         if loading := engine.load():

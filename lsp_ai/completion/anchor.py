@@ -10,6 +10,7 @@ import re
 from collections import deque
 from typing import NamedTuple
 
+from lsp_ai.base.model_io import Snippet
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.prompting.builder import Gap
 from lsp_ai.prompting.frozen import FrozenPrompt
@@ -75,6 +76,10 @@ class Anchor:
         self.full_prompt: FrozenPrompt | None = None  # the one with context
         self.building: asyncio.Task[FrozenPrompt] | None = None
         self.replies: deque[StreamedReply] = deque(maxlen=_REPLIES)  # last used first
+
+    @property
+    def snippets(self) -> list[Snippet]:
+        return [snippet for prompt in (self.prompt, self.full_prompt) if prompt for snippet in prompt.snippets]
 
     def _start_for(self, document: Document, point: Point, has_fim_tokens: bool) -> Point:
         text, most_bytes = document.before(point, self._reach_chars), self._room_bytes // 2

@@ -8,7 +8,7 @@ from lsp_ai.accounting.usage import estimate
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.anchor import Anchor, AnchoredCursor
 from lsp_ai.completion.streamed import MAX_TOKENS
-from lsp_ai.prompting.builder import USUAL_BUDGET_TOKENS, PromptBuilder
+from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -47,7 +47,9 @@ class AnchorCache:
         return self._halvings > 0
 
     def find(self, document: Document, point: Point) -> AnchoredCursor | None:
-        document = self._model.redacted(document, point)
+        is_current = self._builder.workspace.still_has
+        self._anchors = [anchor for anchor in self._anchors if is_current(anchor.snippets, document)]
+        document = self._gated(document, point)
         cursor = next(filter(None, (anchor.locate(document, point) for anchor in self._anchors)), None)
         return cursor and self._use(cursor)
 
@@ -59,9 +61,12 @@ class AnchorCache:
         budget, speed = self._budget_tokens(), self._model.backend.prefill_tokens_per_s
         is_slow = bool(speed and speed <= _SLOW_TOKENS_PER_S) and budget > _INTERIM_TOKENS
         is_interim = is_slow and not explicit and not self._builder.parameters.max_context
-        cursor = self._new(self._model.redacted(document, point), point, _INTERIM_TOKENS if is_interim else budget)
+        cursor = self._new(self._gated(document, point), point, _INTERIM_TOKENS if is_interim else budget)
         cursor.anchor.is_interim = is_interim
         return self._use(cursor)
+
+    def _gated(self, document: Document, point: Point) -> Document:
+        return self._model.gate.document(document, point, point, self._budget_tokens() * MOST_CHARS_PER_TOKEN)
 
     def _budget_tokens(self) -> int:
         parameters, speed = self._builder.parameters, self._model.backend.prefill_tokens_per_s

@@ -36,12 +36,9 @@ class ModelChain:
         self.models, self._settings, self._workspace = models, settings, workspace
         self._stats, self._reporter, self._tasks = stats, reporter, tasks
         self._caches: dict[Model, ReplyCache] = {}
-        self._privacy_generation = workspace.privacy.generation
 
     def _cache(self, model: Model, info: ModelInfo) -> ReplyCache:
         """The way to treat a model is chosen here, once it has said what it is."""
-        if self._privacy_generation != self._workspace.privacy.generation:  # a snippet may have become private
-            self._privacy_generation, self._caches = self._workspace.privacy.generation, {}
         cache, settings = self._caches.get(model), self._settings
         if cache is None or cache.info != info:
             style = style_of(info, settings.parameters)

@@ -19,7 +19,7 @@ from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.pace import Pace
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
 from lsp_ai.config.settings import Completion
-from lsp_ai.context.privacy import patterns
+from lsp_ai.context.patterns import Patterns
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.predictor.prediction import Prediction
@@ -61,7 +61,7 @@ class Completer:
         self._buffers: dict[str, _Buffer] = {}
         self._idle: asyncio.Task[None] | None = None
         self._disabled_languages = {language_of(name) for name in settings.disabled_languages}
-        self._disabled_paths = patterns(settings.disabled_paths)
+        self._disabled_paths = Patterns(settings.disabled_paths)
 
     def _buffer(self, uri: str) -> _Buffer:
         return self._buffers.get(uri) or self._buffers.setdefault(uri, _Buffer(Shown(self._stats)))
@@ -94,15 +94,21 @@ class Completer:
     def why_off(self, document: Document) -> str | None:
         if document.language in self._disabled_languages:
             return "`completion.disabled_languages` lists its language"
-        if self._settings.disabled_paths and self._disabled_paths.match_file(self._workspace.label(document.key)):
+        if self._settings.disabled_paths and self._disabled_paths.covers(self._workspace.label(document.key)):
             return "`completion.disabled_paths` matches it"
         return self._workspace.why_private(document)
 
     def prepare(self, document: Document, point: Point | None) -> None:
         """Get a local model ready for the first key where the cursor rests. None means a file that has just opened."""
-        if self.models and self.models[0].is_local and self._settings.automatic and not self.why_off(document):
-            start = point or document.point_at(_OPENING_LINES, 0, "utf-32")
-            self._set_idle_work(self._chain.prepare(self.models[0], document, start, grow=point is not None))
+
+        async def work() -> None:
+            await self._workspace.judged(document)
+            if not self.why_off(document):
+                start = point or document.point_at(_OPENING_LINES, 0, "utf-32")
+                await self._chain.prepare(self.models[0], document, start, grow=point is not None)
+
+        if self.models and self.models[0].is_local and self._settings.automatic:
+            self._set_idle_work(work())
 
     def _set_idle_work(self, work: Coroutine[Any, Any, None] | None) -> None:
         if self._idle:
@@ -124,6 +130,7 @@ class Completer:
         After `patience_s`, a local model's words so far, or its whole lines if `explicit`, are the answer, and the
         caller asks again when told. Without it, that moment is just before the next key is due.
         """
+        await self._workspace.judged(document)
         if not self._workspace.buffers.is_current(document):
             raise Superseded
         reason = self.why_off(document)

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lsp_ai.base.files import decode
-from lsp_ai.context.privacy import Privacy, Rules, ignored_by, is_secret
+from lsp_ai.base import private_keys
+from lsp_ai.base.files import decode_source
+from lsp_ai.context.privacy import Privacy, is_secret
 from lsp_ai.text.strings import to_lf
 
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "bower_components"})
@@ -15,7 +17,7 @@ _GENERATED_NAME = re.compile(
     r"\.min\.\w+$|\.map$|\.lock$|-lock\.\w+$|_pb2\w*\.pyi?$|\.pb\.\w+$|[._]generated\.|^go\.sum$"
 )
 _GENERATED_HEAD = re.compile(r"@generated|do not edit|auto-?generated|automatically generated|code generated", re.I)
-_PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:\\n|\s)+[A-Za-z0-9+/]{16}")
+_BATCH_PATHS = 500  # that git is asked about at once
 _MINIFIED_LINE_CHARS = 400  # on average
 
 
@@ -23,43 +25,59 @@ def _is_skipped(name: str) -> bool:
     return name.startswith(".") or name in _SKIPPED_FOLDERS
 
 
-def reaches(path: Path, privacy: Privacy) -> bool:
-    """Whether one file belongs with those that `walk` finds."""
+def is_in_reach(path: Path, privacy: Privacy) -> bool:
+    """Whether `walk` would come to the file, if no ignore rule hides it."""
     root = privacy.root_of(path)
-    if not root or any(map(_is_skipped, path.relative_to(root).parts)):
+    if not root or any(map(_is_skipped, path.relative_to(root).parts)) or is_secret(path):
         return False
-    return not (privacy.reason(path) or privacy.leads_outside(path))
+    return os.path.realpath(path) == os.path.join(os.path.realpath(root), path.relative_to(root))
 
 
-def walk(root: Path, privacy: Privacy) -> Iterator[Path]:
-    """Regular files that are not private. Links are never followed: what they lead to inside is found anyway."""
-    hidden_by, rules = privacy.walk(root, is_folder=True)
-    pending: list[tuple[Path, Rules]] = [] if hidden_by else [(root, rules)]
+def _entries(folder: Path, is_root: bool, is_wanted: Callable[[str], bool]) -> dict[Path, bool]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        if not is_root and any(entry.name in _TOOL_FOLDER_SIGNS for entry in entries):
+            return {}
+        return {
+            folder / entry.name: is_folder
+            for entry in entries
+            if not _is_skipped(entry.name)
+            if (is_folder := entry.is_dir(follow_symlinks=False))
+            or (is_wanted(entry.name) and entry.is_file(follow_symlinks=False))
+        }
+    except OSError:
+        return {}
+
+
+def walk(root: Path, privacy: Privacy, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Path, object]]:
+    """Regular files that are not private, each with the stamp of the rules that said so.
+
+    Links are never followed: what they lead to inside is found anyway.
+    """
+    pending = deque([root])
     while pending:
-        folder, rules = pending.pop()
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            kinds = [(e.name, e.is_dir(follow_symlinks=False), e.is_file(follow_symlinks=False)) for e in entries]
-        except OSError:
-            continue
-        if folder != root and any(name in _TOOL_FOLDER_SIGNS for name, _, _ in kinds):
-            continue
-        rules = rules + privacy.rules_in(folder)
-        for name, is_folder, is_file in kinds:
-            path = folder / name
-            if _is_skipped(name) or ignored_by(rules, path, is_folder):
-                continue
-            if is_folder:
-                pending.append((path, rules))
-            elif is_file and not is_secret(path):
-                yield path
+        batch, stamps = dict[Path, bool](), {}
+        while pending and len(batch) < _BATCH_PATHS:
+            folder = pending.popleft()
+            if entries := _entries(folder, folder == root, is_wanted):
+                privacy.learn_sources(folder)
+                stamps[folder] = privacy.rules_stamp(folder)
+                batch |= entries
+        items = list(batch.items())
+        for start in range(0, len(items), 2 * _BATCH_PATHS):
+            hidden = privacy.hidden(part := dict(items[start : start + 2 * _BATCH_PATHS]))
+            for path, is_folder in part.items():
+                if is_folder and path not in hidden:
+                    pending.append(path)
+                elif path not in hidden and not is_secret(path):
+                    yield path, stamps[path.parent]
 
 
 def read(path: Path, most_bytes: int) -> str | None:
     try:
         if not path.is_file() or path.stat().st_size > most_bytes:
             return None
-        text = decode(path.read_bytes())
+        text = decode_source(path.read_bytes())
     except OSError:
         return None
     return to_lf(text) if text else None
@@ -71,5 +89,5 @@ def is_source(name: str, text: str) -> bool:
         _GENERATED_NAME.search(name)
         or _GENERATED_HEAD.search(text, 0, 400)
         or len(text) > _MINIFIED_LINE_CHARS * (text.count("\n") + 5)
-        or ("PRIVATE KEY" in text and _PRIVATE_KEY.search(text))
+        or (private_keys.is_labelled_in(text) and private_keys.spans(text))
     )

@@ -24,16 +24,17 @@ class PastEdit:
 class History:
     """Changes to the same lines, one after another, are one edit."""
 
-    def __init__(self, is_private: Callable[[str], bool]) -> None:
+    def __init__(self, is_private: Callable[[str], bool | None]) -> None:
+        """`is_private` gives None for a file that has not been judged yet."""
         self._is_private = is_private
         self._edits: list[PastEdit] = []
 
     @property
     def edits(self) -> list[PastEdit]:
         """Oldest first. A file may have become private since its edits."""
-        private = set(filter(self._is_private, self.uris))
-        self._edits = [edit for edit in self._edits if edit.uri not in private]
-        return list(self._edits)
+        is_private = {uri: self._is_private(uri) for uri in self.uris}
+        self._edits = [edit for edit in self._edits if not is_private[edit.uri]]
+        return [edit for edit in self._edits if is_private[edit.uri] is not None]
 
     @property
     def uris(self) -> set[str]:

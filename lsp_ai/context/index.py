@@ -1,166 +1,224 @@
-"""The workspace index. One background thread builds it, and the event loop reads it without waiting."""
+"""Keep the store in step with the workspace. One background thread does it, and gives way to keys."""
 
 import logging
+import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from functools import partial
+import time
+from collections.abc import Callable, Collection, Iterator
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from lsp_ai.base import limits
+from lsp_ai.base.files import Stamp, stamp
 from lsp_ai.config.settings import Crawl
 from lsp_ai.context import crawl
-from lsp_ai.context.lexical import Lexical
-from lsp_ai.context.privacy import Privacy
-from lsp_ai.predictor.shard import Shard, flatten
+from lsp_ai.context.privacy import IGNORE_FILES, Privacy
+from lsp_ai.context.store import Store
 from lsp_ai.text.documents import Document
 from lsp_ai.text.strings import to_lf, without_surrogates
 
-_SHARD_BYTES = 2 * limits.MIB  # sorting one takes about ten times as much memory
-_SMALL_BYTES, _MOST_SMALL, _KEPT_SMALL = 256 * 1024, 8, 3
+REST_S_PER_CHAR = 2e-6  # a file is read again only once it has rested, and a larger one must rest longer
+_SHORTEST_REST_S = 0.5
+_GATHER_S = 0.1  # for the other events of a burst
+_SCAN_SHARE = 0.1  # of the time, at most, while events keep coming
+_KEY_S, _LONGEST_YIELD_S = 0.01, 0.1
 log = logging.getLogger(__name__)
 
 
-class Index:
-    """Files are known by key: their path, or their URI if they have none."""
+class Origin(NamedTuple):
+    """The state of a file on disk, and of the ignore rules above it, when it was read."""
 
+    file: Stamp
+    rules: object
+
+
+class Index:
     def __init__(
         self, privacy: Privacy, settings: Crawl, say: Callable[[str], None], changed: Callable[[str], None]
     ) -> None:
         """Both callbacks run on the index's thread."""
-        self.shards: tuple[Shard, ...] = ()
-        self.lexical = Lexical()
-        self.idle = threading.Event()
-        self._privacy, self._settings, self._say, self._changed = privacy, settings, say, changed
-        self._sizes: dict[str, int] = {}
+        self.store = Store(changed)
+        self.origins: dict[str, Origin] = {}  # of the files that are not open
+        self.rewritten_at: dict[str, int] = {}  # when each file last lost text, on `clock`
+        self.clock = count(1)
+        self.idle, self.ready = threading.Event(), threading.Event()  # ready: only news from the disk may be waiting
+        self._privacy, self._settings, self._say = privacy, settings, say
         self._open: set[str] = set()
         self._endings: set[str] = set()
-        self._updates: dict[str, Callable[[], None]] = {}  # by key, so that the newest replaces any that waits
-        self._crawls: deque[Iterator[None]] = deque()
-        self._wake, self._closed = threading.Condition(), False
+        self._buffers: dict[str, Document | None] = {}  # by key, so that the newest replaces any that waits
+        self._touched: set[Path] = set()
+        self._resting: dict[Path, float] = {}  # until when
+        self._scan: Iterator[None] | None = None
+        self._wants_scan = self._has_new_ground = self._closed = False
+        self._due_at = self._key_at = 0.0
+        self._wake = threading.Condition()
         self.idle.set()
+        self.ready.set()
         threading.Thread(target=self._work, name="index", daemon=True).start()
 
-    def update(self, document: Document) -> None:
-        self._submit(document.key, partial(self._index_document, document))
+    def update(self, key: str, document: Document | None) -> None:
+        """The text of an open file, or None if it may not be shared."""
+        with self._wake:
+            self._open.add(key)
+            self._buffers[key] = document
+            self._rouse(urgently=True)
 
-    def reload(self, path: Path | None, key: str) -> None:
+    def closed(self, key: str, path: Path | None) -> None:
         """Go back to what is on disk, if that belongs in the index."""
-        self._submit(key, partial(self._index_file, path, key))
+        with self._wake:
+            self._open.discard(key)
+            self._buffers[key] = None
+            self._touched.update([path] if path else ())
+            self._rouse(urgently=True)
 
-    def forget_private(self) -> None:
-        self._submit("", self._forget_private)
+    def touched(self, paths: Collection[Path] | None) -> None:
+        """Files or folders may have changed on disk. None, or too many, means that any may have."""
+        with self._wake:
+            if not (self._touched or self._wants_scan):
+                self._due_at = max(self._due_at, time.monotonic() + _GATHER_S)
+            if paths is None or self._wants_scan or len(self._touched) + len(paths) > limits.FILE_EVENTS:
+                self._wants_scan = True
+            else:
+                self._touched.update(paths)
+            self._rouse(urgently=False)
 
     def crawl_for(self, path: Path) -> None:
         ending = "*" if self._settings.all_files else path.suffix
+        if ending and ending not in self._endings:
+            self._endings = self._endings | {ending}
+            self.crawl()
+
+    def crawl(self) -> None:
         with self._wake:
-            if ending and ending not in self._endings:
-                self._endings.add(ending)
-                self._crawls.append(self._crawl(ending))
-                self.idle.clear()
-                self._wake.notify()
+            self._has_new_ground = True
+            self._rouse(urgently=True)
+
+    def give_way(self) -> None:
+        """A key is about to need the interpreter."""
+        self._key_at = time.monotonic()
 
     def close(self) -> None:
         with self._wake:
             self._closed = True
             self._wake.notify()
 
-    def _submit(self, key: str, work: Callable[[], None]) -> None:
-        with self._wake:
-            self._updates[key] = work
-            self.idle.clear()
-            self._wake.notify()
+    def _rouse(self, urgently: bool) -> None:
+        self.idle.clear()
+        if urgently:
+            self._due_at = 0.0
+            self.ready.clear()
+        self._wake.notify()
 
     def _work(self) -> None:
-        while True:
-            with self._wake:
-                if not (self._updates or self._crawls):
-                    self.idle.set()
-                self._wake.wait_for(lambda: self._updates or self._crawls or self._closed)
-                if self._closed:
-                    return self.idle.set()
-                work = self._updates.pop(next(iter(self._updates))) if self._updates else self._crawl_one_file
+        while step := self._next_step():
+            began = time.monotonic()
+            while (now := time.monotonic()) < min(self._key_at + _KEY_S, began + _LONGEST_YIELD_S):
+                time.sleep(self._key_at + _KEY_S - now)
             try:
-                work()
+                step()
             except Exception:
                 log.exception("indexing failed")
+        self.idle.set()
+        self.ready.set()
 
-    def _crawl_one_file(self) -> None:
-        if next(self._crawls[0], True):
-            self._crawls.popleft()
+    def _next_step(self) -> Callable[[], None] | None:
+        with self._wake:
+            while not self._closed:
+                if self._buffers:
+                    return self._index_buffer
+                now = time.monotonic()
+                self._touched.update(rested := [path for path, until in self._resting.items() if until <= now])
+                self._resting = {path: until for path, until in self._resting.items() if path not in rested}
+                has_news = bool(self._touched or self._wants_scan)
+                if not self._scan and (self._has_new_ground or (has_news and now >= self._due_at)):
+                    is_whole = self._has_new_ground or self._wants_scan
+                    self._scan = self._scan_all() if is_whole else self._scan_some(self._touched)
+                    self._touched, self._wants_scan, self._has_new_ground = set(), False, False
+                if self._scan:
+                    return self._scan_one_file
+                self.ready.set()
+                if not has_news:
+                    self.idle.set()
+                moments = [*self._resting.values(), *[self._due_at] * has_news]
+                self._wake.wait(min(moments) - now if moments else None)
+        return None
 
-    def _crawl(self, ending: str) -> Iterator[None]:
-        batch: dict[str, bytes] = {}
-        waiting, total = 0, sum(self._sizes.values())
-        paths = (path for root in self._privacy.roots for path in crawl.walk(root, self._privacy))
-        for seen, path in enumerate(paths):
-            yield
-            key = str(path)
-            if key in self._sizes or key in self._open or key != without_surrogates(key):
-                continue
-            text = crawl.read(path, self._settings.max_file_size) if ending in ("*", path.suffix) else None
-            total += len(text or "")
-            if total > self._settings.max_crawl_memory or seen >= limits.WORKSPACE_FILES:
+    def _index_buffer(self) -> None:
+        with self._wake:
+            document = self._buffers.pop(key := next(iter(self._buffers)))
+        self.origins.pop(key, None)
+        fits = document and document.size <= self._settings.max_file_size
+        if self.store.put(key, to_lf(document.text).removeprefix("\ufeff") if document and fits else None):
+            self.store.flush()
+
+    def _scan_one_file(self) -> None:
+        scan, self._scan = self._scan, None  # a failure ends it
+        if scan and not next(scan, True):
+            self._scan = scan
+        else:
+            self.store.flush()
+
+    def _is_wanted(self, name: str) -> bool:
+        return not self._endings.isdisjoint(("*", os.path.splitext(name)[1])) and name == without_surrogates(name)
+
+    def _scan_all(self) -> Iterator[None]:
+        began, unseen = time.thread_time(), set(self.origins)
+        roots = self._privacy.roots
+        found = (each for root in roots for each in crawl.walk(root, self._privacy, self._is_wanted))
+        for seen, (path, rules) in enumerate(found):
+            unseen.discard(str(path))
+            if seen >= limits.WORKSPACE_FILES or not self._read(path, rules):
                 self._say("only part of this large workspace is indexed; list folders to skip in .lspaiignore")
                 break
-            if text and crawl.is_source(path.name, text):
-                batch[key] = self._store(key, text)
-                waiting += len(batch[key])
-            if waiting >= _SHARD_BYTES:
-                self._add_crawled(batch)
-                batch, waiting = {}, 0
-        self._add_crawled(batch)
+            yield
+        for key in unseen:
+            self._forget(key)
+            yield
+        self._due_at = max(self._due_at, time.monotonic() + (time.thread_time() - began) / _SCAN_SHARE)
 
-    def _add_crawled(self, batch: dict[str, bytes]) -> None:
-        # A file may have been opened or hidden while its batch was filling.
-        self._add({key: text for key, text in batch.items() if key in self._sizes and not self._shard_of(key)})
+    def _scan_some(self, paths: set[Path]) -> Iterator[None]:
+        folders = {os.path.dirname(key) for key in self.origins}
+        for path in paths:
+            was_folder = any(folder == str(path) or folder.startswith(f"{path}{os.sep}") for folder in folders)
+            if was_folder or path.name in IGNORE_FILES or (path.is_dir() and crawl.is_in_reach(path, self._privacy)):
+                yield from self._scan_all()
+                return
+        wanted = [path for path in paths if self._is_wanted(path.name) and crawl.is_in_reach(path, self._privacy)]
+        for folder in {path.parent for path in wanted}:
+            self._privacy.learn_sources(folder)
+        rules = {path: self._privacy.rules_stamp(path.parent) for path in wanted}
+        hidden = self._privacy.hidden(dict.fromkeys(wanted, False))
+        for path in paths:
+            if path in rules and path not in hidden and len(self.origins) < limits.WORKSPACE_FILES:
+                self._read(path, rules[path])
+            else:
+                self._forget(str(path))
+            yield
 
-    def _shard_of(self, key: str) -> Shard | None:
-        return next((shard for shard in self.shards if key in shard.live), None)
+    def _read(self, path: Path, rules: object) -> bool:
+        """False if the index is full."""
+        key, now = str(path), stamp(path)
+        if key in self._open or key != without_surrogates(key):
+            return True
+        if (old := self.origins.get(key)) and old.file == now:
+            self.origins[key] = Origin(now, rules)
+            return True
+        rest_s = now[0] * REST_S_PER_CHAR if now and old else 0
+        if now and rest_s > _SHORTEST_REST_S and 0 <= (age_s := time.time() - now[1] / 1e9) < rest_s:
+            self._resting[path] = time.monotonic() + rest_s - age_s  # meanwhile its old text is out of use
+            return True
+        text = crawl.read(path, self._settings.max_file_size)
+        if old:
+            self.rewritten_at[key] = next(self.clock)
+            self.store.put(key, None)
+        if self.store.chars + len(text or "") > self._settings.max_crawl_memory:
+            return False
+        self.store.put(key, text)
+        self.origins[key] = Origin(now, rules)
+        return True
 
-    def _index_document(self, document: Document) -> None:
-        self._open.add(key := document.key)
-        fits = document.size <= self._settings.max_file_size
-        self._replace(key, to_lf(document.text).removeprefix("\ufeff") if fits else None)
-
-    def _index_file(self, path: Path | None, key: str) -> None:
-        self._open.discard(key)
-        wanted = path and not self._endings.isdisjoint(("*", path.suffix)) and crawl.reaches(path, self._privacy)
-        self._replace(key, crawl.read(path, self._settings.max_file_size) if path and wanted else None)
-
-    def _forget_private(self) -> None:
-        for key in [key for key in self._sizes if self._privacy.reason(Path(key))]:
-            self._replace(key, None)
-
-    def _replace(self, key: str, text: str | None) -> None:
-        if text and not crawl.is_source(Path(key).name, text):
-            text = None
-        old = self._shard_of(key)
-        if text and old and text == self.lexical.text(key):
-            return
-        if text:
-            self._add({key: self._store(key, text)}, replacing=old)
-        elif self._sizes.pop(key, None) is not None:
-            self.lexical.put(key, None)
-            self._changed(key)
-            if old:
-                old.live.discard(key)
-
-    def _store(self, key: str, text: str) -> bytes:
-        self._sizes[key] = len(text)
-        self.lexical.put(key, text)
-        self._changed(key)
-        return flatten(text.split("\n"))
-
-    def _add(self, files: dict[str, bytes], replacing: Shard | None = None) -> None:
-        if not files:
-            return
-        new = Shard(files)
-        if replacing:
-            replacing.live.difference_update(files)
-        self.shards = shards = (*(shard for shard in self.shards if shard.live), new)
-        # Each shard costs every key a few searches, so the small ones that editing leaves are merged.
-        if len(small := [shard for shard in shards if len(shard.text) < _SMALL_BYTES]) > _MOST_SMALL:
-            old = small[:-_KEPT_SMALL]
-            merged = Shard({key: text for shard in old for key, text in shard.live_files().items()})
-            self.shards = (merged, *(shard for shard in shards if shard not in old))
+    def _forget(self, key: str) -> None:
+        if key not in self._open:
+            self.origins.pop(key, None)
+            self.store.put(key, None)

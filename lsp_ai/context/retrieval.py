@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
+from lsp_ai.base.masking import blot_private_keys
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.context import syntax
+from lsp_ai.context.crawl import is_source
 from lsp_ai.context.history import PastEdit
-from lsp_ai.context.index import Index
 from lsp_ai.context.lexical import CHUNK_LINES, NAME, terms_of
+from lsp_ai.context.store import Store
 from lsp_ai.predictor import matches
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -25,6 +28,7 @@ _CHUNKS = 30
 _SHORTEST_MATCH_BYTES = 6
 _LONGEST_LINE_CHARS, _LONGEST_SNIPPET_CHARS = 240, 900
 _OPEN_FILES, _OPEN_FILE_LINES = 8, 3000
+_LARGEST_LIVE_CHARS = 1_000_000  # a larger open file is quoted only as it was indexed
 _MOST_NAMESAKES = 3  # a name that is defined more often than this, like `get`, says nothing
 _DEFINITION_LINES = 1  # above the cursor; the call being written starts there
 _EDITED_PLACES, _SAME_PLACE_LINES = 6, 5
@@ -41,19 +45,21 @@ class _Region(NamedTuple):
 
 @dataclass
 class Search:
-    index: Index
+    store: Store
     document: Document
     point: Point
     shown: range  # lines of the document that the prompt holds anyway
     others: Sequence[Document]  # open, most recently used first
     edits: Sequence[PastEdit]
-    label: Callable[[str], str | None]  # a file's name in the prompt, or None if it is private
+    label: Callable[[str], str]  # a file's name in the prompt
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _taken: dict[str, set[int]] = field(default_factory=dict)
     _weights: dict[str, float] = field(default_factory=dict)
 
     def snippets(self, sources: Collection[str], most: int) -> list[Snippet]:
         """Best first. Places with the same text, places with the same words, and definitions take turns."""
+        small = (each for each in self.others if each.size <= _LARGEST_LIVE_CHARS)
+        self.others = [each for each in small if is_source(Path(each.key).name, each.text)]
         self._taken[self.document.key] = set(self.shown)
         self._weights = self._query()
         regions = {"matches": self._chunks, "recent_edits": self._recent_edits, "open_files": self._open_files}
@@ -85,7 +91,7 @@ class Search:
         for distance, line in self._near():
             for term in terms_of(line).split():
                 nearness.setdefault(term, _FADE**distance)
-        lexical = self.index.lexical
+        lexical = self.store.lexical
         weights = Counter(
             {t: w * math.log(1 + lexical.chunks / (1 + lexical.frequency(t))) for t, w in nearness.items()}
         )
@@ -94,17 +100,17 @@ class Search:
     def _lines_of(self, key: str) -> list[str]:
         if key not in self._lines:
             live = next((each for each in (self.document, *self.others) if each.key == key), None)
-            text = to_lf(live.text) if live else self.index.lexical.text(key)
-            self._lines[key] = (text or "").split("\n")
+            text = to_lf(live.text) if live else self.store.lexical.text(key)
+            self._lines[key] = blot_private_keys(text or "").split("\n")
         return self._lines[key]
 
     def _quote(self, key: str, rows: range) -> Snippet | None:
         lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
         rows = range(max(0, rows.start), min(len(lines), rows.stop))
-        if taken.intersection(rows) or not (label := self.label(key)):
+        if taken.intersection(rows):
             return None
         taken.update(rows)
-        return _snippet(label, "\n".join(lines[rows.start : rows.stop]))
+        return self._snippet(key, "\n".join(lines[rows.start : rows.stop]))
 
     def _best_window(self, key: str, rows: range) -> tuple[float, range]:
         lines, taken = self._lines_of(key), self._taken.get(key, set())
@@ -128,7 +134,7 @@ class Search:
 
     def _same_text(self) -> Iterator[Snippet | None]:
         """Places where the very text before the cursor was written before, one for each way that it went on."""
-        found = matches.find(self.document, self.document.key, self.point, self.index.shards)
+        found = matches.find(self.document, self.document.key, self.point, self.store.shards)
         seen = set()
         for match in sorted(found, key=lambda match: -match.length):
             if match.length >= _SHORTEST_MATCH_BYTES and match.continuation not in seen:
@@ -136,7 +142,7 @@ class Search:
                 yield self._quote(match.key, range(match.line - 1, match.line + 3))
 
     def _chunks(self) -> list[_Region]:
-        chunks = self.index.lexical.search(self._weights, _CHUNKS)
+        chunks = self.store.lexical.search(self._weights, _CHUNKS)
         return [_Region(key, range(row - 2, row + CHUNK_LINES + 2), 1.0) for key, row in chunks]
 
     def _open_files(self) -> list[_Region]:
@@ -157,16 +163,15 @@ class Search:
         here = self.document.key
         nearest = (line for distance, line in self._near() if distance <= _DEFINITION_LINES)
         for name in dict.fromkeys(name for line in nearest for name in reversed(NAME.findall(line))):
-            places = self.index.lexical.definitions(name, _MOST_NAMESAKES + 1)
+            places = self.store.lexical.definitions(name, _MOST_NAMESAKES + 1)
             if not 0 < len(places) <= _MOST_NAMESAKES:
                 continue
             key, row = min(places, key=lambda place: place[0] != here)
             lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
-            if row not in taken and row < len(lines) and name in lines[row] and (label := self.label(key)):
+            if row not in taken and row < len(lines) and name in lines[row]:
                 taken.add(row)
-                yield _snippet(label, syntax.definition(lines, row))
+                yield self._snippet(key, syntax.definition(lines, row))
 
-
-def _snippet(label: str, text: str) -> Snippet | None:
-    text = textwrap.dedent(text).strip("\n") if len(text) <= _LONGEST_SNIPPET_CHARS else ""
-    return Snippet(label, text + "\n") if text.strip() else None
+    def _snippet(self, key: str, text: str) -> Snippet | None:
+        text = textwrap.dedent(text).strip("\n") if len(text) <= _LONGEST_SNIPPET_CHARS else ""
+        return Snippet(self.label(key), text + "\n", key) if text.strip() else None

@@ -5,15 +5,17 @@ import hashlib
 import heapq
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError, InputError
 from lsp_ai.base.files import user_folder
+from lsp_ai.base.masking import blot
 from lsp_ai.base.storage import open_database
 from lsp_ai.config.settings import VectorStore
 from lsp_ai.context.syntax import split
@@ -27,6 +29,13 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, digest BL
 _QUERY_WAIT_S = 3.0
 _SETTLE_S = 2.0  # a file that is being typed in is embedded only once it rests
 log = logging.getLogger(__name__)
+
+
+class Embedder(Protocol):
+    def uncut(self, text: str) -> str:
+        """Text that is going to be cut, and then embedded."""
+
+    async def embed(self, text: str) -> list[float]: ...
 
 
 class _DiskCache:
@@ -59,20 +68,23 @@ class Vectors:
     def __init__(
         self,
         settings: VectorStore,
-        embed: Callable[[str], Awaitable[list[float]]],
+        embedder: Embedder,
         text_of: Callable[[str], str | None],
+        is_shared: Callable[[str], bool],
         say: Callable[[str], None],
     ) -> None:
-        self._settings, self._embed, self._text_of, self._say = settings, embed, text_of, say
+        self._settings, self.embedder, self._embed = settings, embedder, embedder.embed
+        self._text_of, self._is_shared, self._say = text_of, is_shared, say
         self._thread, self._cache = ThreadPoolExecutor(1, "vectors"), _DiskCache()
         self._files: dict[str, tuple[list[str], NDArray[Any]]] = {}  # by key: the chunks, and a row for each
         self._dimensions: int | None = None
-        self._waiting: dict[str, None] = {}
+        self._waiting: dict[str, float] = {}  # until when, soonest first
         self._task: asyncio.Task[None] | None = None
         self._failed = False
 
     def changed(self, key: str) -> None:
-        self._waiting[key] = None
+        is_known = bool(self._files.pop(key, None)) or self._waiting.pop(key, None) is not None
+        self._waiting[key] = now_s() + _SETTLE_S * is_known
         if not self._failed:
             self._resume()
 
@@ -107,22 +119,28 @@ class Vectors:
 
     async def _catch_up(self) -> None:
         while self._waiting:
-            key = next(iter(self._waiting))
-            if key in self._files:
-                await asyncio.sleep(_SETTLE_S)
+            key, until = next(iter(self._waiting.items()))
+            if until > now_s():
+                await asyncio.sleep(until - now_s())
+                continue
             del self._waiting[key]
             try:
                 await self._index_file(key)
             except BackendError as error:
-                self._waiting[key], self._failed = None, True
+                self._waiting[key], self._failed = 0.0, True
                 self._say(f"embeddings: {error}")
                 return
 
     async def _index_file(self, key: str) -> None:
         splitter = self._settings.splitter
         options = splitter.type == "tree_sitter", splitter.chunk_size, splitter.chunk_overlap
-        texts = await self._off_loop(lambda: split(self._text_of(key) or "", *options))
-        vectors = [await self._vector(text) for text in texts]
+        # A chunk may be cut in the middle of a line, and go on to any model in a prompt.
+        texts = await self._off_loop(lambda: split(blot(self._text_of(key) or ""), *options))
+        vectors = []
+        for text in texts:
+            if not self._is_shared(key):
+                return
+            vectors.append(await self._vector(text))
         for vector in vectors:
             self._dimensions = self._dimensions or len(vector)
             if len(vector) != self._dimensions:
@@ -130,7 +148,7 @@ class Vectors:
                     "the model's vectors have changed size; delete embeddings.sqlite3 in the cache folder"
                 )
         self._files.pop(key, None)
-        if texts:
+        if texts and key not in self._waiting:
             self._files[key] = texts, np.stack([self._stored(vector) for vector in vectors])
 
     async def _vector(self, text: str) -> Vector:

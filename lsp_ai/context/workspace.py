@@ -3,19 +3,19 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lsp_ai.base.clock import now_s
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Memory
-from lsp_ai.context.crawl import is_source
+from lsp_ai.context.clearance import Clearance
 from lsp_ai.context.history import History
-from lsp_ai.context.index import Index
-from lsp_ai.context.privacy import IGNORE_FILES, Privacy
+from lsp_ai.context.index import REST_S_PER_CHAR, Index
+from lsp_ai.context.privacy import Privacy
 from lsp_ai.context.retrieval import Search
 from lsp_ai.predictor import matches, votes
 from lsp_ai.predictor.prediction import Prediction
@@ -24,14 +24,11 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 
 if TYPE_CHECKING:
-    from lsp_ai.context.vectors import Vectors
+    from lsp_ai.context.vectors import Embedder, Vectors
 
-Embed = Callable[[str], Awaitable[list[float]]]
-
-_VERDICT_S = 2.0  # how long an answer about ignore files is trusted
-_REINDEX_AFTER_S, _REINDEX_S_PER_CHAR = 1.0, 2e-6
+_REINDEX_AFTER_S = 1.0
 _MOST_SNIPPETS, _MOST_VECTOR_SNIPPETS = 24, 4
-_VECTOR_QUERY_CHARS = 500
+_VECTOR_QUERY_CHARS, _VECTOR_MARGIN_CHARS = 500, 4000
 _INDEX_WAIT_S = 1.5
 
 
@@ -42,21 +39,22 @@ def _is_project(root: Path) -> bool:
 
 class Workspace:
     def __init__(
-        self, buffers: Buffers, roots: list[Path], memory: Memory, reporter: Reporter, embed: Embed | None
+        self, buffers: Buffers, roots: list[Path], memory: Memory, reporter: Reporter, embedder: "Embedder | None"
     ) -> None:
         self.buffers, self._documents = buffers, buffers.documents
-        self.privacy = Privacy([root for root in roots if _is_project(root)])
+        self.privacy = Privacy(list(filter(_is_project, roots)))
         self._loop = asyncio.get_running_loop()
-        self.history = History(lambda uri: bool(self.why_private(self._documents[uri])))
-        self._verdicts: dict[str, tuple[float, str | None]] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
-        self._generation = 0
         self.vectors: Vectors | None = None
         self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
-        if memory.vector_store and embed:
+        self._clearance = Clearance(self.privacy, self.index, self._decided)
+        self.history = History(lambda uri: self._clearance.is_private(self._documents[uri].key))
+        if memory.vector_store and embedder:
             from lsp_ai.context import vectors
 
-            self.vectors = vectors.Vectors(memory.vector_store, embed, self.index.lexical.text, reporter.say)
+            self.vectors = vectors.Vectors(
+                memory.vector_store, embedder, self.index.store.lexical.text, self.is_shared, reporter.say
+            )
         for document in self._documents.values():
             self.opened(document)
 
@@ -68,9 +66,22 @@ class Workspace:
         if self.vectors:
             self._on_loop(self.vectors.changed, key)
 
+    def set_roots(self, roots: list[Path]) -> None:
+        """What is indexed of the folders that remain stays."""
+        if (roots := list(filter(_is_project, roots))) != self.privacy.roots:
+            self.privacy.roots = roots
+            for document in self._documents.values():
+                self._clearance.closed(document.key)
+                self._clearance.opened(document.key)
+            self.index.crawl()
+
     @property
     def name(self) -> str:
         return self.privacy.roots[0].name if self.privacy.roots else "project"
+
+    @property
+    def is_indexing(self) -> bool:
+        return self._clearance.is_busy or not self.index.idle.is_set()
 
     def label(self, key: str) -> str:
         """A file's name in prompts: never the folders above the workspace."""
@@ -78,54 +89,63 @@ class Workspace:
         root = self.privacy.root_of(path)
         return path.relative_to(root).as_posix() if root else path.name
 
+    async def judged(self, document: Document) -> None:
+        """Until then, `why_private` has a reason for any file."""
+        self.index.give_way()
+        if document.uri in self._documents:
+            await self._clearance.judged(document.key)
+
     def why_private(self, document: Document) -> str | None:
-        checked, reason = self._verdicts.get(document.uri, (-_VERDICT_S, None))
-        if now_s() - checked >= _VERDICT_S:
-            reason = self.privacy.reason(Path(document.key))
-            self._verdicts[document.uri] = now_s(), reason
-        self._notice_ignore_files()
-        return reason
+        is_open = document.uri in self._documents
+        return self._clearance.why_private(document.key) if is_open else self.privacy.reason(Path(document.key))
 
-    def _notice_ignore_files(self, changed: Path | None = None) -> None:
-        if changed and changed.name in IGNORE_FILES:
-            self.privacy.reason(changed)  # reads it again
-        if self._generation != self.privacy.generation:
-            self._generation = self.privacy.generation
-            self._verdicts.clear()
-            self.index.forget_private()
+    def is_shared(self, key: str) -> bool:
+        """Whether the file may serve as context for another."""
+        return self._clearance.is_shared(key)
 
-    def _shared_label(self, key: str) -> str | None:
-        """None if the file may not serve as context for another."""
-        path = Path(key)
-        hidden = self.privacy.reason(path) or self.privacy.leads_outside(path)
-        return None if hidden else self.label(key)
+    def still_has(self, snippets: Iterable[Snippet], document: Document) -> bool:
+        """Whether a prompt for the document may go on quoting these."""
+        return all(
+            each.key == document.key
+            or (self.index.rewritten_at.get(each.key, 0) < each.read_at and self.is_shared(each.key))
+            for each in snippets
+        )
 
     def opened(self, document: Document) -> None:
-        self._reindex(document.uri)
+        self._clearance.opened(document.key)
         if document.path:
             self.index.crawl_for(document.path)
 
+    def _decided(self, key: str) -> None:
+        for document in self._documents.values():
+            if document.key == key:
+                self._reindex(document.uri)
+
     def edited(self, change: Replacement, before: Document, after: Document) -> None:
+        self.index.give_way()
         self.history.add(change, before, after)
+        if change.removed.count("\n") > 1:  # as when the editor reads the file again
+            self.index.rewritten_at[after.key] = next(self.index.clock)
         self._stop_timer(after.uri)
-        delay_s = _REINDEX_AFTER_S + after.size * _REINDEX_S_PER_CHAR
+        delay_s = _REINDEX_AFTER_S + after.size * REST_S_PER_CHAR
         self._timers[after.uri] = self._loop.call_later(delay_s, self._reindex, after.uri)
 
     def saved(self, uri: str) -> None:
-        if document := self._documents.get(uri):
-            self._notice_ignore_files(document.path)
+        self._clearance.look_again()  # it may have been a file of rules
+        if uri in self._timers:
             self._reindex(uri)
 
     def closed(self, document: Document) -> None:
         self._stop_timer(document.uri)
-        self._verdicts.pop(document.uri, None)
         self.history.forget(document.uri)
-        self.changed_on_disk(document.path, document.key)
+        if not any(other.key == document.key for other in self._documents.values()):
+            self._clearance.closed(document.key)
+            self.index.closed(document.key, document.path)
 
-    def changed_on_disk(self, path: Path | None, key: str) -> None:
-        self._notice_ignore_files(path)
-        if not any(document.key == key for document in self._documents.values()):
-            self.index.reload(path, key)
+    def changed_on_disk(self, paths: Collection[Path] | None) -> None:
+        """None means that any file may have changed."""
+        self._clearance.look_again()
+        self.index.touched(paths)
 
     def _stop_timer(self, uri: str) -> None:
         if timer := self._timers.pop(uri, None):
@@ -134,11 +154,11 @@ class Workspace:
     def _reindex(self, uri: str) -> None:
         self._stop_timer(uri)
         document = self._documents[uri]
-        if self._shared_label(document.key):
-            self.index.update(document)
+        self.index.update(document.key, document if self._clearance.may_be_shared(document.key) else None)
 
     def predict(self, document: Document, point: Point) -> Prediction:
-        found = matches.find(document, document.key, point, self.index.shards)
+        found = matches.find(document, document.key, point, self.index.store.shards)
+        found = [match for match in found if match.key == document.key or self.is_shared(match.key)]
         recent = {self._documents[uri].key for uri in self.history.uris}
         typed = document.lines[point.line][max(0, point.column - 200) : point.column]
         return votes.predict(found, typed, point.line, recent)
@@ -147,8 +167,9 @@ class Workspace:
         """Wait a while for indexing to finish."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                if not self.index.idle.is_set():
-                    await asyncio.to_thread(self.index.idle.wait, seconds)
+                await self._clearance.settled()
+                if not self.index.ready.is_set():
+                    await asyncio.to_thread(self.index.ready.wait, seconds)
                 if self.vectors:
                     await self.vectors.settled()
 
@@ -157,34 +178,33 @@ class Workspace:
         if not sources:
             return []
         await self.settled(_INDEX_WAIT_S)
-        opened, edits = list(reversed(self._documents.values())), self.history.edits
-
-        def search() -> list[Snippet]:
-            others = [each for each in opened if each.uri != document.uri and is_source(Path(each.key).name, each.text)]
-            return Search(self.index, document, point, shown, others, edits, self._shared_label).snippets(
-                sources, _MOST_SNIPPETS
-            )
-
-        lexical = await asyncio.to_thread(search)
+        read_at = next(self.index.clock)
+        others = [each for each in reversed(self._documents.values()) if each.uri != document.uri]
+        others = [each for each in others if self.is_shared(each.key)]
+        search = Search(self.index.store, document, point, shown, others, self.history.edits, self.label)
+        lexical = await asyncio.to_thread(search.snippets, sources, _MOST_SNIPPETS)
         similar = await self._similar(document, point, shown) if "matches" in sources else []
-        return [snippet for pair in zip_longest(similar, lexical) for snippet in pair if snippet]
+        found = (replace(each, read_at=read_at) for pair in zip_longest(similar, lexical) for each in pair if each)
+        return [snippet for snippet in found if self.still_has([snippet], document)]
 
     async def _similar(self, document: Document, point: Point, shown: range) -> list[Snippet]:
-        if not self.vectors or not (query := document.before(point, _VECTOR_QUERY_CHARS)).strip():
+        if not self.vectors or not document.before(point, _VECTOR_QUERY_CHARS).strip():
             return []
         visible = "".join(document.line(row) + "\n" for row in shown)
+        before, after = (side(point, _VECTOR_MARGIN_CHARS) for side in (document.before, document.after))
+        query = self.vectors.embedder.uncut(before + after)[: len(before)][-_VECTOR_QUERY_CHARS:]
         snippets = []
         for key, text in await self.vectors.search(query, 2 * _MOST_VECTOR_SNIPPETS):
             lines = text.strip().split("\n")
-            overlaps = key == document.key and (lines[0] in visible or lines[-1] in visible)
-            if not overlaps and (label := self._shared_label(key)):
-                snippets.append(Snippet(label, text.rstrip() + "\n"))
+            if key != document.key or not (lines[0] in visible or lines[-1] in visible):
+                snippets.append(Snippet(self.label(key), text.rstrip() + "\n", key))
         return snippets[:_MOST_VECTOR_SNIPPETS]
 
     async def close(self) -> None:
         for uri in list(self._timers):
             self._stop_timer(uri)
         self.index.close()
+        await self._clearance.close()
         vectors, self.vectors = self.vectors, None
         if vectors:
             await vectors.close()

@@ -4,20 +4,18 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
+from lsp_ai.backends.gate import Gate
 from lsp_ai.backends.registry import create
 from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
-from lsp_ai.base.masking import blot, is_loopback, mask
-from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt, Message, Part, Prompt
+from lsp_ai.base.masking import is_loopback, mask
+from lsp_ai.base.model_io import Chunk
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.models import LlamaCpp, LlamaServer, ModelSettings
-from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import one_line
 
 _REMOTE_REQUESTS_PER_S = 5.0
@@ -25,16 +23,7 @@ _LONGEST_BACK_OFF_S = 30.0
 _LONGEST_EXPLICIT_BACK_OFF_S = 1.0
 _LONGEST_RETRY_WAIT_S = 2.0
 _BACKGROUND_PATIENCE = 10
-_NEAR_CHARS = 4000
 log = logging.getLogger(__name__)
-
-
-def _masked(prompt: Prompt) -> Prompt:
-    if isinstance(prompt, ChatPrompt):
-        return ChatPrompt(tuple(Message(role, mask(content)) for role, content in prompt.messages))
-    if isinstance(prompt, InfillPrompt):
-        return InfillPrompt(mask(prompt.prefix), mask(prompt.suffix))
-    return replace(prompt, parts=tuple(Part(text if marker else mask(text), marker) for text, marker in prompt.parts))
 
 
 def _kind(error: BackendError) -> object:
@@ -48,6 +37,7 @@ class Model:
         self.name, self.settings, self._markers = name, settings, markers
         self.info: ModelInfo | None = None  # set while the model is ready
         self.error: BackendError | None = None  # set until it next works
+        self.gate = Gate(lambda: self.backend.remote)
         self._host = host
         self._backend: Backend | None = None
         self._tasks = Tasks()
@@ -65,15 +55,6 @@ class Model:
         return isinstance(self.settings, LlamaCpp) or (
             isinstance(self.settings, LlamaServer) and is_loopback(self.settings.url)
         )
-
-    def redacted(self, document: Document, point: Point) -> Document:
-        """With keys near the point blotted out for another host. A prompt is cut there, which would hide them."""
-        if not self.backend.remote:
-            return document
-        before, after = document.before(point, _NEAR_CHARS), document.after(point, _NEAR_CHARS)
-        if (blotted := blot(before + after)) == before + after:
-            return document
-        return document.edited(document.start_of(before, point), point.after(after), blotted)[0]
 
     @property
     def downloading(self) -> bool:
@@ -119,20 +100,19 @@ class Model:
     async def count(self, texts: Sequence[str]) -> list[int]:
         try:
             async with asyncio.timeout(self.settings.timeout):
-                return await self.backend.count([mask(text) for text in texts] if self.backend.remote else texts)
+                return await self.backend.count([self.gate.text(text) for text in texts])
         except Exception as error:
             raise self.failed(error) from None
 
     async def prefill(self, request: Request) -> None:
         try:
-            await self.backend.prefill(request)
+            await self.backend.prefill(self.gate.request(request))
         except Exception as error:
             raise self.failed(error) from None
 
     async def stream(self, request: Request, usage: Usage) -> AsyncGenerator[Chunk, None]:
         """Within the deadline, the rate limit and the reply limit. Failures come out as `BackendError`."""
-        if self.backend.remote:
-            request = replace(request, prompt=_masked(request.prompt))
+        request = self.gate.request(request)
         if not request.background:
             await self._wait_for_turn()
         seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)

@@ -10,13 +10,14 @@ from tests.support.workspace import PREDICTOR, write
 
 
 def edits(client):
-    client.wait(0)
-    history = client.loop.run_until_complete(_read(client.engine.workspace.history))
+    history = client.loop.run_until_complete(_read(client.engine.workspace))
     return [(edit.uri.rpartition("/")[2], edit.line, edit.before, edit.after) for edit in history]
 
 
-async def _read(history):
-    return history.edits
+async def _read(workspace):
+    for document in workspace.buffers.documents.values():
+        await workspace.judged(document)
+    return workspace.history.edits
 
 
 def test_keys_on_a_line_are_one_edit_which_moves_with_the_text(simulate):

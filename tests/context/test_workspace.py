@@ -67,7 +67,7 @@ def test_each_source_heads_the_prompt(start, scripted, tmp_path, source, quoted)
     indexed(client, "tide_table = allocate(vessel, ‸)\n")
     prompt = scripted.seen[-1].body["prompt"]
     assert prompt.index(quoted) < prompt.index("tide_table = allocate")
-    assert ("just_typed" in prompt) == (source == "recent_edits")
+    assert ("def allocate" in prompt) == (source in ("definitions", "matches"))
 
 
 def test_an_edited_place_is_quoted_nearest_if_it_is_related_and_not_at_all_if_not(start, scripted, tmp_path):

@@ -33,10 +33,12 @@ class Mind:
     tokens_per_s: float = 1000
     word_s: float = 0.01
     busy: bool = False
+    remote: bool = False
     error: Exception | None = None
     streams: list = field(default_factory=list)
     prefilled: list = field(default_factory=list)
     read_chars: int = 0
+    sent: str = ""  # all text that it was given
 
     def settings(self, model=(), **completion):
         models = {"m": {"type": "fake", "mind": str(id(self)), **dict(model)}}
@@ -57,12 +59,17 @@ class Fake(Backend):
     def __init__(self, settings, host):
         super().__init__(settings, host)
         self._mind, self._held = _MINDS[settings.mind], []
+        self.remote = self._mind.remote
         if self._mind.prefills:
             self.prefill_tokens_per_s, self.has_spare_core = self._mind.tokens_per_s, not self._mind.busy
 
     async def describe(self, markers):
         mind = self._mind
         return ModelInfo("fake", raw=True, markers=MARKERS, prefills=mind.prefills, takes_hints=mind.takes_hints)
+
+    async def count(self, texts):
+        self._mind.sent += "".join(texts)
+        return await super().count(texts)
 
     async def prefill(self, request):
         call = await self._read(request, self._mind.prefilled)
@@ -81,6 +88,7 @@ class Fake(Backend):
         yield Chunk(finish="stop")
 
     async def _read(self, request, calls):
+        self._mind.sent += f"{request.prompt.text} {request.draft} {request.hints}"
         calls.append(call := Call(asyncio.get_running_loop().time(), request.prompt.text))
         done = max((common_prefix_length(held, call.prompt) for held in self._held[-200:]), default=0)
         while done < len(call.prompt):

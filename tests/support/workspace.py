@@ -1,5 +1,8 @@
 """Projects on disk, and asking once they are indexed."""
 
+import subprocess
+
+from tests.support import real
 from tests.support.waiting import until
 
 PREDICTOR = {"completion": {"predictor": "only"}}
@@ -17,3 +20,8 @@ def indexed(client, marked=ASKED, name="main.py"):
     uri = client.open(name, marked.replace("‸", ""))
     until(lambda: not client.call("lspAi/status", {})["indexing"])
     return client.suggest(uri, marked.index("‸"))
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    subprocess.run([real.program("git"), *identity, *arguments], cwd=folder, check=True, capture_output=True)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from lsp_ai.backends.adapters import healing
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
+from lsp_ai.backends.gate import is_cloud_model
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply
 from lsp_ai.base.errors import BackendError, Rejected
@@ -69,8 +70,9 @@ class HttpBackend(Backend):
 
     def __init__(self, settings: HttpSettings, host: Host) -> None:
         super().__init__(settings, host)
-        self.remote = not all(map(is_loopback, settings.urls))
-        key = _key(settings, self.remote)
+        is_other_host = not all(map(is_loopback, settings.urls))
+        self.remote = is_other_host or is_cloud_model(settings.model)
+        key = _key(settings, is_other_host)
         for url in settings.urls:
             remember_key(urlsplit(url).password or "")
         self.http = Http(host.trace, self.headers(key))

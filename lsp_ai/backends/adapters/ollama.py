@@ -44,6 +44,7 @@ class Ollama(HttpBackend):
             if error.status != 404:
                 raise
             raise Rejected(f"Ollama has no model `{name}`; run `ollama pull {name}`", 404, error.body) from None
+        self.remote = self.remote or bool(at(shown, "remote_host"))  # a copy of a cloud model may have any name
         tokens = at(shown, "model_info", "tokenizer.ggml.tokens")
         vocabulary = set(map(str, tokens)) if isinstance(tokens, list) else set()
         self.split = split_of(name, vocabulary)

@@ -74,7 +74,7 @@ class OpenAi(HttpBackend):
             )
             self._ollama = self._ollama or Ollama(settings, self.host)
             info = await self._ollama.describe(markers)
-            self.split = self._ollama.split
+            self.split, self.remote = self._ollama.split, self._ollama.remote
             return info
         listed = at(await self.http.probe(f"{self._root}/v1/models"), "data", 0)
         self._is_vllm = at(listed, "owned_by") == "vllm"

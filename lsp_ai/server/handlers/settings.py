@@ -66,7 +66,7 @@ def did_change_configuration(session: Session, params: Any) -> None:
 def did_change_workspace_folders(session: Session, params: Any) -> None:
     added, removed = (_folders(optional(params, f"event.{key}", list)) for key in ("added", "removed"))
     session.roots = [root for root in dict.fromkeys((*session.roots, *added)) if root not in removed]
-    session.engine.configure(session.engine.settings, session.roots)
+    session.engine.set_roots(session.roots)
 
 
 def status(session: Session, params: Any) -> dict[str, Any]:
@@ -75,5 +75,5 @@ def status(session: Session, params: Any) -> dict[str, Any]:
         "models": [
             {"name": each.name, "state": each.state, "error": each.error and str(each.error)} for each in models
         ],
-        "indexing": not session.engine.workspace.index.idle.is_set(),
+        "indexing": session.engine.workspace.is_indexing,
     }

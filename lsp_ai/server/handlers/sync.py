@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import path_of
 from lsp_ai.server.params import optional, required
@@ -69,14 +70,13 @@ def did_rename_files(session: Session, params: Any) -> None:
             session.engine.close_document(old)
             if new not in session.engine.buffers.documents:
                 _open(session, new, document.text, document.language, document.version)
-        for path in filter(None, (path_of(old), path_of(new))):
-            workspace.changed_on_disk(path, str(path))
+        workspace.changed_on_disk([path for path in (path_of(old), path_of(new)) if path])
 
 
 def did_change_watched_files(session: Session, params: Any) -> None:
-    for change in required(params, "changes", list):
-        if path := path_of(required(change, "uri", str)):
-            session.engine.workspace.changed_on_disk(path, str(path))
+    changes = required(params, "changes", list)
+    paths = (path for change in changes if (path := path_of(optional(change, "uri", str) or "")))
+    session.engine.workspace.changed_on_disk(list(paths) if len(changes) <= limits.FILE_EVENTS else None)
 
 
 def cursor(session: Session, params: Any) -> None:
