@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks import busy, lines, overhead, recall, replay, scale, typist
+from benchmarks import bursts, busy, lines, overhead, recall, replay, scale, typist
 from lsp_ai.backends.llama_cpp.cores import allowed_cpus, most_threads
 
 HERE = Path(__file__).parent
@@ -157,6 +157,9 @@ class Figures:
             yield "decoding", overhead.against_bare_decoding(args.model, args.project, args.seed)
         if self._wants("at rest"):
             yield "at rest", overhead.at_rest(self._options(predictor=True), args.project, args.seed)
+
+    def bursts(self) -> Rows:
+        yield "a key", bursts.run(self._args.project, self._args.seed)
 
     def scale(self) -> Rows:
         if self._args.large:

@@ -16,7 +16,7 @@ from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.completer import Completer
 from lsp_ai.config import validation
-from lsp_ai.config.settings import Completion, Settings
+from lsp_ai.config.settings import Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.prompting.formats import MARKERS
@@ -28,11 +28,6 @@ if TYPE_CHECKING:
     from lsp_ai.backends.embeddings import Embedder
 
 _REMEMBERED_NOTICES = 500
-
-
-def without_models() -> Settings:
-    """What runs when the settings are wrong: nothing that the user did not ask for."""
-    return Settings(completion=Completion(predictor="only"), stats=False)
 
 
 class _Once:

@@ -55,7 +55,7 @@ def test_there_is_no_import_circle_and_no_loose_module():
 def test_each_library_stays_in_its_place_and_is_declared():
     used = {(module, other.split(".")[0]) for module in MODULES for other in imports(module)}
     assert [(module, name) for module, name in used if not module.startswith(OWNERS.get(name, ""))] == []
-    declared = re.findall(r'^    "([\w-]+)[>=]=', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
+    declared = re.findall(r'^    "([\w-]+)(?:\[\w+\])?[>=]=', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
     libraries = {name for _, name in used} - sys.stdlib_module_names - {"lsp_ai"}
     assert libraries == {name.replace("llama-cpp-python", "llama_cpp") for name in declared}
 

@@ -7,6 +7,7 @@ from typing import Literal
 from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
 from lsp_ai.config.settings import Action, Chat, Settings
 from lsp_ai.context.syntax import defined_names
+from lsp_ai.prompting import messages
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.languages import PROSE, line_comment
@@ -51,6 +52,11 @@ class Job:
     trigger: str = ""
     diagnostics: Sequence[Diagnostic] = ()
     indent: str = ""  # of the lines that a built-in action writes
+
+    @property
+    def needs_selection(self) -> bool:
+        quotes_it = any("{SELECTED_TEXT}" in message.content for message in messages.configured(self.parameters))
+        return self.kind == "configured" and quotes_it
 
     def place(self, document: Document, keeps_final_newline: bool) -> tuple[Point, Point]:
         """Where its result goes."""

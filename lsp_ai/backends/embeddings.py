@@ -5,7 +5,7 @@ import asyncio
 from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends.gate import Gate, is_cloud_model
 from lsp_ai.backends.http import Http
-from lsp_ai.backends.replies import at
+from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
 from lsp_ai.base.masking import is_loopback
 from lsp_ai.config.settings import EmbeddingModel

@@ -6,8 +6,9 @@ import email.utils
 import json
 import math
 import os
+import ssl
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,7 +19,8 @@ from lsp_ai import __version__
 from lsp_ai.accounting.trace import Trace
 from lsp_ai.backends.frames import DONE, Frames
 from lsp_ai.backends.http_connections import Connections
-from lsp_ai.backends.replies import Reply, error_in
+from lsp_ai.backends.refusals import error_in
+from lsp_ai.backends.replies import Reply
 from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError, Unavailable
@@ -32,7 +34,6 @@ _PROBE_S = 2.0
 _USAGE_LAG_S = 2.0  # how long the usage frame may lag behind the finish reason
 _CLOSE_LAG_S = 0.05  # and the end of the body behind [DONE]
 _ERROR_BYTES = 64 * 1024
-_LONGEST_RETRY_AFTER_S = 3600
 
 
 @dataclass
@@ -54,14 +55,14 @@ def _retry_after_s(value: str) -> float | None:
     except ValueError:
         date = email.utils.parsedate_tz(value)
         seconds = email.utils.mktime_tz(date) - time.time() if date else math.nan
-    return min(max(seconds, 0), _LONGEST_RETRY_AFTER_S) if math.isfinite(seconds) else None
+    return min(max(seconds, 0), limits.RETRY_AFTER_S) if math.isfinite(seconds) else None
 
 
 class Http:
     def __init__(self, trace: Trace, headers: dict[str, str]) -> None:
         self._trace = trace
         self._connections = Connections(
-            {"User-Agent": f"lsp-ai/{__version__}", "Accept-Encoding": "identity", **headers}
+            {"user-agent": f"lsp-ai/{__version__}", "accept-encoding": "identity", **headers}
         )
 
     async def close(self) -> None:
@@ -147,9 +148,9 @@ class Http:
                     raise await self._refusal(response)
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise Unavailable(
-                f"cannot connect to {shown(call.url)} ({_cause(error)}); is the server running?"
-            ) from None
+            raise Unavailable(f"cannot connect to {shown(call.url)} ({_cause(error)}); {_advice(error)}") from None
+        except httpx.ProxyError as error:
+            raise Unavailable(f"the proxy refused {shown(call.url)} ({_cause(error)}); check its settings") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unavailable(f"the connection to {shown(call.url)} broke ({_cause(error)})") from None
 
@@ -164,10 +165,23 @@ class Http:
         return error
 
 
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
 def _cause(error: BaseException) -> str:
-    cause: BaseException | None = error
-    while cause:
+    for cause in _causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"its certificate is not trusted: {one_line(getattr(cause, 'verify_message', str(cause)), 80)}"
         if isinstance(cause, ConnectionError) and cause.errno:
             return os.strerror(cause.errno).lower()
-        cause = cause.__cause__ or cause.__context__
     return one_line(mask(str(error)), 80) or type(error).__name__
+
+
+def _advice(error: BaseException) -> str:
+    tls = next((cause for cause in _causes(error) if isinstance(cause, ssl.SSLError)), None)
+    if isinstance(tls, ssl.SSLCertVerificationError):
+        return "check the certificate, or name its authority in SSL_CERT_FILE"
+    return "does it speak https?" if tls and tls.errno == ssl.SSL_ERROR_SSL else "is the server running?"

@@ -6,10 +6,13 @@ itself, a cancel waits for the request to be sent, and a client is used again on
 
 import asyncio
 import contextlib
+import os
+import re
 import ssl
 import urllib.request
 from collections.abc import AsyncIterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,13 +35,22 @@ def _proxy_for(url: str) -> str | None:
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+    return proxy and (re.sub("^socks://", "socks5://", proxy) if "://" in proxy else f"http://{proxy}")
 
 
 @cache
 def _tls(used: bool) -> ssl.SSLContext:
-    """Loading the certificates takes 30 ms, which plain HTTP can do without."""
-    return httpx.create_ssl_context() if used else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    """Trusts certifi's authorities, the system's and the environment's. Plain HTTP is spared loading them."""
+    if not used:
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context, system = httpx.create_ssl_context(trust_env=False), ssl.get_default_verify_paths()
+    context.load_default_certs()  # the environment's, if it names any
+    folders = filter(None, os.environ.get("SSL_CERT_DIR", "").split(os.pathsep))
+    unhashed = (str(file) for folder in folders for kind in ("*.pem", "*.crt") for file in Path(folder).glob(kind))
+    for place in (system.openssl_cafile, system.openssl_capath, *unhashed):
+        with contextlib.suppress(OSError):
+            context.load_verify_locations(*((None, place) if os.path.isdir(place) else (place,)))
+    return context
 
 
 class Connections:
@@ -74,7 +86,11 @@ class Connections:
         idle = self._idle.setdefault(urlsplit(url)[:2], [])
         client, sent = idle.pop() if idle else self._new_client(url), asyncio.Event()
 
+        is_kept = True
+
         async def watch(event: str, _: Any) -> None:
+            nonlocal is_kept
+            is_kept = is_kept and "connect_tcp" not in event
             if event.endswith("send_request_body.complete"):
                 sent.set()
 
@@ -82,7 +98,9 @@ class Connections:
             request = client.build_request(method, url, json=body, headers=headers, extensions={"trace": watch})
             try:
                 return await client.send(request, stream=True)
-            except _STALE:  # the server had closed a kept connection
+            except _STALE:  # the server may have closed a kept connection, or else may bill what it has read
+                if not is_kept or (method == "POST" and sent.is_set() and not is_loopback(url)):
+                    raise
                 sent.clear()
                 return await client.send(request, stream=True)
             finally:

@@ -1,4 +1,4 @@
-"""Read text, usage and errors from a reply's frames. The reader is chosen by each frame's shape, never by URL."""
+"""Read text and usage from a reply's frames. The reader is chosen by each frame's shape, never by URL."""
 
 import math
 import re
@@ -6,30 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from lsp_ai.backends import logprobs
-from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
-from lsp_ai.base.masking import mask
+from lsp_ai.backends.refusals import error_in
+from lsp_ai.backends.shapes import as_count, as_list, as_text, at
+from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import Chunk, Counts, Finish
-from lsp_ai.text.strings import one_line, without_surrogates
+from lsp_ai.text.strings import one_line
 
 Json = dict[str, Any]
 
-_OVERFLOW = (
-    "exceed_context_size",
-    "context_length_exceeded",
-    "maximum context length",
-    "exceeds the context length",
-    "exceeds the available context",
-    "prompt is too long",
-    "exceeds the maximum number of tokens",
-    "too large for model",
-    "greater than the context length",
-    "context size has been exceeded",
-    "exceeds the context window",
-    "exceed context window",
-    "exceed context limit",
-    "maximum prompt length",
-    "maximum model length",
-)
 # Finish reasons, in lower case and without signs. A reply that ends for any other reason may be missing its end.
 _NO_REASON = ("", "none", "null", "finishreasonunspecified")
 _NORMAL_END = re.compile(
@@ -37,39 +21,7 @@ _NORMAL_END = re.compile(
     r"|stopped|completed?|finish(?:ed)?|done|success|normal|load"
 )
 _OUT_OF_TOKENS = re.compile(r"length|^limit$|max\w*tokens|tokenlimit|window")
-_ADVICE = {
-    401: "check the API key",
-    402: "check the account's credit",
-    403: "check the API key",
-    404: "check the endpoint and `model`",
-    405: "check the endpoint",
-    501: "use a model with FIM tokens, or another endpoint",
-}
-_LARGEST_COUNT = 2**40
-
-
-def at(value: Any, *path: str | int) -> Any:
-    """None unless every step is there."""
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        else:
-            value = value[step] if isinstance(value, list) and isinstance(step, int) and step < len(value) else None
-    return value
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _count(*values: Any) -> int | None:
-    """The first value that is a count."""
-    valid = (int(v) for v in values if type(v) in (int, float) and 0 <= v < _LARGEST_COUNT and v == int(v))
-    return next(valid, None)
+_END_TOKEN = re.compile(r"(?:</s>|<eos>|<end_of_turn>| ?<EOT>|<[|｜][^<>]{1,30}[|｜]>)\Z")
 
 
 def _plus(count: int | None, *more: int | None) -> int | None:
@@ -77,32 +29,13 @@ def _plus(count: int | None, *more: int | None) -> int | None:
 
 
 def _finish(reason: Any) -> Finish | None:
-    if (name := re.sub(r"[^a-z]", "", _text(reason)[:100].lower())) in _NO_REASON:
+    if (name := re.sub(r"[^a-z]", "", as_text(reason)[:100].lower())) in _NO_REASON:
         return None
     if _OUT_OF_TOKENS.search(name):
         return "length"
     if not _NORMAL_END.fullmatch(name):
-        raise BackendError(f"the provider stopped the reply ({one_line(_text(reason), 60)}), so it was not used")
+        raise BackendError(f"the provider stopped the reply ({one_line(as_text(reason), 60)}), so it was not used")
     return "stop"
-
-
-def error_in(body: Any, status: int = 200, retry_after_s: float | None = None) -> LspAiError | None:
-    """The error that a status or body stands for. Errors also come under status 200."""
-    detail = at(body, "error") or at(body, 0, "error") or at(body, "promptFeedback", "blockReason")
-    if status < 300 and not detail and at(body, "object") != "error":
-        return None
-    detail = detail or at(body, "message") or at(body, "detail") or body or ""
-    text = one_line(without_surrogates(mask(str(at(detail, "message") or detail)[:4000])), 160)
-    if status < 300:
-        status = _count(at(detail, "code")) or (529 if at(detail, "type") == "overloaded_error" else 0)
-    message = ": ".join(filter(None, (f"the server answered {status or 'with an error'}", text)))
-    if any(sign in str(detail).lower() for sign in _OVERFLOW):
-        return ContextOverflow(f"{message}; lower `max_context`")
-    if advice := _ADVICE.get(status) or ("redirects are not followed, so use the final URL" * (300 <= status < 400)):
-        return Rejected(f"{message}; {advice}", status, body)
-    if status in (0, 408, 409, 429) or status >= 500:
-        return Unavailable(message, retry_after_s)
-    return Rejected(message, status, body)
 
 
 class Reply:
@@ -113,6 +46,7 @@ class Reply:
         self.streamed = False  # a frame was of a kind that only streams have
         self.positions: list[logprobs.Position] = []  # the last frame's tokens, if it lists their rivals
         self._anthropic_input: Json = {}
+        self._has_deltas = False
         self._half = ""  # of a character that the server has cut between two frames
 
     def read(self, frame: Any) -> Chunk:
@@ -123,13 +57,15 @@ class Reply:
         self.positions = []
         if isinstance(frame.get("choices"), list):
             chunk = self._open_ai(frame)
+        elif frame.get("object") == "response" or as_text(frame.get("type")).startswith(("response.", "keepalive")):
+            chunk = self._responses(frame)
         elif isinstance(frame.get("content"), str):
             chunk = self._llama_cpp(frame)
         elif frame.keys() & {"candidates", "usageMetadata"}:
             chunk = self._gemini(frame)
         elif isinstance(frame.get("response"), str) or isinstance(at(frame, "message", "content"), str):
             chunk = self._ollama(frame)
-        elif isinstance(frame.get("content"), list) or _text(frame.get("type")).startswith(
+        elif isinstance(frame.get("content"), list) or as_text(frame.get("type")).startswith(
             ("message", "content_", "ping")
         ):
             chunk = self._anthropic(frame)
@@ -158,8 +94,14 @@ class Reply:
         if error := error_in(choice):
             raise error
         content = at(message, "content")
-        text = _text(at(choice, "text")) + _text(content) + "".join(_text(at(part, "text")) for part in _list(content))
-        reasoning = _text(at(message, "reasoning_content")) or _text(at(message, "reasoning"))
+        text = (
+            as_text(at(choice, "text"))
+            + as_text(content)
+            + "".join(as_text(at(part, "text")) for part in as_list(content))
+        )
+        if at(choice, "finish_reason") == "stop" and "stop_reason" in choice:  # vLLM writes the last token out
+            text = _END_TOKEN.sub("", text)
+        reasoning = as_text(at(message, "reasoning_content")) or as_text(at(message, "reasoning"))
         self.streamed = self.streamed or at(choice, "delta") is not None
         if entries := at(choice, "logprobs", "content"):
             logprob = self._logprob(entries)
@@ -169,71 +111,88 @@ class Reply:
         shape = ("OpenAI chat" if message is not None else "OpenAI completions") if choice else ""
         return Chunk(text, logprob, reasoning, finish=_finish(at(choice, "finish_reason")), shape=shape)
 
+    def _responses(self, frame: Json) -> Chunk:
+        """The last frame of a stream has the whole text again."""
+        kind, response = as_text(frame.get("type")), frame.get("response", frame)
+        self.streamed, delta = self.streamed or bool(kind), as_text(frame.get("delta"))
+        is_last = kind in ("", "response.completed", "response.incomplete", "response.failed")
+        items = as_list(at(response, "output")) if is_last and not self._has_deltas else []
+        parts = [part for item in items for part in as_list(at(item, "content"))]
+        if kind.startswith("response.refusal") or any(at(part, "type") == "refusal" for part in parts):
+            raise BackendError("the model refused to answer, so its reply was not used")
+        text = "".join(as_text(at(part, "text")) for part in parts if at(part, "type") == "output_text")
+        if kind == "response.output_text.delta":
+            text, self._has_deltas = delta, True
+        reason = at(response, "incomplete_details", "reason") or at(response, "status") or kind.partition(".")[2]
+        finish = _finish(reason) if is_last else None
+        return Chunk(text, reasoning=delta * ("reasoning" in kind), finish=finish, shape="OpenAI Responses")
+
     def _llama_cpp(self, frame: Json) -> Chunk:
         self.streamed = self.streamed or frame.get("stop") is False
         finish = None
         if frame.get("stop") is True or frame.get("stop_type") not in (None, "none"):
             finish = "length" if frame.get("stopped_limit") else _finish(frame.get("stop_type")) or "stop"
         logprob = self._logprob(frame.get("completion_probabilities"))
-        return Chunk(_text(frame["content"]), logprob, finish=finish, shape="llama.cpp")
+        return Chunk(as_text(frame["content"]), logprob, finish=finish, shape="llama.cpp")
 
     def _logprob(self, tokens: Any) -> float | None:
         self.positions = logprobs.from_entries(tokens)
-        return _sum([at(token, "logprob") for token in _list(tokens)])
+        return _sum([at(token, "logprob") for token in as_list(tokens)])
 
     def _ollama(self, frame: Json) -> Chunk:
         self.streamed = self.streamed or frame.get("done") is False
-        text = _text(frame.get("response")) or _text(at(frame, "message", "content"))
-        reasoning = _text(frame.get("thinking")) or _text(at(frame, "message", "thinking"))
+        text = as_text(frame.get("response")) or as_text(at(frame, "message", "content"))
+        reasoning = as_text(frame.get("thinking")) or as_text(at(frame, "message", "thinking"))
         finish = _finish(frame.get("done_reason")) or "stop" if frame.get("done") else None
         return Chunk(text, self._logprob(frame.get("logprobs")), reasoning, finish=finish, shape="Ollama")
 
     def _anthropic(self, frame: Json) -> Chunk:
         kind = frame.get("type")
         self.streamed = self.streamed or kind not in ("message", None)
-        blocks = [*_list(frame.get("content")), frame.get("content_block"), frame.get("delta")]
-        text, reasoning = ("".join(_text(at(block, key)) for block in blocks) for key in ("text", "thinking"))
+        blocks = [*as_list(frame.get("content")), frame.get("content_block"), frame.get("delta")]
+        text, reasoning = ("".join(as_text(at(block, key)) for block in blocks) for key in ("text", "thinking"))
         finish = _finish(frame.get("stop_reason") or at(frame, "delta", "stop_reason"))
         if kind == "message_stop" and not self.finished:
             finish = "stop"
         return Chunk(text, reasoning=reasoning, finish=finish, shape="Anthropic")
 
     def _gemini(self, frame: Json) -> Chunk:
-        parts = _list(at(frame, "candidates", 0, "content", "parts"))
-        text = "".join(_text(at(part, "text")) for part in parts if not at(part, "thought"))
-        reasoning = "".join(_text(at(part, "text")) for part in parts if at(part, "thought"))
+        parts = as_list(at(frame, "candidates", 0, "content", "parts"))
+        text = "".join(as_text(at(part, "text")) for part in parts if not at(part, "thought"))
+        reasoning = "".join(as_text(at(part, "text")) for part in parts if at(part, "thought"))
         return Chunk(text, None, reasoning, finish=_finish(at(frame, "candidates", 0, "finishReason")), shape="Gemini")
 
     def _usage(self, frame: Json) -> Counts:
         """Any provider's names may come with any shape."""
         usage, gemini, timings = (
-            frame.get("usage") or at(frame, "message", "usage"),
+            frame.get("usage") or at(frame, "message", "usage") or at(frame, "response", "usage"),
             frame.get("usageMetadata"),
             frame.get("timings"),
         )
         # Anthropic's three parts of the input may arrive in different frames.
         parts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-        self._anthropic_input |= {key: count for key in parts if (count := _count(at(usage, key))) is not None}
+        self._anthropic_input |= {key: count for key in parts if (count := as_count(at(usage, key))) is not None}
         fresh, cache_read, cache_written = map(self._anthropic_input.get, parts)
-        cache_n = _count(at(timings, "cache_n"), frame.get("timings/cache_n"))
-        thoughts, candidates = _count(at(gemini, "thoughtsTokenCount")), _count(at(gemini, "candidatesTokenCount"))
+        cache_n = as_count(at(timings, "cache_n"), frame.get("timings/cache_n"))
+        thoughts, candidates = as_count(at(gemini, "thoughtsTokenCount")), as_count(at(gemini, "candidatesTokenCount"))
         return Counts(
-            input=_count(
+            input=as_count(
                 at(usage, "prompt_tokens"),
                 _plus(fresh, cache_read, cache_written),
                 at(gemini, "promptTokenCount"),
                 frame.get("tokens_evaluated"),
                 frame.get("prompt_eval_count"),
-                _plus(_count(at(timings, "prompt_n")), cache_n),
+                _plus(as_count(at(timings, "prompt_n")), cache_n),
             ),
-            cached=_count(
+            cached=as_count(
                 at(usage, "prompt_tokens_details", "cached_tokens"),
+                at(usage, "input_tokens_details", "cached_tokens"),
                 at(usage, "prompt_cache_hit_tokens"),
                 cache_read,
                 at(gemini, "cachedContentTokenCount"),
                 cache_n,  # not `tokens_cached`, which is how full the slot is
             ),
-            output=_count(
+            output=as_count(
                 at(usage, "completion_tokens"),
                 at(usage, "output_tokens"),
                 _plus(candidates, thoughts),
@@ -242,16 +201,17 @@ class Reply:
                 frame.get("eval_count"),
                 at(timings, "predicted_n"),
             ),
-            reasoning=_count(
+            reasoning=as_count(
                 at(usage, "completion_tokens_details", "reasoning_tokens"),
                 at(usage, "output_tokens_details", "thinking_tokens"),
+                at(usage, "output_tokens_details", "reasoning_tokens"),
                 thoughts,
             ),
         )
 
 
 def _sum(logprobs: Any) -> float | None:
-    values = _list(logprobs)
+    values = as_list(logprobs)
     if not values or not all(type(value) in (int, float) and -1e9 < value < 1 for value in values):
         return None
     return min(0.0, math.fsum(values))

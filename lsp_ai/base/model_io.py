@@ -1,8 +1,17 @@
 """What goes to a model, and what comes back. Text in these values has LF line ends."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+# What a server or a chat template says if it wants `ChatPrompt.without_system`.
+REFUSES_SYSTEM = re.compile(
+    r"(?:system (?:role|message|prompt|instruction)|developer instruction)s?\b"
+    r".{0,20}(?:not|un) ?(?:supported|enabled|allowed)"
+    r"|(?:not support|unsupported role)\W+(?:the\W+)?system|roles must alternate|only user and assistant roles",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +67,13 @@ class ChatPrompt:
     @property
     def text(self) -> str:
         return "\n".join(f"[{role}]\n{content}" for role, content in self.messages)
+
+    def without_system(self) -> "ChatPrompt":
+        """Its text heads the user's first message."""
+        system = [content for role, content in self.messages if role == "system"]
+        turns = [message for message in self.messages if message.role != "system"]
+        first = [turns.pop(0).content] if turns and turns[0].role == "user" else []
+        return ChatPrompt((Message("user", "\n\n".join(system + first)), *turns)) if system else self
 
 
 Prompt = RawPrompt | InfillPrompt | ChatPrompt

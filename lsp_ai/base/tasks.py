@@ -26,12 +26,14 @@ class Tasks:
         if not task.cancelled() and (error := task.exception()):
             # Our own errors have been shown to the user where they arose.
             log.log(
-                logging.INFO if isinstance(error, LspAiError) else logging.ERROR,
+                logging.INFO if isinstance(error, LspAiError | TimeoutError) else logging.ERROR,
                 "background work failed",
                 exc_info=error,
             )
 
     async def stop(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        while self._running:  # a task may start another as it ends
+            for task in (stopping := list(self._running)):
+                task.cancel()
+            await asyncio.gather(*stopping, return_exceptions=True)
+            self._running.difference_update(stopping)

@@ -11,11 +11,11 @@ from lsp_ai.actions.generation import Generation
 from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.base.masking import mask
-from lsp_ai.cli.terminal import Terminal, settings_from
+from lsp_ai.cli.terminal import Terminal, salvaged
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import sources
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.config.settings import Action, Chat, Settings
+from lsp_ai.config.settings import NO_MODEL_COMPLETES, Action, Chat, Settings
 from lsp_ai.engine import Engine
 from lsp_ai.setup import helix, micro, nvim
 from lsp_ai.text.documents import Document
@@ -28,6 +28,19 @@ _CURSOR = Point(1, 10)
 
 class _Report(Terminal):
     failed = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._mistakes: set[str] = set()
+
+    def settings(self, args: argparse.Namespace, subject: str, *layers: sources.Table) -> Settings:
+        """What works of them. Each mistake is reported once."""
+        settings, mistakes = salvaged(args, layers)
+        for mistake in map(str, mistakes):
+            if mistake not in self._mistakes:
+                self._mistakes.add(mistake)
+                self.line("FAIL", subject, mistake)
+        return settings
 
     def line(self, mark: str, subject: str, text: object) -> None:
         self.failed = self.failed or mark == "FAIL"
@@ -57,8 +70,6 @@ async def _check_model(engine: Engine, name: str, parameters: Parameters, report
     async for _ in engine.generator.run(generation):
         pass
     seconds, usage = time.perf_counter() - began, generation.usage
-    if not generation.reply.strip() and generation.finish == "length":
-        raise InputError("it used up `max_tokens` without writing anything; raise that, or turn its reasoning off")
     if not generation.reply.strip():
         raise InputError("its reply was empty; check that `fim` suits the model, and see the prompt with --trace")
     model.info = None  # Ollama knows the memory only once it has loaded the model
@@ -76,6 +87,8 @@ async def _check_model(engine: Engine, name: str, parameters: Parameters, report
 
 
 async def _check_models(settings: Settings, trace: str | None, report: _Report) -> None:
+    if not settings.completion_models and settings.completion.predictor != "only":
+        report.line("note", "completion", NO_MODEL_COMPLETES)
     async with Engine(settings.model_copy(update={"stats": False}), [], report, trace=trace) as engine:
         for name, parameters in _uses(settings).items():
             try:
@@ -97,7 +110,9 @@ def _check_editors(args: argparse.Namespace, report: _Report) -> Iterator[Settin
             finding = editor.check()
             if finding.command is not None and not shutil.which(finding.command):
                 raise InputError(f"it runs `{finding.command}`, which is not found; put lsp-ai's full path there")
-            passed = [settings_from(args, [sources.as_table(layer, "its settings")]) for layer in finding.settings]
+            passed = [
+                report.settings(args, name, sources.as_table(layer, "its settings")) for layer in finding.settings
+            ]
         except LspAiError as error:
             report.line("FAIL", name, error)
             continue
@@ -113,11 +128,12 @@ def run(args: argparse.Namespace) -> int:
     print(f"lsp-ai {__version__}")
     files = [str(path) for path in (sources.user_file(), args.config) if path]
     try:
-        own = settings_from(args)
+        own = report.settings(args, "settings")
     except LspAiError as error:
         report.line("FAIL", "settings", error)
         return 1
-    report.line("ok", "settings", ", ".join(files) or "no file")
+    if not report.failed:
+        report.line("ok", "settings", ", ".join(files) or "no file")
     passed = list(_check_editors(args, report))
     # The default model is not fetched for someone whose editor names another.
     checked = [own] * bool(own.models or not passed) + ([] if args.config or args.model else passed)

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from lsp_ai.config import sources, validation
+from lsp_ai.base.errors import SettingsError
+from lsp_ai.config import sources
+from lsp_ai.config.salvage import salvage
 from lsp_ai.config.settings import Settings
 
 
@@ -39,7 +41,17 @@ class Terminal:
         self._bars[title].update(percent - self._bars[title].n)
 
 
-def settings_from(args: argparse.Namespace, layers: Iterable[sources.Table] = ()) -> Settings:
+def settings_from(args: argparse.Namespace) -> Settings:
+    """A mistake is fatal if it leaves no model to complete with."""
+    settings, mistakes = salvaged(args)
+    if mistakes and not settings.completion_models:
+        raise mistakes[0]
+    for mistake in mistakes:
+        Terminal().say(str(mistake))
+    return settings
+
+
+def salvaged(args: argparse.Namespace, layers: Iterable[sources.Table] = ()) -> tuple[Settings, list[SettingsError]]:
     table = sources.read_layers(args.config)
     for layer in layers:
         table = sources.merge(table, layer)
@@ -49,4 +61,4 @@ def settings_from(args: argparse.Namespace, layers: Iterable[sources.Table] = ()
         table = sources.merge(
             table, {"models": {name: model}, "completion": {"model": name, "fallback": []}}, append=False
         )
-    return validation.validate(table)
+    return salvage(table)

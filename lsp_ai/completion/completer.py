@@ -18,7 +18,7 @@ from lsp_ai.completion.blending import STAND_IN_CHANCE
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.pace import Pace
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
-from lsp_ai.config.settings import Completion
+from lsp_ai.config.settings import NO_MODEL_COMPLETES, Completion
 from lsp_ai.context.patterns import Patterns
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
@@ -138,6 +138,8 @@ class Completer:
             self._reporter.say(f"no suggestions in {Path(document.key).name}: {reason}")
         if reason or not (explicit or self._settings.automatic):
             return CompletionResult()
+        if not self.models and self._settings.predictor != "only":
+            self._reporter.say(NO_MODEL_COMPLETES)
         requests, began_s = self._buffer(document.uri).requests, now_s()
         if older := requests.get(channel):
             older.cancel()

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Discriminator, Field, SecretStr, Tag, model_validator
 
-from lsp_ai.config.base import Section
+from lsp_ai.config.base import Mapping, Section
 
 
 def _check_url(url: str) -> str:
@@ -19,6 +19,21 @@ def _check_url(url: str) -> str:
     if not valid:
         raise ValueError("must be a full URL, such as http://127.0.0.1:8080")
     return url
+
+
+def _check_header_name(name: str) -> str:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+        raise ValueError("has a header name with a space, a colon or another sign that HTTP forbids")
+    if name.lower() in ("content-length", "transfer-encoding"):
+        raise ValueError(f"cannot set {name}")
+    return name
+
+
+def _check_headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+    for name in map(_check_header_name, headers):
+        if not re.fullmatch(r"[ -~]*", headers[name].get_secret_value().strip()):
+            raise ValueError(f"has a line break or a non-ASCII character in the value of {name}")
+    return headers
 
 
 Url = Annotated[str, AfterValidator(_check_url)]
@@ -65,6 +80,12 @@ class HttpSettings(ModelSettings):
     """The API key. Local servers need none."""
     auth_token_env_var_name: str | None = None
     """The environment variable that holds the key. It wins over `auth_token`."""
+    auth_header: Annotated[str, AfterValidator(_check_header_name)] | None = None
+    """The header that carries the key. Unset, it is the provider's own, such as `api-key` for Azure."""
+    headers: Annotated[Mapping[SecretStr], AfterValidator(_check_headers)] = Field(default={})
+    """More headers for each request. They win over lsp-ai's own."""
+    stream: bool = True
+    """Ask for replies as streams."""
 
     @property
     def urls(self) -> list[str]:
@@ -80,7 +101,7 @@ class OpenAi(HttpSettings):
     completions_endpoint: Url | None = None
     """The full URL for raw prompts, ending in `/completions`."""
     chat_endpoint: Url | None = None
-    """The full URL for messages, ending in `/chat/completions`."""
+    """The full URL for messages, ending in `/chat/completions`, or in `/responses` for the Responses API."""
 
     @model_validator(mode="after")
     def _has_endpoint(self) -> Self:

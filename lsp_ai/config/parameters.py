@@ -1,11 +1,25 @@
 """The `parameters` and `post_process` tables of a completion, action or chat."""
 
+import difflib
 import re
+from functools import cached_property
 from typing import Any
 
 from pydantic import ConfigDict, Field, field_validator
 
 from lsp_ai.config.base import Array, Mapping, Section
+
+# The types of model that take each of these. No other does.
+_TAKEN_BY = {
+    **dict.fromkeys(("temperature", "top_p"), "llama_server open_ai ollama mistral_fim anthropic gemini"),
+    **dict.fromkeys(("presence_penalty", "frequency_penalty"), "llama_server open_ai"),
+    **dict.fromkeys(("min_tokens", "random_seed"), "mistral_fim"),
+    **dict.fromkeys(("options", "keep_alive", "template"), "ollama"),
+    **dict.fromkeys(("chat_template", "chat_format"), "llama_cpp"),
+    "generationConfig": "gemini",
+}
+# These would take the place of what has been masked, or change where it goes or how the reply is read.
+_OURS_TO_SET = ("prompt", "suffix", "input", "model", "raw", "echo", "n")
 
 
 class Fim(Section):
@@ -40,7 +54,7 @@ class GeminiContent(Section):
 
 
 class Parameters(Section):
-    """Unknown keys are accepted and not forwarded."""
+    """Any other key goes into the body of a request to a server, as it is written."""
 
     model_config = ConfigDict(extra="allow")
     max_context: int | None = Field(default=None, ge=1)
@@ -88,6 +102,29 @@ class Parameters(Section):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+    @cached_property
+    def slips(self) -> dict[str, str]:
+        """Other keys that are probably ours, misspelt, each with the one that was meant."""
+        ours = {name.lower(): name for name in type(self).model_fields}
+        close = {key: difflib.get_close_matches(key.lower()[:100], ours, 1, 0.9) for key in self.model_extra or ()}
+        return {key: ours[names[0]] for key, names in close.items() if names}
+
+    @property
+    def extra(self) -> dict[str, Any]:
+        """For the server."""
+        pairs = (self.model_extra or {}).items()
+        return {key: value for key, value in pairs if key not in self.slips and key not in _OURS_TO_SET}
+
+    @property
+    def sets_thinking(self) -> bool:
+        return bool(re.search("think|reasoning|effort", str([self.extra, self.generationConfig])))
+
+    def not_taken_by(self, kind: str) -> list[str]:
+        """Those that are set, and that a built-in type of model does not get."""
+        known = [key for key, kinds in _TAKEN_BY.items() if getattr(self, key) and kind not in kinds.split()]
+        other = (key for key in self.model_extra or () if key not in self.slips)
+        return known + [key for key in other if kind == "llama_cpp" or key in _OURS_TO_SET]
 
     @property
     def has_messages(self) -> bool:

@@ -9,6 +9,7 @@ from lsp_ai.config.models import AnyModel, LlamaCpp, ModelSettings, Url
 from lsp_ai.config.parameters import Parameters, PostProcess
 
 DEFAULT_MODEL = "default"
+NO_MODEL_COMPLETES = "no model completes code; set `completion.model`"
 
 
 class Crawl(Section):

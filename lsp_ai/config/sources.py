@@ -53,10 +53,11 @@ def parse(data: bytes, name: str) -> Table:
     return as_table(value, name)
 
 
-def as_table(value: Any, name: str) -> Table:
-    """Without its wrapper key, if it has one."""
-    if isinstance(value, dict):
-        value = next((value[key] for key in WRAPPERS if key in value), value)
+def as_table(value: Any, name: str, *, is_shared: bool = False) -> Table:
+    """Without its wrapper key, if it has one. The keys beside that count too, unless other servers share the table."""
+    if isinstance(value, dict) and (wrapper := next((key for key in WRAPPERS if key in value), None)):
+        beside = {} if is_shared else {key: item for key, item in value.items() if key != wrapper}
+        value = merge(beside, value[wrapper])
     if value is None or value == []:
         return {}
     if not isinstance(value, dict):

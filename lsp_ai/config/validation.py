@@ -9,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import models
-from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import Action, Chat, Settings
 from lsp_ai.config.sources import WRAPPERS
 from lsp_ai.text.strings import one_line
@@ -17,17 +16,29 @@ from lsp_ai.text.strings import one_line
 M = TypeVar("M", bound=BaseModel)
 
 
+Place = tuple[int | str, ...]
+
+
+class Mistake(SettingsError):
+    def __init__(self, message: str, place: Place, meant: Place | None = None, model: str | None = None) -> None:
+        """`meant` is the place of a misspelt key, or empty if it is like none. `model` is a name that none has."""
+        super().__init__(one_line(message))
+        self.place, self.meant, self.model = place, place if meant is None else meant, model
+
+    @property
+    def is_stray(self) -> bool:
+        return bool(self.place) and not self.meant
+
+
 def validate(table: dict[str, Any]) -> Settings:
     settings = read(Settings, table)
     for name, model in settings.models.items():
         if isinstance(model, models.Plugin):
             _check_plugin(name, model.type)
-    for key, name in _references(settings):
+    for place, name in _references(settings, "chats" if table.get("chats") is not None else "chat"):
         if name not in settings.models:
-            known = f"; `models` has {', '.join(settings.models) or 'none'}"
-            raise SettingsError(one_line(f"`{key}` names no model: `{name}`{_hint(name, settings.models) or known}"))
-    if not (settings.completion_models or settings.has_other_uses or settings.completion.predictor == "only"):
-        raise SettingsError(one_line(f"set `completion.model` to one of {', '.join(settings.models)}"))
+            hint = _hint(name, settings.models) or f"; `models` has {', '.join(settings.models) or 'none'}"
+            raise Mistake(f"`{_dotted(place)}` names no model: `{name}`{hint}", place, model=name)
     return settings
 
 
@@ -37,25 +48,24 @@ def read(section: type[M], value: Any) -> M:
     except ValidationError as failure:
         # A misspelt key also shows up as a missing one; the spelling is the better clue.
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    key, siblings = _locate(section, error["loc"])
+    place, siblings = _locate(section, error["loc"])
     if error["type"] == "extra_forbidden":
-        hint = _hint(str(error["loc"][-1]), siblings) or f"; the keys here are {', '.join(siblings)}"
-        raise SettingsError(one_line(f"unknown setting `{key}`{hint}"))
+        hint = _hint(word := str(error["loc"][-1]), siblings) or f"; the keys here are {', '.join(siblings)}"
+        meant = (*place[:-1], closest) if (closest := _closest(word, siblings, 0.75)) else ()
+        raise Mistake(f"unknown setting `{_dotted(place)}`{hint}", place, meant)
     if error["type"] == "missing":
-        raise SettingsError(one_line(f"the setting `{key}` is missing"))
+        raise Mistake(f"the setting `{_dotted(place)}` is missing", place)
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     if error["type"] in ("model_type", "dict_type"):
         reason = "should be a table"
-    raise SettingsError(one_line(f"the setting `{key}` {reason}"))
+    raise Mistake(f"the setting `{_dotted(place)}` {reason}", place)
 
 
 def warnings(settings: Settings) -> Iterator[str]:
-    """Unknown parameters are legal, as in the Rust server, but a near miss is probably a slip."""
     uses: list[Action | Chat] = [*settings.actions, *settings.chats]
     for parameters in (settings.completion.parameters, *(use.parameters for use in uses)):
-        for key in parameters.model_extra or ():
-            if hint := _hint(key, Parameters.model_fields, cutoff=0.85):
-                yield one_line(f"the parameter `{key}` is ignored{hint}")
+        for key, meant in parameters.slips.items():
+            yield one_line(f"the parameter `{key}` is ignored; did you mean `{meant}`?")
     if settings.memory.postgresml:
         yield "`memory.postgresml` uses the local index; no database is contacted"
 
@@ -65,14 +75,18 @@ def is_meant_for_us(table: dict[str, Any]) -> bool:
     return any(_hint(key, [*Settings.model_fields, *WRAPPERS], cutoff=0.8) for key in table)
 
 
-def _references(settings: Settings) -> Iterator[tuple[str, str]]:
+def _dotted(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
+def _references(settings: Settings, chats: str) -> Iterator[tuple[Place, str]]:
     if settings.completion.model:
-        yield "completion.model", settings.completion.model
+        yield ("completion", "model"), settings.completion.model
     if settings.chat_model:
-        yield "chat_model", settings.chat_model
-    yield from (("completion.fallback", name) for name in settings.completion.fallback)
-    yield from ((f"actions.{index}.model", use.model) for index, use in enumerate(settings.actions))
-    yield from ((f"chats.{index}.model", use.model) for index, use in enumerate(settings.chats))
+        yield ("chat_model",), settings.chat_model
+    yield from ((("completion", "fallback", index), name) for index, name in enumerate(settings.completion.fallback))
+    yield from ((("actions", index, "model"), use.model) for index, use in enumerate(settings.actions))
+    yield from (((chats, index, "model"), use.model) for index, use in enumerate(settings.chats))
 
 
 def _check_plugin(name: str, kind: str) -> None:
@@ -81,13 +95,16 @@ def _check_plugin(name: str, kind: str) -> None:
     kinds = [*models.BUILT_IN, *entry_points(group=models.ENTRY_POINTS).names]
     if kind not in kinds:
         hint = _hint(kind, kinds) or f"; the types are {', '.join(kinds)}"
-        raise SettingsError(one_line(f"unknown `models.{name}.type` `{kind}`{hint}"))
+        raise Mistake(f"unknown `models.{name}.type` `{kind}`{hint}", ("models", name, "type"))
+
+
+def _closest(word: str, choices: Iterable[str], cutoff: float) -> str | None:
+    by_lower = {choice.lower(): choice for choice in choices}
+    return next((by_lower[each] for each in difflib.get_close_matches(word.lower()[:100], by_lower, 1, cutoff)), None)
 
 
 def _hint(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
-    by_lower = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower()[:100], by_lower, 1, cutoff)
-    return f"; did you mean `{by_lower[close[0]]}`?" if close else ""
+    return f"; did you mean `{closest}`?" if (closest := _closest(word, choices, cutoff)) else ""
 
 
 def _section_in(annotation: Any) -> type[BaseModel] | None:
@@ -96,16 +113,16 @@ def _section_in(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_section_in, typing.get_args(annotation))), None)
 
 
-def _locate(root: type[BaseModel], location: tuple[int | str, ...]) -> tuple[str, list[str]]:
-    """The dotted key of pydantic's location, and the keys allowed beside it."""
+def _locate(root: type[BaseModel], location: Place) -> tuple[Place, list[str]]:
+    """Where pydantic's location is in the table, and the keys allowed beside it."""
     section: type[BaseModel] | None = root
-    keys: list[str] = []
+    keys: list[int | str] = []
     steps = list(location)
     if steps[:1] == ["models"] and len(steps) > 2:  # models, NAME, the union's tag
         section = models.BUILT_IN.get(str(steps[2]), models.Plugin)
         keys, steps = ["models", str(steps[1])], steps[3:]
     elif steps[:1] == ["models"]:
-        return ".".join(map(str, steps)), []
+        return location, []
     siblings: list[str] = []
     for step in steps:
         if isinstance(step, str):
@@ -114,5 +131,5 @@ def _locate(root: type[BaseModel], location: tuple[int | str, ...]) -> tuple[str
             siblings = list(section.model_fields)
             field = section.model_fields.get("chats" if step == "chat" else step)
             section = _section_in(field.annotation) if field else None
-        keys.append(str(step))
-    return ".".join(keys), siblings
+        keys.append(step)
+    return tuple(keys), siblings

@@ -13,9 +13,11 @@ from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
 from lsp_ai.base.masking import is_loopback, mask
-from lsp_ai.base.model_io import Chunk
+from lsp_ai.base.model_io import ChatPrompt, Chunk
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.config.models import LlamaCpp, LlamaServer, ModelSettings
+from lsp_ai.config.models import BUILT_IN, LlamaCpp, LlamaServer, ModelSettings
+from lsp_ai.models.reasoning import with_an_answer
+from lsp_ai.models.witness import Witness
 from lsp_ai.text.strings import one_line
 
 _REMOTE_REQUESTS_PER_S = 5.0
@@ -41,6 +43,7 @@ class Model:
         self._host = host
         self._backend: Backend | None = None
         self._tasks = Tasks()
+        self._witness = Witness(settings.timeout, self._tasks, self.failed)
         self._describing: asyncio.Task[ModelInfo | BackendError] | None = None
         self._failures, self._failed_at, self._asked_to_wait_until, self._next_turn = 0, 0.0, 0.0, 0.0
 
@@ -112,7 +115,9 @@ class Model:
 
     async def stream(self, request: Request, usage: Usage) -> AsyncGenerator[Chunk, None]:
         """Within the deadline, the rate limit and the reply limit. Failures come out as `BackendError`."""
-        request = self.gate.request(request)
+        request, kind = self.gate.request(request), self.settings.type
+        if kind in BUILT_IN and (unsent := request.parameters.not_taken_by(kind)):
+            self._say(f"`{'`, `'.join(unsent)}` in `parameters` is not sent to a model of type {kind}; remove it")
         if not request.background:
             await self._wait_for_turn()
         seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)
@@ -120,7 +125,7 @@ class Model:
         for may_retry in (True, False):
             usage.begin(self.name, len(request.prompt.text))
             try:
-                async with aclosing(self.backend.stream(request)) as chunks:
+                async with aclosing(self._chunks(request)) as chunks:
                     while True:
                         async with asyncio.timeout_at(deadline):
                             chunk = await anext(chunks, None)
@@ -142,6 +147,14 @@ class Model:
                     raise self.failed(error, seconds) from None
                 self._asked_to_wait_until = now_s() + wait
                 await asyncio.sleep(wait)
+
+    def _chunks(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        chunks = self.backend.stream(request)
+        chunks = chunks if request.background else self._witness.watch(chunks)
+        return with_an_answer(chunks, self._say) if isinstance(request.prompt, ChatPrompt) else chunks
+
+    def _say(self, message: str) -> None:
+        self._host.reporter.say(f"{self.name}: {message}")
 
     async def _wait_for_turn(self) -> None:
         rate = self.settings.max_requests_per_second or (_REMOTE_REQUESTS_PER_S if self.backend.remote else None)

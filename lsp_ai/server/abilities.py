@@ -15,6 +15,7 @@ class Abilities:
     applies_edits: bool = False
     versioned_edits: bool = False
     watches_files: bool = False
+    answers_configuration: bool = False
     asks_again: bool = False  # on every key, and on `lspAi/refresh`
     takes_edits: bool = False  # suggestions may do more than insert at the cursor
     # What we know of it.
@@ -28,6 +29,7 @@ class Abilities:
     waits_for_commands: bool = True
     keeps_line_ends: bool = True  # else it holds lines without their ends, and would keep a CR as text
     keeps_final_newline: bool = False
+    cursor_chars: int = 0  # the length of the range that it sends when nothing is selected
     shows_progress_text: bool = True
     long_messages: bool = True
     message_gap_s: float = 0.0
@@ -44,6 +46,7 @@ _EDITORS = {
         explicit_patience_s=1.0,
         blocks_on_resolve=True,
         waits_for_commands=False,
+        cursor_chars=1,
         keeps_final_newline=True,
     ),
     "neovim": replace(
@@ -81,6 +84,7 @@ def abilities_of(params: Any) -> Abilities:
         applies_edits=can("workspace.applyEdit"),
         versioned_edits=known.versioned_edits or can("workspace.workspaceEdit.documentChanges"),
         watches_files=can("workspace.didChangeWatchedFiles.dynamicRegistration"),
+        answers_configuration=can("workspace.configuration"),
         asks_again=asks_again,
         takes_edits=can("experimental.lspAi.edits"),
         honours_ranges=can("experimental.lspAi.edits") or (known.honours_ranges and not asks_again),

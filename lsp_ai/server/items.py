@@ -5,6 +5,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from lsp_ai.server.params import optional
 from lsp_ai.server.session import Json, Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
@@ -35,6 +36,20 @@ def inline(session: Session, document: Document, point: Point, suggestion: Sugge
         elif text or (len(left) == 1 and left[0].removed.isspace() and abilities.honours_ranges):
             items.append(item(left[0]))
     return items
+
+
+def extending(
+    session: Session, document: Document, point: Point, suggestion: Suggestion | None, selected: Json
+) -> list[Json]:
+    """While a row of the editor's own menu is selected, an item must have its range and go on from its text."""
+    start, row = session.point(document, selected, "range.start"), optional(selected, "text", str) or ""
+    typed = document.between(start, point) if start <= point else None
+    whole = [typed + text for text in texts(suggestion, point)] if typed is not None else []
+    return [
+        {"insertText": session.with_newlines(document, text), "range": selected["range"]}
+        for text in whole
+        if text.startswith(row) and text != row and session.point(document, selected, "range.end") == point
+    ]
 
 
 def menu(session: Session, document: Document, point: Point, typed: str, texts: list[str]) -> Any:

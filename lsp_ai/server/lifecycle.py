@@ -84,6 +84,10 @@ class Lifecycle:
 
     def _initialized(self, params: Any) -> None:
         session = self._session
+        if session:
+            from lsp_ai.server.handlers import settings
+
+            settings.pull(session, params)
         if session and session.abilities.watches_files and session.engine.workspace.privacy.roots:
             watch = {
                 "id": "files",

@@ -21,6 +21,7 @@ from lsp_ai.server.framing import Garbled
 from lsp_ai.text.strings import without_surrogates
 
 log = logging.getLogger(__name__)
+REFUSED = object()  # the result of a request of ours that the editor answered with an error
 
 
 def _is_id(value: Any) -> bool:
@@ -37,7 +38,7 @@ class Protocol(JsonRPCProtocol):
             return self._refuse(message.id, types.ErrorCodes.ParseError, message.reason)
         number, method = (message.get("id"), message.get("method")) if isinstance(message, dict) else (None, None)
         if method is None and _is_id(number) and message.keys() & {"result", "error"}:
-            self._handle_response(message["id"], message.get("result"))  # an error counts as no result
+            self._handle_response(message["id"], REFUSED if message.get("error") else message.get("result"))
             return None
         if not isinstance(method, str) or not (number is None or _is_id(number)):
             return self._refuse(

@@ -34,7 +34,9 @@ class Session:
     roots: list[Path]
     options: Table  # the editor's own layer of the settings
     engine: "Engine"
+    mistakes: list[str] = field(default_factory=list)  # in the settings that are in force
     uses_inline: bool = False
+    unanswered_change_at_s: float | None = None  # no menu has been asked for since
     latest_requests: dict[str, object] = field(default_factory=dict)  # by channel
     last_offer: tuple[Document, Point, str] | None = None  # in a menu
     last_hint: tuple[Typing, str] | None = None

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types
@@ -10,7 +11,7 @@ from lsprotocol import types
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.masking import mask
 from lsp_ai.server.abilities import Abilities
-from lsp_ai.server.protocol import Protocol
+from lsp_ai.server.protocol import REFUSED, Protocol
 from lsp_ai.text.strings import one_line
 
 # A message wider than Neovim's window blocks it with a prompt. This fits 80 columns after Neovim's own prefix.
@@ -33,6 +34,9 @@ class Window:
         self._protocol, self._abilities = protocol, abilities
         self._tokens = (f"lsp-ai/{number}" for number in itertools.count(1))
         self._open: dict[str, str] = {}  # title: token
+        self._held: dict[str, list[dict[str, Any]]] = {}  # reports, until the editor has accepted their token
+        self._accepted: set[str] = set()
+        self._is_refused = False
         self._free_at = self._percent_said_at = 0.0
 
     def say(self, message: str, *, error: bool = False) -> None:
@@ -57,9 +61,12 @@ class Window:
     def notify(self, method: str, params: Any) -> None:
         self._protocol.notify(method, params)
 
-    def tell(self, method: str, params: Any) -> None:
-        """A request whose answer we do not need. It is forgotten in time, since some editors send none."""
-        asyncio.get_running_loop().call_later(_REPLY_WAIT_S, self._protocol.send_request(method, params).cancel)
+    def tell(self, method: str, params: Any, answered: Callable[[Any], None] | None = None) -> None:
+        """A request that nothing waits for. It is forgotten in time, since some editors send no answer."""
+        reply = self._protocol.send_request(method, params)
+        asyncio.get_running_loop().call_later(_REPLY_WAIT_S, reply.cancel)
+        if answered:
+            reply.add_done_callback(lambda _: answered(REFUSED if reply.cancelled() else reply.result()))
 
     async def ask(self, method: str, params: Any) -> Any:
         try:
@@ -77,7 +84,7 @@ class Window:
             self._report(token, kind="report", percentage=percent, message=f"{percent}%")
         else:
             self._open[title] = self.begin(title, percentage=percent)
-        if not self._abilities.shows_progress_text and (not token or self._may_say(percent)):
+        if (self._is_refused or not self._abilities.shows_progress_text) and (not token or self._may_say(percent)):
             self._percent_said_at = now_s()
             self.say(f"{title if self._abilities.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
 
@@ -89,13 +96,27 @@ class Window:
     def begin(self, title: str, **fields: Any) -> str:
         token = next(self._tokens)
         if self._abilities.progress:
-            self.tell(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
+            self._held[token] = []
+            self.tell(
+                types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token}, lambda reply: self._created(token, reply)
+            )
         self._report(token, kind="begin", title=title, **fields)
         return token
+
+    def _created(self, token: str, reply: Any) -> None:
+        held, self._is_refused = self._held.pop(token), reply is REFUSED
+        if not self._is_refused:
+            self._accepted.add(token)
+            for value in held:
+                self._report(token, **value)
 
     def end(self, token: str) -> None:
         self._report(token, kind="end")
 
     def _report(self, token: str, **value: Any) -> None:
-        if self._abilities.progress:
+        if token in self._held:
+            self._held[token].append(value)
+        elif token in self._accepted:
             self.notify(types.PROGRESS, {"token": token, "value": value})
+            if value["kind"] == "end":
+                self._accepted.remove(token)

@@ -31,7 +31,7 @@ def client(start, scripted):
         {
             "memory": {"file_store": {}},
             "models": scripted.settings(chat=True)["models"],
-            "actions": [ACTION],
+            "actions": [ACTION, ACTION | {"action_display_name": "Insert", "parameters": {"messages": []}}],
             "chat": [CHAT],
         }
     )
@@ -83,7 +83,7 @@ def test_only_an_insertion_is_trimmed_against_the_text_around_it(client, scripte
     head, selected, tail = re.split("[«»]", marked)
     scripted.reply = says(f"<answer>{reply}</answer>", chat=True)
     uri = client.open("a.py", head + selected + tail)
-    run(client, listed(client, uri, (len(head), len(head + selected)))["Refactor"]).result(60)
+    run(client, listed(client, uri, (len(head), len(head + selected)))["Refactor" if selected else "Insert"]).result(60)
     assert client.texts[uri] == (result or head + reply + tail)
 
 

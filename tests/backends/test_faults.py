@@ -59,6 +59,14 @@ def test_retry_after(start, scripted):
     assert len(scripted.seen) == 3
 
 
+def test_gemini_gives_its_delay_in_the_body(start, scripted):
+    client = start(scripted.settings())
+    delays = [as_json({"error": {"details": [{}, {"retryDelay": delay}]}}, 429) for delay in ("0.01s", "600s")]
+    scripted.in_turn(delays[0], says("1, 2"), delays[1])
+    assert [client.complete(CODE, f"{name}.py") for name in "abc"] == [["1, 2"], [], []]
+    assert len(scripted.seen) == 3
+
+
 def test_a_kept_connection_that_has_gone_stale_is_replaced(start, scripted):
     scripted.in_turn(says("1, 2"), DROP, says("3, 4"))
     client = start(scripted.settings())

@@ -1,5 +1,6 @@
 """llama.cpp in its child process, with a real model."""
 
+import asyncio
 import json
 import math
 import os
@@ -8,6 +9,7 @@ import signal
 import subprocess
 from itertools import takewhile
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -21,6 +23,7 @@ from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+from tests.support import real
 from tests.support.local import local, run
 from tests.support.waiting import has_ended, until
 
@@ -98,6 +101,33 @@ async def test_marker_text_stays_text(load):
 async def test_chat(load, layout):
     text, _ = await run(await load(), ChatPrompt((Message("user", "What is the capital of France?"),)), 12, **layout)
     assert "Paris" in text
+
+
+def test_templates_may_use_what_the_usual_libraries_give_them():
+    real.library()
+    from lsp_ai.backends.llama_cpp.worker.chat import lay_out
+
+    template = (
+        "{% if messages[0].role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}"
+        "{{ strftime_now('%Y') | length }} {%- generation -%} {{ messages[0].content }}{% endgeneration %}."
+    )
+    messages, vocabulary = [Message("system", "Be brief"), Message("user", "Hi")], Mock(bos_text="", eos_text="")
+    assert [part.text for part in lay_out(messages, vocabulary, template, None)] == ["4Be brief\n\nHi."]
+
+
+async def test_a_process_whose_decoding_hangs_is_replaced(open_backend, models, tmp_path, monkeypatch):
+    """Its other thread still reads the pipe, and counts tokens."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import threading\nfrom lsp_ai.backends.llama_cpp.worker.native import Native\ndecode = Native.decode\n"
+        "Native.decode = lambda *args: threading.Event().wait() if len(args[3]) == 1 else decode(*args)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    backend = await open_backend(models["plain"])
+    monkeypatch.delenv("PYTHONPATH")
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(run(backend, "import numpy as"), 2)
+    await backend.describe([])
+    assert (await asyncio.wait_for(run(backend, "import numpy as", 3), 60))[1].output == 3
 
 
 async def test_a_template_is_sandboxed(load):

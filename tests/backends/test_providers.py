@@ -1,5 +1,7 @@
 """What each hosted API is sent, through the real server."""
 
+import json
+
 import pytest
 
 from tests.support import fake
@@ -63,7 +65,7 @@ def test_anthropic(start, scripted, monkeypatch):
         "auth_token": "inline",
         "auth_token_env_var_name": "KEY",
     }
-    assert start(settings(model, temperature=0.2, top_p=0.9, stop=["\n", "END"], flavour=1)).complete(CODE) == ["1, 2"]
+    assert start(settings(model, temperature=0.2, top_p=0.9, stop=["\n", "END"])).complete(CODE) == ["1, 2"]
     (seen,) = scripted.seen
     assert set(seen.body) == {"model", "stream", "max_tokens", "messages", "system", "temperature", "stop_sequences"}
     assert seen.body["stop_sequences"] == ["END"]
@@ -128,22 +130,86 @@ def test_mistral(start, scripted):
 def test_a_reasoning_model_gets_only_what_it_accepts(start, scripted):
     scripted.reply = says("1, 2", chat=True)
     assert start(scripted.settings(chat=True, model={"model": "gpt-5-mini"})).complete(CODE) == ["1, 2"]
-    assert set(scripted.seen[0].body) == {"model", "messages", "stream", "stream_options", "max_completion_tokens"}
+    body = scripted.seen[0].body
+    assert body.pop("reasoning_effort") == "minimal"
+    assert set(body) == {"model", "messages", "stream", "stream_options", "max_completion_tokens"}
+
+
+def response(kind, **fields):
+    return {"type": f"response.{kind}", **fields}
+
+
+MESSAGE = {"type": "message", "content": [{"type": "output_text", "text": "1, 2"}]}
+USAGE = {"input_tokens": 50, "input_tokens_details": {"cached_tokens": 32}, "output_tokens": 9}
+WHOLE = {"object": "response", "status": "completed", "error": None, "output": [MESSAGE], "usage": USAGE}
+DELTAS = [
+    response("created", response=WHOLE | {"status": "in_progress", "output": [], "usage": None}),
+    response("reasoning_summary_text.delta", delta="Two numbers."),
+    response("output_text.delta", delta="1, "),
+    response("output_text.delta", delta="2"),
+    response("output_text.done", text="1, 2"),
+]
 
 
 @pytest.mark.parametrize(
-    ("field", "refusal"),
+    ("reply", "failure"),
     [
-        ("temperature", as_json({"error": {"message": "Unsupported value: 'temperature'"}}, 400)),
-        ("max_tokens", as_json({"error": {"message": "Use 'max_completion_tokens' instead."}}, 400)),
-        ("model", as_json({"error": "Repository Not Found for url"}, 404)),
+        (as_json(WHOLE), None),
+        (Reply(sse(*DELTAS, response("completed", response=WHOLE))), None),
+        (Reply(sse(*DELTAS)), "ended early"),
+        (Reply(sse(*DELTAS, response("failed", response={"error": {"message": "Try again"}}))), "Try again"),
+        (Reply(sse(*DELTAS, {"type": "error", "code": "server_error", "message": "Broke"})), "Broke"),
+        (as_json(WHOLE | {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}), "content_fil"),
+        (Reply(sse(response("refusal.delta", delta="No."))), "refused to answer"),
     ],
 )
-def test_a_refused_field_is_dropped_for_good(start, scripted, field, refusal):
-    scripted.reply = lambda seen: refusal if field in seen.body else says("1, 2", chat=True)
-    client = start(scripted.settings(chat=True))
-    assert client.complete(CODE) == client.complete(CODE, "again.py") == ["1, 2"]
-    assert [field in seen.body for seen in scripted.seen] == [True, False, False]
+def test_the_responses_api(cli, scripted, user_settings, reply, failure):
+    scripted.reply = reply
+    user_settings(settings({"type": "open_ai", "model": "gpt-5.2", "chat_endpoint": f"{scripted.url}/v1/responses"}))
+    report = json.loads(cli("complete", "my file.py:1:13", "--json").stdout)
+    body = scripted.seen[0].body
+    assert body.pop("input")[-1]["role"] == "user"
+    own = {"max_output_tokens": 96, "stream": True, "store": False, "reasoning": {"effort": "none"}}
+    assert body == {"model": "gpt-5.2"} | own
+    if failure:
+        assert (report["text"], failure in report["error"]) == ("", True)
+    else:
+        assert (report["text"], report["shape"]) == ("1, 2", "OpenAI Responses")
+        assert [report["usage"][kind]["tokens"] for kind in ("input", "cached", "output")] == [50, 32, 9]
+
+
+@pytest.mark.parametrize(
+    ("path", "more", "headers"),
+    [
+        ("/openai/deployments/d/chat/completions?api-version=1", {}, {"api-key": "k1"}),
+        ("/openai/deployments/d/chat/completions", {"auth_token": "eyJa.b.c"}, {"authorization": "Bearer eyJa.b.c"}),
+        ("/v1/chat/completions", {"auth_header": "X-Key"}, {"x-key": "k1"}),
+        ("/v1/chat/completions", {"headers": {"Authorization": "Own", "X-Team": "$a {b}"}}, None),
+    ],
+)
+def test_headers(start, scripted, path, more, headers):
+    model = {"chat_endpoint": scripted.url + path, "auth_token": "k1"} | more
+    start(scripted.settings(chat=True, model=model)).complete(CODE)
+    (seen,) = scripted.seen
+    sent = {
+        name: seen.headers[name] for name in ("api-key", "authorization", "x-key", "x-team") if name in seen.headers
+    }
+    assert (seen.path, sent) == (path, headers or {"authorization": "Own", "x-team": "$a {b}"})
+
+
+def test_a_secret_header_is_masked_in_messages(start, scripted):
+    scripted.reply = as_json({"error": "opensesame is wrong"}, 401)
+    client = start(scripted.settings(chat=True, model={"headers": {"X-Access-Token": "Bearer opensesame"}}))
+    client.complete(CODE)
+    assert "[masked] is wrong" in client.messages()[0]
+
+
+def test_vllm_keeps_its_text_in_step_with_its_chances(start, scripted):
+    scripted.pages["/v1/models"] = {"data": [{"id": "m", "owned_by": "vllm"}]}
+    scripted.reply = Reply(sse({"choices": [{"text": " add(1, 2</s>", "finish_reason": "stop", "stop_reason": None}]}))
+    assert start(scripted.settings()).complete("total = add‸") == ["(1, 2"]
+    body = scripted.seen[0].body
+    assert (body["include_stop_str_in_output"], body["skip_special_tokens"]) == (True, False)
 
 
 def test_marker_text_in_the_source_stays_text(start, scripted):

@@ -74,6 +74,12 @@ def test_the_settings_from_the_bug_report(start, llama_servers, fim):
     assert client.messages() == []
 
 
+def test_llama_server_without_streams(start, llama_servers):
+    model = {"type": "llama_server", "url": llama_servers["plain"], "stream": False}
+    client = start({"models": {"m": model}, "completion": {"predictor": False, "parameters": {"max_tokens": 2}}})
+    assert client.complete(CODE)[0].startswith("s np")
+
+
 def test_marker_text_stays_text_on_llama_server(complete, llama_servers):
     _, requests = complete({"type": "llama_server", "url": llama_servers["fim"]}, 'end = "<|fim_middle|>"\nprint(‸)')
     assert {request["body"]["prompt"].count(12) for request in requests} == {1}
@@ -114,12 +120,14 @@ def test_ollama_names_the_fix_for_an_unknown_model(start, ollama):
     assert "run `ollama pull nope`" in client.messages()[0]
 
 
-@pytest.mark.parametrize("kind", ["llama_server", "open_ai", "anthropic", "ollama"])
+@pytest.mark.parametrize("kind", ["llama_server", "open_ai", "responses", "unstreamed", "anthropic", "ollama"])
 def test_messages(start, llama_servers, ollama, kind):
     url = llama_servers["plain"]
     model = {
         "llama_server": {"url": url},
         "open_ai": {"chat_endpoint": f"{url}/v1/chat/completions"},
+        "responses": {"type": "open_ai", "chat_endpoint": f"{url}/v1/responses"},
+        "unstreamed": {"type": "open_ai", "chat_endpoint": f"{url}/v1/responses", "stream": False},
         "anthropic": {"chat_endpoint": f"{url}/v1/messages", "model": "x"},
         "ollama": {"chat_endpoint": f"{ollama}/api/chat", "model": "plain"},
     }[kind]

@@ -26,7 +26,6 @@ CHAT = {"trigger": "!C", "action_display_name": "Chat", "model": "m"}
         ({"models": {"m": {"type": "llama_server", "url": "localhost:8080"}}}, "`models.m.url` must be a full URL"),
         ({"models": {"model1": LOCAL}, "completion": {"model": "model"}}, "did you mean `model1`?"),
         ({"completion": {"model": "m"}}, "`completion.model` names no model"),
-        ({"models": {"a": LOCAL, "b": LOCAL}}, "set `completion.model` to one of a, b"),
         ({"completion": {"post_process": {"extractor": "(a"}}}, "extractor` is not a valid regular expression"),
         (
             {"completion": {"parameters": {"max_tokens": "many"}}},

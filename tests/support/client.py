@@ -43,6 +43,7 @@ class Conversation:
         self.root, self.encoding = root, encoding
         self.received, self.strays, self.pending, self.texts, self.versions = [], [], {}, {}, {}
         self.before_edit, self._held = lambda: None, None
+        self.answers = {}  # to the server's requests, by method
         self._ids, self._lock = itertools.count(1), threading.RLock()
 
     def initialize(self, options, more=None):
@@ -150,7 +151,7 @@ class Conversation:
             if message["method"] == "workspace/applyEdit":
                 self.before_edit()
                 result = {"applied": self.apply(message["params"]["edit"])}
-            self.write(frame({"id": message["id"], "result": result}))
+            self.write(frame({"id": message["id"], **self.answers.get(message["method"], {"result": result})}))
 
 
 class Client(Conversation):

@@ -68,6 +68,7 @@ class Scripted(Loopback):
         self.seen = []
         self.reply = says("")  # a Reply, or a function from the request to one
         self.release = threading.Event()
+        self.pages = {}  # for GET, by path
 
     def settings(self, *, chat=False, model=(), **completion):
         endpoint = (
@@ -95,7 +96,12 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.send_error(404)
+        if self.path not in self.server.pages:
+            return self.send_error(404)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body := json.dumps(self.server.pages[self.path]).encode())))
+        self.end_headers()
+        self.wfile.write(body)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -1,10 +1,14 @@
 """Anthropic's Messages API."""
 
-from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present, split_system
+import re
+
+from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, split_system
 from lsp_ai.backends.base import Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt
 from lsp_ai.config import models
+
+_THINKS_ONLY_IF_ASKED = re.compile(r"claude-(?:[a-z]+-)?[34](?!\d)")
 
 
 class Anthropic(HttpBackend):
@@ -14,12 +18,19 @@ class Anthropic(HttpBackend):
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | present(**{"x-api-key": key})
 
+    def least_thinking(self) -> list[Json]:
+        name = self.settings.model
+        if "claude-" not in name or _THINKS_ONLY_IF_ASKED.search(name):
+            return []
+        return [{"thinking": {"type": "disabled"}}, {"output_config": {"effort": "low"}}]
+
     async def call(self, request: Request) -> Call:
         assert isinstance(request.prompt, ChatPrompt)
         system, turns = split_system(request.prompt)
         parameters = request.parameters
         body = {"model": self.settings.model, "stream": True, "max_tokens": request.max_tokens}
-        # Recent models refuse both sampling fields together, and the newest refuse either.
+        if parameters.temperature is not None and parameters.top_p is not None:
+            self.host.reporter.say("`top_p` is not sent: Anthropic refuses it beside `temperature`; remove one of them")
         body |= {"messages": as_json(turns)} | present(
             system=defused(system),
             temperature=parameters.temperature,

@@ -1,23 +1,24 @@
-"""What the HTTP adapters share: the key, asking again after a miss, and dropping fields that a server refuses."""
+"""What the HTTP adapters share: the user's parameters, and asking again after a miss or a refusal."""
 
-import os
 import re
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
-from lsp_ai.backends.adapters import healing
+from lsp_ai.backends.adapters import credentials, healing
+from lsp_ai.backends.adapters.concessions import Concessions
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
 from lsp_ai.backends.gate import is_cloud_model
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply
-from lsp_ai.base.errors import BackendError, Rejected
-from lsp_ai.base.masking import is_loopback, remember_key
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import Rejected
+from lsp_ai.base.masking import is_loopback
 from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, Message, RawPrompt
 from lsp_ai.config.models import HttpSettings
+from lsp_ai.config.sources import merge
 
 Json = dict[str, Any]
 
@@ -27,6 +28,8 @@ _MARKER = re.compile(
     r"|(?:file_sep|repo_?name|PRE|SUF|MID|EOT|eos|bos|start_of_turn|end_of_turn)>)|(\[)(?=(?:PREFIX|SUFFIX|/?INST)\])"
 )
 _INVISIBLE = "\u200b"
+_CONCESSIONS_LAST_S = 600.0
+_ROOM_TO_THINK_TOKENS = 1024
 
 
 def defused(text: str) -> str:
@@ -50,36 +53,27 @@ def present(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None and value not in ("", [], {})}
 
 
-def _key(settings: HttpSettings, remote: bool) -> str:
-    key = settings.auth_token.get_secret_value() if settings.auth_token else ""
-    if name := settings.auth_token_env_var_name:
-        key = os.environ.get(name, "").strip() or key
-        if not key and remote:
-            named = f"`{name}`" if re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) else "in `auth_token_env_var_name`"
-            raise BackendError(f"the environment variable {named} is not set; export the key and restart the editor")
-    key = key.strip()
-    remember_key(key)
-    if not (key.isascii() and key.isprintable()):
-        raise BackendError("the API key has a line break or a non-ASCII character in it; copy it again")
-    return key
-
-
 class HttpBackend(Backend):
-    optional_fields: tuple[str, ...] = ()  # dropped for good once the server refuses them by name
+    optional_fields: tuple[str, ...] = ()  # left out if the server refuses them by name
     split = healing.UNKNOWN  # where the model's tokenizer may cut text
 
     def __init__(self, settings: HttpSettings, host: Host) -> None:
         super().__init__(settings, host)
         is_other_host = not all(map(is_loopback, settings.urls))
         self.remote = is_other_host or is_cloud_model(settings.model)
-        key = _key(settings, is_other_host)
-        for url in settings.urls:
-            remember_key(urlsplit(url).password or "")
-        self.http = Http(host.trace, self.headers(key))
-        self.refused: set[str] = set()
+        key, header = credentials.api_key(settings, is_other_host), (settings.auth_header or "").lower()
+        is_usual = not (key and header)
+        ours = (
+            self.headers(key)
+            if is_usual
+            else self.headers("") | {header: "Bearer " * (header == "authorization") + key}
+        )
+        self.http = Http(host.trace, ours | credentials.own_headers(settings))
+        self._conceded, self._conceded_at_s = Concessions(), 0.0
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        """With names in lower case."""
+        return {"authorization": f"Bearer {key}"} if key else {}
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         return ModelInfo(self.settings.model, chat=True)
@@ -87,14 +81,13 @@ class HttpBackend(Backend):
     @abstractmethod
     async def call(self, request: Request) -> Call: ...
 
-    def adapt(self, error: Rejected, call: Call) -> bool:
-        """Whether the request is worth sending again without something that the error names."""
-        if error.status not in (400, 422):
-            return False
-        text = str(error.body)
-        named = [name for name in self.optional_fields if name in call.body and re.search(rf"\b{name}\b", text)]
-        self.refused.update(named[:1])
-        return bool(named)
+    def least_thinking(self) -> list[Json]:
+        """Fields that keep a chat model from spending a short reply on its reasoning, in the order to try them."""
+        return []
+
+    def unstreamed(self, call: Call) -> Call:
+        body = {name: value for name, value in call.body.items() if name != "stream_options"}
+        return replace(call, body=body | {"stream": False})
 
     async def close(self) -> None:
         await self.http.close()
@@ -115,23 +108,51 @@ class HttpBackend(Backend):
                     return
 
     async def send(self, request: Request, fields: Json, reply: Reply) -> AsyncGenerator[Chunk, None]:
-        """`fields` go into the body, over the adapter's own."""
-        for _ in range(len(self.optional_fields) + 3):
-            call = await self.call(request)
-            call.body = {name: value for name, value in (call.body | fields).items() if name not in self.refused}
-            tokens = call.body.get("prompt")
+        """`fields` go into the body, over the adapter's own. A concession is kept once it has led to an answer."""
+        conceded = self._conceded if now_s() - self._conceded_at_s < _CONCESSIONS_LAST_S else Concessions()
+        at_first, optional = conceded, [*self.optional_fields, *request.parameters.extra]
+        while True:
+            thinking = self._ways_to_think_less(request)[conceded.thinking_step :]
+            call = await self._call_with(request, (thinking[0] if thinking else {}) | fields, conceded)
+            tokens, answered = call.body.get("prompt"), False
             if isinstance(tokens, list):  # ids alone would tell the reader nothing
                 self.host.trace.write("prompt", text=request.prompt.text)
-            answered = False
             try:
                 async with aclosing(self.http.stream(call, reply)) as chunks:
                     async for chunk in chunks:
-                        if isinstance(tokens, list) and not answered:
-                            chunk = replace(chunk, counted=Counts(input=len(tokens)))
+                        if not answered:
+                            self._accepted(request, conceded, is_new=conceded != at_first)
+                            chunk = (
+                                replace(chunk, counted=Counts(input=len(tokens))) if isinstance(tokens, list) else chunk
+                            )
                         answered = True
                         yield chunk
                 return
             except Rejected as error:
-                if answered or not self.adapt(error, call):
+                tried, conceded = conceded, conceded.after(error, call.body, optional, thinking)
+                if answered or conceded == tried:
+                    self._conceded = Concessions()
                     raise
-        raise BackendError("the server refused every form of the request; see it with --trace")
+
+    def _ways_to_think_less(self, request: Request) -> list[Json]:
+        is_short = not request.background or request.max_tokens < _ROOM_TO_THINK_TOKENS
+        is_ours_to_set = isinstance(request.prompt, ChatPrompt) and not request.parameters.sets_thinking
+        return self.least_thinking() if is_short and is_ours_to_set else []
+
+    async def _call_with(self, request: Request, fields: Json, conceded: Concessions) -> Call:
+        if conceded.folds_system and isinstance(request.prompt, ChatPrompt):
+            request = replace(request, prompt=request.prompt.without_system())
+        call = await self.call(request)
+        body = merge(merge(call.body, fields, append=False), request.parameters.extra, append=False)
+        if conceded.renames_limit and "max_tokens" in body:
+            body.setdefault("max_completion_tokens", body.pop("max_tokens"))
+        streams = self.settings.stream and body.get("stream", True) and "stream" not in conceded.dropped
+        call = replace(call, body={name: value for name, value in body.items() if name not in conceded.dropped})
+        return call if streams else self.unstreamed(call)
+
+    def _accepted(self, request: Request, conceded: Concessions, is_new: bool) -> None:
+        if is_new:
+            self._conceded, self._conceded_at_s = conceded, now_s()
+        # Stops are applied here too, so nothing is lost with them.
+        for name in sorted(conceded.dropped & request.parameters.model_fields_set - {"stop"}):
+            self.host.reporter.say(f"the server refused the parameter `{name}`, so it is not sent; check or remove it")

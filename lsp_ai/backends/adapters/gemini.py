@@ -1,12 +1,17 @@
 """Google's Gemini API. The key goes in a header, never in the URL."""
 
-from lsp_ai.backends.adapters.base import HttpBackend, present, split_system
+import re
+from dataclasses import replace
+
+from lsp_ai.backends.adapters.base import HttpBackend, Json, present, split_system
 from lsp_ai.backends.base import Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt
 from lsp_ai.config import models
 
 _MOST_STOPS = 5
+_STREAMED, _WHOLE = ":streamGenerateContent?alt=sse", ":generateContent"
+_LEAST_PRO_BUDGET = 128
 
 
 class Gemini(HttpBackend):
@@ -14,6 +19,18 @@ class Gemini(HttpBackend):
 
     def headers(self, key: str) -> dict[str, str]:
         return present(**{"x-goog-api-key": key})
+
+    def least_thinking(self) -> list[Json]:
+        name, ways = self.settings.model, list[Json]()
+        if "gemini-2.5" in name:
+            ways = [{"thinkingBudget": _LEAST_PRO_BUDGET if "pro" in name else 0}]
+        elif re.search(r"gemini-(?![012]\.)", name):
+            ways = [{"thinkingLevel": level} for level in ["MINIMAL"] * ("pro" not in name) + ["LOW"]]
+        return [{"generationConfig": {"thinkingConfig": way}} for way in ways]
+
+    def unstreamed(self, call: Call) -> Call:
+        body = {name: value for name, value in call.body.items() if name != "stream"}
+        return replace(call, url=call.url.removesuffix(_STREAMED) + _WHOLE, body=body)
 
     async def call(self, request: Request) -> Call:
         assert isinstance(request.prompt, ChatPrompt)
@@ -28,4 +45,4 @@ class Gemini(HttpBackend):
             "generationConfig": config | parameters.generationConfig,
         } | present(systemInstruction=system and {"parts": [{"text": system}]})
         base = self.settings.chat_endpoint.rstrip("/")
-        return Call(f"{base}/{self.settings.model.removeprefix('models/')}:streamGenerateContent?alt=sse", body)
+        return Call(f"{base}/{self.settings.model.removeprefix('models/')}{_STREAMED}", body)

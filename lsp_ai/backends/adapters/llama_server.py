@@ -44,6 +44,9 @@ class LlamaServer(HttpBackend):
             await self._evaluate([(await dialect.encode("\n"))[-1].id] * _WARM_UP_TOKENS, cache_prompt=False)
         return replace(info, chat=True, prefills=not self.remote)  # idle work on a shared server is at others' cost
 
+    def least_thinking(self) -> list[Json]:
+        return [{"chat_template_kwargs": {"enable_thinking": False}}]
+
     async def count(self, texts: Sequence[str]) -> list[int]:
         return [len(await self._decoder.dialect.encode(text)) for text in texts]
 

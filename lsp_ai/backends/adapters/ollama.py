@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present, raw_text
+from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, raw_text
 from lsp_ai.backends.adapters.healing import split_of
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
-from lsp_ai.backends.replies import at
+from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import Rejected
 from lsp_ai.base.model_io import ChatPrompt, InfillPrompt
 from lsp_ai.config import models
@@ -32,6 +32,9 @@ class Ollama(HttpBackend):
         self.split = split_of(settings.model)
         self._is_ollama = False
         self._loading: asyncio.Task[Any] | None = None
+
+    def least_thinking(self) -> list[Json]:
+        return [{"think": "low" if "gpt-oss" in self.settings.model else False}]  # that one cannot stop thinking
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         name = self.settings.model

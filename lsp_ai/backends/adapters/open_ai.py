@@ -1,4 +1,4 @@
-"""OpenAI's completions and chat routes, and the many servers that copy them."""
+"""OpenAI's completions, chat and Responses routes, and the many servers that copy them."""
 
 import re
 from collections.abc import AsyncGenerator, Sequence
@@ -12,16 +12,23 @@ from lsp_ai.backends.adapters.llama_dialect import CLOSE, Dialect
 from lsp_ai.backends.adapters.ollama import Ollama
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
-from lsp_ai.backends.replies import at
-from lsp_ai.base.errors import BackendError, Rejected
+from lsp_ai.backends.shapes import at
+from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt, RawPrompt
 from lsp_ai.config import models
 
 _HOSTED = ("api.openai.com", "api.deepseek.com", "openrouter.ai")
 _REASONING = re.compile(r"(?:^|/)(?:o\d|gpt-[5-9])")
-_ROUTE = re.compile(r"(?:/v1)?(?:/chat)?/(?:completions?|infill)/?$")
+_FIRST_GPT_5 = re.compile(r"(?:^|/)gpt-5(?!\.)")
+_ROUTE = re.compile(r"(?:/v1)?(?:/chat)?/(?:completions?|infill|responses)/?$")
+_AZURE = re.compile(r"^[^/]*\.(?:azure\.(?:com|us|cn)|azure-api\.net)(?::\d+)?/|/openai/deployments/")
+_FEWEST_RESPONSE_TOKENS = 16
 _MOST_STOPS = 4
 _OPEN_AI_LISTED, _VLLM_LISTED = 5, 20  # the most tokens that each lists at one position
+
+
+def _is_responses(url: str) -> bool:
+    return urlsplit(url).path.rstrip("/").endswith("/responses")
 
 
 class OpenAi(HttpBackend):
@@ -35,20 +42,43 @@ class OpenAi(HttpBackend):
         "presence_penalty",
         "frequency_penalty",
         "stop",
+        "store",
+        "include_stop_str_in_output",
+        "skip_special_tokens",
     )
 
     def __init__(self, settings: models.OpenAi, host: Host) -> None:
         self._raw_url, self._chat_url = settings.completions_endpoint, settings.chat_endpoint
-        super().__init__(settings, host)
-        if self._raw_url and "/chat/" in self._raw_url:  # a chat route answers a raw prompt with 400
+        if self._raw_url and ("/chat/" in self._raw_url or _is_responses(self._raw_url)):  # these take no raw prompt
             self._raw_url, self._chat_url = None, self._chat_url or self._raw_url
         url = urlsplit(self._raw_url or self._chat_url or "")
         self._site, self._root = url.hostname, url._replace(path=_ROUTE.sub("", url.path), query="").geturl()
+        self._is_azure = bool(_AZURE.search(url.netloc + url.path))
+        self._takes_input = _is_responses(self._chat_url or "")
+        self._reasons = bool(_REASONING.search(settings.model or ""))
         self._llama_cpp: Decoder | None = None
         self._ollama: Ollama | None = None
         self._is_vllm = False
-        if _REASONING.search(settings.model or ""):
-            self.refused |= {"max_tokens", "temperature", "top_p", "stop", "presence_penalty", "frequency_penalty"}
+        super().__init__(settings, host)
+
+    def headers(self, key: str) -> dict[str, str]:
+        is_entra_token = key.startswith("eyJ") and key.count(".") == 2
+        return {"api-key": key} if key and self._is_azure and not is_entra_token else super().headers(key)
+
+    def least_thinking(self) -> list[Json]:
+        name = self.settings.model or ""
+        if self._site == "api.deepseek.com" and not self._takes_input:
+            return [{"thinking": {"type": "disabled"}}]
+        if self._reasons:
+            efforts = ["minimal"] if _FIRST_GPT_5.search(name) else ["none"] * ("gpt-" in name)
+        elif self._site in ("openrouter.ai", "generativelanguage.googleapis.com", "api.deepseek.com"):
+            efforts = ["none"]
+        else:
+            return []
+        is_nested = self._takes_input or self._site == "openrouter.ai"
+        return [
+            {"reasoning": {"effort": each}} if is_nested else {"reasoning_effort": each} for each in (*efforts, "low")
+        ]
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         name = self.settings.model or ""
@@ -56,7 +86,7 @@ class OpenAi(HttpBackend):
         raw = bool(self._raw_url)
         info = ModelInfo(name, raw=raw, infill=raw and takes_suffix, chat=True)
         self._llama_cpp, self.split = None, split_of(name)
-        if not raw or self._site in _HOSTED:
+        if not raw or self._site in _HOSTED or self._is_azure:
             return info
         if at(properties := await self.http.probe(f"{self._root}/props"), "default_generation_settings"):
             dialect = Dialect(self.http, self._root, name)
@@ -96,18 +126,22 @@ class OpenAi(HttpBackend):
         prompt, parameters = request.prompt, request.parameters
         if self._ollama and not isinstance(prompt, ChatPrompt):
             return await self._ollama.call(request)
+        temperature = parameters.temperature if self._reasons else parameters.temperature or 0
+        sampling = present(model=self.settings.model, temperature=temperature, top_p=parameters.top_p)
+        penalties = present(
+            presence_penalty=parameters.presence_penalty, frequency_penalty=parameters.frequency_penalty
+        )
+        if isinstance(prompt, ChatPrompt) and self._takes_input:
+            # By default the provider would keep the prompt.
+            limit = max(request.max_tokens, _FEWEST_RESPONSE_TOKENS)
+            own = {"input": as_json(prompt.messages), "max_output_tokens": limit, "stream": True, "store": False}
+            return Call(self._chat_url or "", own | sampling | penalties)
         body: Json = {
             "stream": True,
             "stream_options": {"include_usage": True} | present(continuous_usage_stats=self._is_vllm or None),
-            "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens": request.max_tokens,
-            "temperature": parameters.temperature or 0,
-        } | present(
-            model=self.settings.model,
-            top_p=parameters.top_p,
-            presence_penalty=parameters.presence_penalty,
-            frequency_penalty=parameters.frequency_penalty,
-            stop=request.stops[:_MOST_STOPS],
-        )
+            "max_completion_tokens" if self._reasons else "max_tokens": request.max_tokens,
+        }
+        body |= sampling | penalties | present(stop=None if self._reasons else request.stops[:_MOST_STOPS])
         if isinstance(prompt, ChatPrompt):
             if self._site == "api.openai.com":
                 body |= present(prompt_cache_key=request.cache_key)
@@ -121,22 +155,13 @@ class OpenAi(HttpBackend):
             )
         if self._llama_cpp:
             return Call(self._raw_url, body, CLOSE)  # its decoder adds the prompt
+        if self._is_vllm:  # else its text lags behind its log-probabilities, and no marker stops it
+            body |= {"include_stop_str_in_output": True, "skip_special_tokens": False}
         listed = _VLLM_LISTED if self._is_vllm else _OPEN_AI_LISTED
         return Call(
             self._raw_url,
             body | {"prompt": raw_text(prompt)} | present(logprobs=listed if request.probabilities else None),
         )
-
-    def adapt(self, error: Rejected, call: Call) -> bool:
-        if "max_tokens" in call.body and "max_completion_tokens" in str(error.body):
-            self.refused.add("max_tokens")
-            return True
-        # mlx_lm tries to load whatever `model` names. Without the field it uses the model that it was started with.
-        failed_load = error.status == 404 and isinstance(at(error.body, "error"), str) and not self._ollama
-        if failed_load and "model" in call.body and str(at(error.body, "error")) != "Not Found":
-            self.refused.add("model")
-            return True
-        return super().adapt(error, call)
 
     async def close(self) -> None:
         if self._ollama:

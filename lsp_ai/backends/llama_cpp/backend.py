@@ -24,7 +24,8 @@ class InProcess(WithModelProcess):
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         if info := self._info:
             with contextlib.suppress(TimeoutError, Unavailable):  # a process that has hung is replaced
-                await asyncio.wait_for(self.count([]), _ALIVE_S)
+                with self.process.call({"ping": True}) as replies:
+                    await asyncio.wait_for(replies.next(), _ALIVE_S)
                 return info
         order = {"settings": self.settings.model_dump(), "markers": list(markers)}
         reply = self._noted(await self.process.start(order, self.settings.timeout))

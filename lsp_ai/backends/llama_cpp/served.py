@@ -32,7 +32,8 @@ class Served(LlamaServer, WithModelProcess):
         return self._cores.has_spare()
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
-        if self.needs_restart or not await self.http.probe(f"{self.root}/props"):  # one that has hung is replaced
+        # The thread that decodes answers this, so one that has hung is replaced.
+        if self.needs_restart or not await self.http.probe(f"{self.root}/slots"):
             await self._start()
         async with asyncio.timeout(max(LOAD_S, self._model.timeout)):
             info = await super().describe(markers)

@@ -23,7 +23,10 @@ def _jobs(session: Session, document: Document, data: Any) -> list[Job]:
         for each in optional(data, "diagnostics", list) or ()
         if (message := optional(each, "message", str)) and optional(each, "range", dict)
     ]
-    return catalog.offered(session.engine.settings, document, *session.points(document, data, "range"), diagnostics)
+    start, end = session.points(document, data, "range")
+    has_selection = len(document.between(start, end)) > session.abilities.cursor_chars
+    jobs = catalog.offered(session.engine.settings, document, start, end, diagnostics)
+    return [job for job in jobs if has_selection or not job.needs_selection]
 
 
 def code_action(session: Session, params: Any) -> list[Json]:

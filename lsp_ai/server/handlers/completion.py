@@ -3,6 +3,7 @@
 from collections.abc import Coroutine
 from typing import Any, NamedTuple
 
+from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
 from lsp_ai.completion.completer import INSTANT_S
 from lsp_ai.server import items
@@ -12,9 +13,10 @@ from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.buffers import Typing
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
-from lsp_ai.text.strings import PAIRS
+from lsp_ai.text.strings import PAIRS, trailing_word
 
 _INVOKED = 1
+_AFTER_A_WORD_S, _AFTER_A_SIGN_S = 1.0, 0.1  # an editor opens its menu by itself within this time of a key
 
 
 class _Found(NamedTuple):
@@ -73,7 +75,11 @@ def _asked(session: Session, params: Any, channel: str) -> _Asked | None:
 def inline_completion(session: Session, params: Any) -> Coroutine[Any, Any, Json | None] | Json:
     async def answer(asked: _Asked) -> Json | None:
         # Null leaves Neovim's ghost text alone, where an empty list would clear a newer one.
-        return {"items": items.inline(session, *found)} if (found := await asked.answer()) else None
+        if not (found := await asked.answer()):
+            return None
+        if selected := optional(params, "context.selectedCompletionInfo", dict):
+            return {"items": items.extending(session, *found, selected)}
+        return {"items": items.inline(session, *found)}
 
     session.uses_inline = True
     return answer(asked) if (asked := _asked(session, params, "inline")) else {"items": []}
@@ -90,7 +96,15 @@ def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None
     is_in_step = session.abilities.reports_our_insertions or _catch_up(session, params)
     ghost_text_is_enough = session.uses_inline and session.abilities.menu_waits_for_all_servers
     asked = _asked(session, params, "menu")
-    return answer(asked) if asked and is_in_step and not ghost_text_is_enough else None
+    is_unwanted = asked and _follows_a_key(session, asked) and not session.engine.settings.completion.automatic
+    return answer(asked) if asked and is_in_step and not (ghost_text_is_enough or is_unwanted) else None
+
+
+def _follows_a_key(session: Session, asked: _Asked) -> bool:
+    """Editors mark a menu that typing opens as invoked, like one that the user asks for."""
+    changed_at_s, session.unanswered_change_at_s = session.unanswered_change_at_s, None
+    within_s = _AFTER_A_WORD_S if trailing_word(asked.document.before(asked.point, 1)) else _AFTER_A_SIGN_S
+    return not session.abilities.only_menu and changed_at_s is not None and now_s() - changed_at_s < within_s
 
 
 def _catch_up(session: Session, params: Any) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from lsp_ai.base import limits
+from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import path_of
 from lsp_ai.server.params import optional, required
@@ -46,6 +47,7 @@ def did_change(session: Session, params: Any) -> None:
                     else document.edited(*session.points(document, change, "range"), text)
                 )
                 session.engine.edit(*changed)
+                session.unanswered_change_at_s = now_s()
             elif whole:  # micro's plugin can lose its didOpen
                 _open(session, uri, text, "", version)
     except InputError as error:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Generator, MutableMapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from cachetools import LRUCache
@@ -18,6 +19,7 @@ _SMALLEST_BATCH_TOKENS = 8
 _SPARE_TOKENS = 128  # a slot's tail is overwritten up to this length; a longer one is another place, worth keeping
 _WORTH_COPYING_TOKENS = 32
 _REMEMBERED_ROWS = 48
+_CHECKPOINT_STEP_TOKENS, _LONGEST_UNSAVED_TOKENS, _MOST_CHECKPOINTS = 8, 128, 6
 _NEGLIGIBLE_LOGITS = 6.0  # below the highest
 
 
@@ -54,6 +56,7 @@ class Row:
 class _Slot:
     number: int
     tokens: list[int] = field(default_factory=list)
+    checkpoints: dict[int, bytes] = field(default_factory=dict)  # by length, for a model that cannot rewind
 
 
 class Cache:
@@ -71,6 +74,37 @@ class Cache:
     def held(self, tokens: list[int]) -> int:
         return max(common_prefix_length(slot.tokens, tokens) for slot in self._slots)
 
+    def reusable(self, tokens: list[int]) -> int:
+        """How many of them need not be evaluated again to go on from there."""
+        return max(self._reach(slot, tokens) for slot in self._slots)
+
+    def _reach(self, slot: _Slot, tokens: list[int]) -> int:
+        shared = common_prefix_length(slot.tokens, tokens)
+        if self.native.rewinds or shared == len(slot.tokens):
+            return shared
+        return max((length for length in slot.checkpoints if length <= shared), default=0)
+
+    def _rewind(self, slot: _Slot, length: int) -> None:
+        if self.native.rewinds:
+            length = self.native.truncate(slot.number, length)
+        elif length := max((each for each in slot.checkpoints if each <= length), default=0):
+            length = self.native.restore(slot.number, length, slot.checkpoints[length])
+        else:
+            self.native.truncate(slot.number, 0)
+        del slot.tokens[length:]
+        slot.checkpoints = {each: state for each, state in slot.checkpoints.items() if each <= length}
+
+    def _checkpoint(self, slot: _Slot, first_output: int) -> int:
+        """Save the state if this is a place for it. Returns the next such place: just before what a key may change."""
+        length, saved = len(slot.tokens), slot.checkpoints
+        place = (first_output - _CHECKPOINT_STEP_TOKENS // 2) // _CHECKPOINT_STEP_TOKENS * _CHECKPOINT_STEP_TOKENS
+        is_due = length == place or place > length >= max(saved, default=0) + _LONGEST_UNSAVED_TOKENS
+        if length and is_due and length not in saved:
+            saved[length] = self.native.recurrent_state(slot.number)
+            if len(saved) > _MOST_CHECKPOINTS:
+                del saved[min(pairwise([0, *saved][:-2]), key=lambda pair: pair[1] - pair[0])[1]]
+        return place
+
     def evaluate(self, tokens: list[int], outputs: int, *, urgent: bool = False) -> Generator[None, None, None]:
         """Make `row` know the last `outputs` positions. Yields between batches, where other work may run."""
         first_output = len(tokens) - outputs
@@ -82,12 +116,14 @@ class Cache:
                 end = max(end, min(start + self._batch_tokens(_LONG_BATCH_S), first_output - _SMALLEST_BATCH_TOKENS))
             if end > first_output:  # the outputs go in one batch
                 end = len(tokens) if len(tokens) - start <= MOST_BATCH_TOKENS else first_output
+            if not self.native.rewinds and start < (place := self._checkpoint(slot, first_output)):
+                end = min(end, place)
             last = end == len(tokens)
             self.evaluating, began = tokens[:end], time.perf_counter()
             rows = self.native.decode(slot.number, start, tokens[start:end], outputs if last else 0)
             self.evaluating = []
             if rows is None:
-                del slot.tokens[self.native.truncate(slot.number, start) :]
+                self._rewind(slot, start)
             else:
                 slot.tokens += tokens[start:end]
                 self._measure(end - start, time.perf_counter() - began)
@@ -108,7 +144,7 @@ class Cache:
 
     def _claim(self, tokens: list[int]) -> _Slot:
         """A slot that holds as long a start of `tokens` as can be had, and nothing else."""
-        matches = ((common_prefix_length(slot.tokens, tokens), slot) for slot in reversed(self._slots))
+        matches = ((self._reach(slot, tokens), slot) for slot in reversed(self._slots))
         shared, slot = max(matches, key=lambda match: match[0])
         lost = len(slot.tokens) - shared
         if lost > min(_SPARE_TOKENS, 2 * shared):
@@ -117,9 +153,11 @@ class Cache:
                 copied = shared >= _WORTH_COPYING_TOKENS and self.native.copy(source.number, slot.number)
                 if not copied:
                     shared = self.native.truncate(slot.number, 0)
-                slot.tokens = source.tokens.copy() if copied else []
+                slot.tokens, slot.checkpoints = (
+                    (source.tokens.copy(), source.checkpoints.copy()) if copied else ([], {})
+                )
         if shared < len(slot.tokens):
-            del slot.tokens[self.native.truncate(slot.number, shared) :]
+            self._rewind(slot, shared)
         self._slots.remove(slot)
         self._slots.append(slot)
         return slot

@@ -10,10 +10,11 @@ import llama_cpp
 
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.errors import BackendError
-from lsp_ai.base.model_io import Message, Part
+from lsp_ai.base.model_io import REFUSES_SYSTEM, ChatPrompt, Message, Part
 from lsp_ai.text.strings import one_line
 
 _FUEL = 1_000_000
+_GENERATION = re.compile(r"(\{%[-+]?\s*)(end)?generation(?=\s*[-+]?%\})")  # marks text for training only
 _CONTROL = re.compile(r"(<[^<>\s]{1,40}>|\[/?[A-Z_]{2,30}\])")
 _SHIELD = "\ufdd0"  # a noncharacter, put inside marker text in a message so that it is not taken for the template's
 
@@ -21,7 +22,12 @@ _SHIELD = "\ufdd0"  # a noncharacter, put inside marker text in a message so tha
 def lay_out(messages: Sequence[Message], vocabulary: Vocabulary, template: str | None, name: str | None) -> list[Part]:
     """`name` is one of llama.cpp's built-in templates, used if there is no Jinja `template`."""
     shielded = [Message(role, _CONTROL.sub(_shield, content)) for role, content in messages]
-    text = _render(template, shielded, vocabulary) if template else _built_in(name or "chatml", shielded)
+    try:
+        text = _render(template, shielded, vocabulary) if template else _built_in(name or "chatml", shielded)
+    except BackendError as error:
+        if not (template and REFUSES_SYSTEM.search(str(error))):
+            raise
+        text = _render(template, ChatPrompt(tuple(shielded)).without_system().messages, vocabulary)
     parts = [Part("")]
     for index, piece in enumerate(_CONTROL.split(text)):
         if index % 2 and _SHIELD not in piece and len(vocabulary.marker(piece)) == 1:
@@ -42,11 +48,13 @@ def _refuse(message: str) -> NoReturn:
 def _render(template: str, messages: Sequence[Message], vocabulary: Vocabulary) -> str:
     import minijinja
 
-    sandbox = minijinja.Environment(fuel=_FUEL, trim_blocks=True, lstrip_blocks=True, debug=False)
-    sandbox.globals.update(raise_exception=_refuse, strftime_now=lambda layout: datetime.now().strftime(layout))
+    now = datetime.now()
+    known = {"raise_exception": _refuse, "strftime_now": lambda layout: now.strftime(layout), "functions": ""}
+    known["datetime"] = now.strftime("%b %d %Y")
+    sandbox = minijinja.Environment(fuel=_FUEL, trim_blocks=True, lstrip_blocks=True, debug=False, globals=known)
     try:
         return sandbox.render_str(
-            template,
+            _GENERATION.sub(lambda match: match[1] + ("endif" if match[2] else "if true"), template),
             messages=[message._asdict() for message in messages],
             bos_token=vocabulary.bos_text,
             eos_token=vocabulary.eos_text,

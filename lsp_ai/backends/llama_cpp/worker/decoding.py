@@ -60,7 +60,7 @@ class Decoding:
                 return [row for row in rows if row]
             missing = count - rows.index(None)
             if in_prompt and self._reused is None:
-                self._reused = self.cache.held(tokens[:-missing])
+                self._reused = self.cache.reusable(tokens[:-missing])
             draft = draft[: self.cache.native.context_tokens - len(tokens)] if self.cache.native.rewinds else []
             yield from self.cache.evaluate(tokens + draft, missing + len(draft), urgent=self.urgent)
 

@@ -16,7 +16,7 @@ from lsp_ai.base.model_io import Chunk, Message, Part
 from lsp_ai.predictor.prediction import Continuation
 
 Json = dict[str, Any]
-COMPLETION, CHAT, PREFILL = range(3)
+PING, COMPLETION, CHAT, PREFILL = range(4)
 _WARM_UP_TOKENS = 32
 
 
@@ -55,6 +55,8 @@ class Jobs:
     def receive(self, message: Json) -> None:
         if "count" in message:
             self._send({"id": message["id"], "counts": [len(self._vocabulary.encode(t)) for t in message["count"]]})
+        elif "ping" in message:  # this thread would answer even while a decode hangs
+            self._add(_Job(PING, message["id"], [], iter([Chunk(finish="stop")])))
         elif "cancel" in message:
             with self._changed:
                 self._jobs.pop(message["cancel"], None)

@@ -132,6 +132,22 @@ class Native:
         llama_cpp.llama_memory_seq_rm(self._memory, slot, -1, -1)
         return 0
 
+    def recurrent_state(self, slot: int) -> bytes:
+        """The part of a slot that `truncate` cannot rewind."""
+        flags = llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
+        buffer = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size_ext(self._context, slot, flags))()
+        llama_cpp.llama_state_seq_get_data_ext(self._context, buffer, len(buffer), slot, flags)
+        return bytes(buffer)
+
+    def restore(self, slot: int, length: int, state: bytes) -> int:
+        """Like `truncate`, given the recurrent state that the slot had at that length."""
+        flags, buffer = (
+            llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY,
+            (ctypes.c_uint8 * len(state)).from_buffer_copy(state),
+        )
+        is_restored = llama_cpp.llama_state_seq_set_data_ext(self._context, buffer, len(buffer), slot, flags)
+        return self.truncate(slot, length if is_restored else 0)
+
     def copy(self, source: int, target: int) -> bool:
         """Through a buffer, which costs only the cells in use; seq_cp would copy the slot's whole capacity."""
         size = llama_cpp.llama_state_seq_get_size(self._context, source)
