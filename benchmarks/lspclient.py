@@ -49,6 +49,7 @@ class Client:
         self.process = subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **popen)
         self.received: list[dict[str, Any]] = []
         self.texts: dict[str, str] = {}
+        self.versions: dict[str, int] = {}
         self._ids, self._versions = count(1), count(1)
         self._pending: dict[int, Future[dict[str, Any]]] = {}
         self._writing = threading.Lock()
@@ -81,8 +82,8 @@ class Client:
 
     def open(self, path: Path, text: str, language: str | None = None) -> str:
         uri, language = path.as_uri(), language or LANGUAGES.get(path.suffix, "plaintext")
-        self.texts[uri] = text
-        document = {"uri": uri, "languageId": language, "version": next(self._versions), "text": text}
+        self.texts[uri], self.versions[uri] = text, next(self._versions)
+        document = {"uri": uri, "languageId": language, "version": self.versions[uri], "text": text}
         self.notify("textDocument/didOpen", {"textDocument": document})
         return uri
 
@@ -94,7 +95,8 @@ class Client:
         text = self.texts[uri]
         self.texts[uri] = text[:offset] + inserted + text[offset + deleted :]
         span = {"start": position(text, offset, self.encoding), "end": position(text, offset + deleted, self.encoding)}
-        document = {"uri": uri, "version": next(self._versions)}
+        self.versions[uri] = next(self._versions)
+        document = {"uri": uri, "version": self.versions[uri]}
         self.notify(
             "textDocument/didChange", {"textDocument": document, "contentChanges": [{"range": span, "text": inserted}]}
         )

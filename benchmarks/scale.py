@@ -14,16 +14,21 @@ from benchmarks.lspclient import Client
 from lsp_ai.context.crawl import is_source, read
 
 
-def run(source: Path, seed: int, lines: int = 1_000_000) -> dict[str, Any]:
+def fill(folder: Path, source: Path, lines: int = 1_000_000) -> tuple[list[Path], int]:
     """`source` is any folder with that many lines of Python, such as a large site-packages."""
+    files, total = list[Path](), 0
+    for path in sorted(source.rglob("*.py")):
+        if total < lines and (text := read(path, 1_000_000)) and is_source(path.name, text):
+            files.append(folder / f"{len(files)}.py")
+            files[-1].write_text(text, encoding="utf-8")
+            total += text.count("\n")
+    return files, total
+
+
+def run(source: Path, seed: int) -> dict[str, Any]:
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory() as folder:
-        files, total = list[Path](), 0
-        for path in sorted(source.rglob("*.py")):
-            if total < lines and (text := read(path, 1_000_000)) and is_source(path.name, text):
-                files.append(Path(folder, f"{len(files)}.py"))
-                files[-1].write_text(text, encoding="utf-8")
-                total += text.count("\n")
+        files, total = fill(Path(folder), source)
         client = Client(["lsp-ai"], Path(folder), {"completion": {"predictor": "only"}, "stats": False})
         server = psutil.Process(client.process.pid)
 

@@ -40,6 +40,7 @@ def files() -> dict[Path, str]:
     sections = {
         "Top level": _rows(tables, "Settings", skip=("chat",)),
         "`completion`": _rows(tables, "Completion"),
+        "`next_edit`": _rows(tables, "NextEdit"),
         "`parameters`": _rows(tables, "Parameters"),
         "`post_process`": _rows(tables, "PostProcess"),
         "Every model": _rows(tables, "Model"),

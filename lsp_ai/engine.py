@@ -19,6 +19,8 @@ from lsp_ai.config import validation
 from lsp_ai.config.settings import Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
+from lsp_ai.next_edit.proposer import Proposer
+from lsp_ai.next_edit.rewriting import Rewriter
 from lsp_ai.prompting.formats import MARKERS
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
@@ -68,7 +70,7 @@ class Engine:
         """Models whose settings are the same stay loaded."""
         if settings == self.settings:
             return
-        retired: list[Any] = [self.completer]
+        retired: list[Any] = [self.completer, self.proposer]
         for name, model in list(self._models.items()):
             used = name in settings.models or name in settings.completion_models
             if not used or settings.model(name) != model.settings:
@@ -101,6 +103,11 @@ class Engine:
         self.completer = Completer(
             settings.completion, models, self.workspace, self.stats, self.reporter, self._improved
         )
+        wanted, sources = settings.next_edit, settings.completion.context
+        rewriter = (
+            Rewriter(self.model(wanted.model), wanted, self.workspace, sources, self.stats) if wanted.model else None
+        )
+        self.proposer = Proposer(wanted, rewriter, self.workspace, self.stats, self.completer.why_off)
         self.generator = Generator(self.workspace, settings.completion.context, self.stats)
         self.runner = Runner(self.buffers, self.generator, self._complete_here, self.model, self.reporter)
 
@@ -132,6 +139,7 @@ class Engine:
         if not change.changes_nothing:
             self.workspace.edited(change, before, after)
             self.completer.edited(change, before, after)
+            self.proposer.edited(change, before, after)
 
     def close_document(self, uri: str) -> None:
         if document := self.buffers.close(uri):
@@ -145,7 +153,9 @@ class Engine:
         await self.close()
 
     async def close(self) -> None:
-        for part in filter(None, (self.completer, *self._models.values(), self.workspace, self.embedder)):
+        for part in filter(
+            None, (self.completer, self.proposer, *self._models.values(), self.workspace, self.embedder)
+        ):
             await part.close()
         await self.tasks.stop()
         await self.stats.close()

@@ -7,6 +7,7 @@ local time = import("time")
 local util = import("micro/util")
 
 local INVOKED, AUTOMATIC = 1, 2
+local NEXT_EDIT_MS = 300
 local BYTES_PER_MS = 10000 -- the whole text is sent on each change, so a large file waits for a pause
 
 local sent = {} -- by path: the text that the server has
@@ -73,15 +74,36 @@ local function sync(buf)
   end
 end
 
+local function cursorOf(pane)
+  local y = pane.Cursor.Y
+  local column = #util.String(pane.Buf:Substr(buffer.Loc(0, y), buffer.Loc(pane.Cursor.X, y)))
+  return documentOf(pane.Buf) .. ('},"position":{"line":%d,"character":%d}'):format(y, column)
+end
+
+local function askForNextEdit(pane)
+  local buf, edits = pane.Buf, editsOf(pane.Buf)
+  local function isUnchanged()
+    return editable(micro.CurPane()) and micro.CurPane().Buf.AbsPath == buf.AbsPath and editsOf(buf) == edits
+  end
+  micro.After(NEXT_EDIT_MS * time.Millisecond, function()
+    if server.ready and isUnchanged() then
+      sync(buf)
+      server.request("textDocument/copilotInlineEdit", "{" .. cursorOf(micro.CurPane()) .. "}", function(result)
+        if result and isUnchanged() then
+          nextEdit.show(micro.CurPane(), result.edits)
+        end
+      end)
+    end
+  end)
+end
+
 local function ask(pane, kind)
   if not server.ready or pane.Cursor:HasSelection() or pane.Buf:NumCursors() > 1 then
     return
   end
   sync(pane.Buf)
-  local place, y = placeOf(pane), pane.Cursor.Y
-  local column = #util.String(pane.Buf:Substr(buffer.Loc(0, y), buffer.Loc(pane.Cursor.X, y)))
-  local params = ('},"position":{"line":%d,"character":%d},"context":{"triggerKind":%d}}'):format(y, column, kind)
-  server.request("textDocument/inlineCompletion", "{" .. documentOf(pane.Buf) .. params, function(result)
+  local place, params = placeOf(pane), "{" .. cursorOf(pane) .. ',"context":{"triggerKind":' .. kind .. "}}"
+  server.request("textDocument/inlineCompletion", params, function(result)
     local now = micro.CurPane()
     if result and editable(now) and placeOf(now) == place and not micro.InfoBar().HasPrompt then
       hide()
@@ -89,6 +111,7 @@ local function ask(pane, kind)
       if item then
         show(now, (item.insertText:gsub("\r\n?", "\n")), item.range["end"].character - item.range.start.character)
       end
+      nextEdit.announce(now)
     end
   end)
 end
@@ -125,8 +148,13 @@ function onAnyEvent()
     hide()
   end
   server.start(onReady)
+  if edited then
+    nextEdit.clear()
+  end
+  nextEdit.announce(pane)
   if edited and pane.Buf.Settings["lspai.automatic"] then
     askSoon(pane)
+    askForNextEdit(pane)
   elseif server.ready and not sent[seen.path] then
     sync(pane.Buf)
   end
@@ -174,6 +202,10 @@ function acceptWord(pane)
   return insert(pane, "^[^%w_]*[%w_\128-\255]+")
 end
 
+function acceptNextEdit(pane)
+  return editable(pane) and nextEdit.step(pane)
+end
+
 function trigger(pane)
   if editable(pane) then
     ask(pane, INVOKED)
@@ -199,6 +231,9 @@ function preEscape(pane)
   if shown and editable(pane) then
     server.notify("lspAi/dismiss", "{" .. documentOf(pane.Buf) .. "}}")
     hide()
+    nextEdit.announce(pane)
+  else
+    nextEdit.dismiss()
   end
 end
 
@@ -246,6 +281,7 @@ function init()
   config.AddRuntimeFile("lspai", config.RTHelp, "help/lspai.md")
   config.TryBindKey("Alt-l", "lua:lspai.acceptLine", false)
   config.TryBindKey("Alt-w", "lua:lspai.acceptWord", false)
+  config.TryBindKey("Alt-j", "lua:lspai.acceptNextEdit", false)
   config.TryBindKey("Alt-i", "lua:lspai.trigger", false)
 end
 

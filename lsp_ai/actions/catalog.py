@@ -74,7 +74,7 @@ def chat_model(settings: Settings) -> tuple[str, Parameters] | None:
     candidates = [(use.model, use.parameters) for use in uses]
     if settings.completion.parameters.has_messages:
         candidates += [(name, settings.completion.parameters) for name in settings.completion_models[:1]]
-    for name, model in settings.models.items():
+    for name, model in settings.general_models.items():
         only_chats = getattr(model, "chat_endpoint", None) or model.type in ("anthropic", "gemini")
         candidates += [(name, Parameters())] if only_chats else []
     if settings.chat_model:

@@ -20,7 +20,7 @@ def is_cloud_model(name: str | None) -> bool:
 
 def _masked(prompt: Prompt) -> Prompt:
     if isinstance(prompt, ChatPrompt):
-        return ChatPrompt(tuple(Message(role, mask(content)) for role, content in prompt.messages))
+        return replace(prompt, messages=tuple(Message(role, mask(content)) for role, content in prompt.messages))
     if isinstance(prompt, InfillPrompt):
         return InfillPrompt(mask(prompt.prefix), mask(prompt.suffix))
     return replace(prompt, parts=tuple(Part(text if marker else mask(text), marker) for text, marker in prompt.parts))

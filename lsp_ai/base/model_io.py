@@ -63,17 +63,22 @@ class Message(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class ChatPrompt:
     messages: tuple[Message, ...]
+    tags: tuple[str, ...] = ()  # that look like markers, and are meant as they stand
 
     @property
     def text(self) -> str:
         return "\n".join(f"[{role}]\n{content}" for role, content in self.messages)
+
+    def with_system(self, text: str) -> "ChatPrompt":
+        turns = (message for message in self.messages if message.role != "system")
+        return ChatPrompt((Message("system", text), *turns), self.tags)
 
     def without_system(self) -> "ChatPrompt":
         """Its text heads the user's first message."""
         system = [content for role, content in self.messages if role == "system"]
         turns = [message for message in self.messages if message.role != "system"]
         first = [turns.pop(0).content] if turns and turns[0].role == "user" else []
-        return ChatPrompt((Message("user", "\n\n".join(system + first)), *turns)) if system else self
+        return ChatPrompt((Message("user", "\n\n".join(system + first)), *turns), self.tags) if system else self
 
 
 Prompt = RawPrompt | InfillPrompt | ChatPrompt

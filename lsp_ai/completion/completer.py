@@ -79,6 +79,10 @@ class Completer:
         for request in buffer.requests.values():
             request.cancel()
 
+    def is_showing(self, uri: str) -> bool:
+        shown = self._buffer(uri).shown
+        return bool(shown.suggestion and shown.text_at(shown.suggestion.replacements[0].old_end))
+
     def dismiss(self, uri: str) -> None:
         self._buffer(uri).shown.dismissed = True
 

@@ -48,6 +48,8 @@ def _cut(table: dict[str, Any], mistake: Mistake) -> bool:
     completing = _first_model(table)
     if not _remove(table, place):
         return False
+    if meant[0] == "next_edit" and not table.get("completion") and _first_model(table):
+        table["completion"] = {"predictor": "only"}  # or the next-edit model would be the one to complete
     if meant == ("stats",):
         table["stats"] = False
     lost_a_guard = meant[0] == "completion" and (len(meant) == 1 or meant[1] in _GUARDS)

@@ -133,6 +133,25 @@ class Completion(Section):
         return [value] if isinstance(value, str) else value
 
 
+class NextEdit(Section):
+    enabled: bool = True
+    """Offer the edit that is likely to come next."""
+    model: str | None = None
+    """A name in `models`, to ask where the rules find nothing. Unset, no model is used."""
+    format: Literal["sweep", "sweep_server", "zeta2", "zeta2.1", "instinct", "mercury"] | None = None
+    """`sweep`, `sweep_server`, `zeta2`, `zeta2.1`, `instinct` or `mercury`. Needed with `model`."""
+    parameters: Parameters = Field(default_factory=Parameters)
+    """For the model. Its format takes the place of `fim` and `messages`."""
+    confidence: float = Field(default=0.37, ge=0, le=1)
+    """The least chance of each token that the model changes; its square root, if lines come or go."""
+
+    @model_validator(mode="after")
+    def _has_format(self) -> Self:
+        if self.model and not self.format:
+            raise ValueError("needs the model's `format`: sweep, sweep_server, zeta2, zeta2.1, instinct or mercury")
+        return self
+
+
 class Action(Section):
     action_display_name: str
     """Its title in the code action menu."""
@@ -164,6 +183,8 @@ class Settings(Section):
     """Models, by names that you choose."""
     completion: Completion = Field(default_factory=Completion)
     """How code is completed."""
+    next_edit: NextEdit = Field(default_factory=NextEdit)
+    """How the next edit is predicted."""
     actions: Array[Action] = Field(default=[])
     """Code actions that replace the selection with a model's reply."""
     chats: Array[Chat] = Field(default=[], validation_alias=AliasChoices("chats", "chat"))
@@ -178,7 +199,12 @@ class Settings(Section):
     """A file to which each model request and reply is appended."""
 
     def model(self, name: str) -> ModelSettings:
-        return self.models[name] if self.models else LlamaCpp()
+        return self.models.get(name) or LlamaCpp()
+
+    @property
+    def general_models(self) -> dict[str, ModelSettings]:
+        """A next-edit model can do nothing else, unless it is named for that."""
+        return {name: model for name, model in self.models.items() if name != self.next_edit.model}
 
     @property
     def completion_models(self) -> list[str]:
@@ -188,10 +214,10 @@ class Settings(Section):
             return []
         if completion.model:
             first = [completion.model]
-        elif not self.models:
+        elif not self.general_models:
             first = [DEFAULT_MODEL]
-        elif len(self.models) == 1 and ("completion" in self.model_fields_set or not self.has_other_uses):
-            first = list(self.models)
+        elif len(self.general_models) == 1 and ("completion" in self.model_fields_set or not self.has_other_uses):
+            first = list(self.general_models)
         else:
             first = []
         return list(dict.fromkeys(first + completion.fallback))

@@ -63,7 +63,11 @@ def read(section: type[M], value: Any) -> M:
 
 def warnings(settings: Settings) -> Iterator[str]:
     uses: list[Action | Chat] = [*settings.actions, *settings.chats]
-    for parameters in (settings.completion.parameters, *(use.parameters for use in uses)):
+    for parameters in (
+        settings.completion.parameters,
+        settings.next_edit.parameters,
+        *(use.parameters for use in uses),
+    ):
         for key, meant in parameters.slips.items():
             yield one_line(f"the parameter `{key}` is ignored; did you mean `{meant}`?")
     if settings.memory.postgresml:
@@ -82,6 +86,8 @@ def _dotted(place: Place) -> str:
 def _references(settings: Settings, chats: str) -> Iterator[tuple[Place, str]]:
     if settings.completion.model:
         yield ("completion", "model"), settings.completion.model
+    if settings.next_edit.model:
+        yield ("next_edit", "model"), settings.next_edit.model
     if settings.chat_model:
         yield ("chat_model",), settings.chat_model
     yield from ((("completion", "fallback", index), name) for index, name in enumerate(settings.completion.fallback))

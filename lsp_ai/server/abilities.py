@@ -33,6 +33,8 @@ class Abilities:
     shows_progress_text: bool = True
     long_messages: bool = True
     message_gap_s: float = 0.0
+    next_edit_hints: bool = False  # it cannot ask for next edits, so they come as diagnostics and code actions
+    jumps_to_files: bool = True  # it can show a next edit that lies in another file
     honours_ranges: bool = True  # of inline items; else it shows or inserts them at the cursor
 
 
@@ -47,6 +49,7 @@ _EDITORS = {
         blocks_on_resolve=True,
         waits_for_commands=False,
         cursor_chars=1,
+        next_edit_hints=True,
         keeps_final_newline=True,
     ),
     "neovim": replace(
@@ -59,6 +62,7 @@ _EDITORS = {
         keeps_final_newline=True,
         long_messages=False,
         honours_ranges=False,
+        jumps_to_files=False,
     ),
 }
 # It loses the third of three messages that arrive together.
@@ -86,6 +90,7 @@ def abilities_of(params: Any) -> Abilities:
         watches_files=can("workspace.didChangeWatchedFiles.dynamicRegistration"),
         answers_configuration=can("workspace.configuration"),
         asks_again=asks_again,
+        jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not asks_again),
         takes_edits=can("experimental.lspAi.edits"),
         honours_ranges=can("experimental.lspAi.edits") or (known.honours_ranges and not asks_again),
         waits_while_typing=known.waits_while_typing and not asks_again,

@@ -7,6 +7,8 @@ from lsprotocol import types
 from lsp_ai.server.abilities import Abilities
 
 RUN, CANCEL, ACCEPT = "lsp-ai.run", "lsp-ai.cancel", "lsp-ai.accept"
+EDIT_ACCEPTED, DISMISS_EDIT = "lsp-ai.nextEditAccepted", "lsp-ai.dismissNextEdit"
+APPLY_EDIT, APPLY_ALL_EDITS = "lsp-ai.applyNextEdit", "lsp-ai.applyAllNextEdits"
 
 
 def capabilities(abilities: Abilities, inlay_hints: bool) -> dict[str, Any]:
@@ -26,7 +28,9 @@ def capabilities(abilities: Abilities, inlay_hints: bool) -> dict[str, Any]:
         "positionEncoding": abilities.encoding,
         "inlineCompletionProvider": {},
         "codeActionProvider": {"resolveProvider": not abilities.blocks_on_resolve},
-        "executeCommandProvider": {"commands": [RUN, CANCEL, ACCEPT]},
+        "executeCommandProvider": {
+            "commands": [RUN, CANCEL, ACCEPT, EDIT_ACCEPTED, DISMISS_EDIT, APPLY_EDIT, APPLY_ALL_EDITS]
+        },
         "workspace": {
             "workspaceFolders": {"supported": True, "changeNotifications": True},
             "fileOperations": {"didRename": {"filters": [{"pattern": {"glob": "**/*"}}]}},

@@ -40,6 +40,8 @@ class Session:
     latest_requests: dict[str, object] = field(default_factory=dict)  # by channel
     last_offer: tuple[Document, Point, str] | None = None  # in a menu
     last_hint: tuple[Typing, str] | None = None
+    hinting: asyncio.Task[None] | None = None  # it will show a next edit as a diagnostic
+    hinted_uri: str | None = None
     listed: dict[str, tuple["Job", Mark]] = field(default_factory=dict)  # the code actions last offered
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
@@ -65,7 +67,13 @@ class Session:
         return {"range": {"start": start, "end": end}, "newText": self.with_newlines(document, replacement.inserted)}
 
     async def apply(self, document: Document, replacement: Replacement) -> bool:
-        edits, name = [self.text_edit(document, replacement)], {"uri": document.uri, "version": document.version}
-        versioned = {"documentChanges": [{"textDocument": name, "edits": edits}]}
-        edit = versioned if self.abilities.versioned_edits else {"changes": {document.uri: edits}}
+        return await self.apply_all({document: [replacement]})
+
+    async def apply_all(self, replacements: dict[Document, list[Replacement]]) -> bool:
+        edits = {document: [self.text_edit(document, one) for one in each] for document, each in replacements.items()}
+        versioned = [
+            {"textDocument": {"uri": each.uri, "version": each.version}, "edits": edits[each]} for each in edits
+        ]
+        plain = {"changes": {document.uri: each for document, each in edits.items()}}
+        edit = {"documentChanges": versioned} if self.abilities.versioned_edits else plain
         return optional(await self.window.ask("workspace/applyEdit", {"edit": edit}), "applied", bool) is True

@@ -13,7 +13,7 @@ _NEAR_CHARS = 200
 
 class Buffers:
     def __init__(self) -> None:
-        self.documents: dict[str, Document] = {}  # by URI, least recently changed first
+        self.documents: dict[str, Document] = {}  # by URI, least recently used first
         self.marks: WeakSet[Mark] = WeakSet()
 
     def is_current(self, document: Document) -> bool:
@@ -31,6 +31,9 @@ class Buffers:
             if mark.uri == after.uri:
                 mark.follow(change, before, after)
         return before
+
+    def focus(self, uri: str) -> None:
+        self.documents[uri] = self.documents.pop(uri)
 
     def close(self, uri: str) -> Document | None:
         for mark in self.marks:

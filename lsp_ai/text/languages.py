@@ -87,5 +87,10 @@ def language_of(name: str, path: PurePath | None = None) -> str:
     return _ALIASES.get(name, name)
 
 
+def family_of(language: str) -> str:
+    """The same for languages whose files use each other's names."""
+    return {"typescript": "javascript", "svelte": "javascript", "vue": "javascript", "cpp": "c"}.get(language, language)
+
+
 def line_comment(language: str) -> str:
     return COMMENT_SIGNS.get(language, "//")

@@ -54,16 +54,19 @@ def _fields(name):
     return [fields[f"tokenizer.ggml.{key}"].contents() for key in keys]
 
 
-def write(name, texts, path):
+def write(name, texts, path, after_a_line=""):
     """A model that has read these texts, each as often as its weight, and looks one token back.
 
-    After a line break, or a token that it has not seen, it ends its reply.
+    After a token that it has not seen, it ends its reply. So it does after a line break, without `after_a_line`.
     """
     tokenize, table = tokenizer(name), defaultdict(Counter)
     for text, weight in texts.items():
         for (token, piece), (following, _) in pairwise(tokenize(text)):
             if b"\n" not in piece:
                 table[token][following] += weight
+
+    if after_a_line:
+        table[tokenize("\n")[0][0]][tokenize(after_a_line)[0][0]] = 1
 
     tokens, kinds, merges, pre, end = _fields(name)
     for token, marker in enumerate(_QWEN_CODER * (name == "qwen2"), 151659):

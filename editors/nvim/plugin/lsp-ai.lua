@@ -3,7 +3,7 @@ if vim.g.loaded_lsp_ai then
 end
 vim.g.loaded_lsp_ai = true
 
-local commands = { 'toggle', 'restart', 'cancel' }
+local commands = { 'toggle', 'restart', 'cancel', 'apply_all' }
 vim.api.nvim_create_user_command('LspAi', function(args)
   if not vim.list_contains(commands, args.args) then
     return vim.notify('lsp-ai: the commands are ' .. table.concat(commands, ', '), vim.log.levels.ERROR)

@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, Iterable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,7 @@ from lsp_ai.backends.replies import Reply
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Rejected
 from lsp_ai.base.masking import is_loopback
-from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, Message, RawPrompt
+from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, RawPrompt
 from lsp_ai.config.models import HttpSettings
 from lsp_ai.config.sources import merge
 
@@ -32,21 +32,21 @@ _CONCESSIONS_LAST_S = 600.0
 _ROOM_TO_THINK_TOKENS = 1024
 
 
-def defused(text: str) -> str:
-    return _MARKER.sub(lambda match: match[0] + _INVISIBLE, text)
+def defused(text: str, tags: tuple[str, ...] = ()) -> str:
+    return _MARKER.sub(lambda match: match[0] + _INVISIBLE * (not text.startswith(tags, match.start())), text)
 
 
 def raw_text(prompt: RawPrompt) -> str:
     return "".join(text if marker else defused(text) for text, marker in prompt.parts)
 
 
-def as_json(messages: Iterable[Message]) -> list[Json]:
-    return [{"role": role, "content": defused(content)} for role, content in messages]
+def as_json(prompt: ChatPrompt) -> list[Json]:
+    return [{"role": role, "content": defused(content, prompt.tags)} for role, content in prompt.messages]
 
 
-def split_system(prompt: ChatPrompt) -> tuple[str, list[Message]]:
+def split_system(prompt: ChatPrompt) -> tuple[str, ChatPrompt]:
     system = "\n\n".join(content for role, content in prompt.messages if role == "system")
-    return system, [message for message in prompt.messages if message.role != "system"]
+    return system, replace(prompt, messages=tuple(message for message in prompt.messages if message.role != "system"))
 
 
 def present(**fields: Any) -> Json:

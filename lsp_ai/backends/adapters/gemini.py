@@ -40,7 +40,8 @@ class Gemini(HttpBackend):
         config |= present(topP=parameters.top_p, stopSequences=request.stops[:_MOST_STOPS])
         body = {
             "contents": [
-                {"role": "model" if role == "assistant" else "user", "parts": [{"text": text}]} for role, text in turns
+                {"role": "model" if role == "assistant" else "user", "parts": [{"text": text}]}
+                for role, text in turns.messages
             ],
             "generationConfig": config | parameters.generationConfig,
         } | present(systemInstruction=system and {"parts": [{"text": system}]})

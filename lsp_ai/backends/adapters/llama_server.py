@@ -68,7 +68,7 @@ class LlamaServer(HttpBackend):
         )
         if isinstance(request.prompt, ChatPrompt):
             body |= {
-                "messages": as_json(request.prompt.messages),
+                "messages": as_json(request.prompt),
                 "max_tokens": request.max_tokens,
                 "stream_options": {"include_usage": True},
                 "timings_per_token": True,

@@ -26,7 +26,7 @@ class Mistral(HttpBackend):
             prompt_cache_key=request.cache_key,
         )
         if isinstance(prompt, ChatPrompt):
-            return Call(url.replace("/fim/", "/chat/"), body | {"messages": as_json(prompt.messages)})
+            return Call(url.replace("/fim/", "/chat/"), body | {"messages": as_json(prompt)})
         assert isinstance(prompt, InfillPrompt)
         body |= {"prompt": defused(prompt.prefix), "suffix": defused(prompt.suffix)}
         return Call(url, body | present(min_tokens=parameters.min_tokens))

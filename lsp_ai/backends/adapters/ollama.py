@@ -95,9 +95,7 @@ class Ollama(HttpBackend):
         if request.probabilities:
             body |= {"logprobs": True, "top_logprobs": _MOST_LISTED}
         if isinstance(prompt, ChatPrompt):
-            return Call(
-                self._chat, body | {"messages": as_json(prompt.messages)} | present(template=parameters.template)
-            )
+            return Call(self._chat, body | {"messages": as_json(prompt)} | present(template=parameters.template))
         # An empty prompt only loads the model, and an empty suffix selects the chat template.
         if isinstance(prompt, InfillPrompt):
             return Call(

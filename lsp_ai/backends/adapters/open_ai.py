@@ -134,7 +134,7 @@ class OpenAi(HttpBackend):
         if isinstance(prompt, ChatPrompt) and self._takes_input:
             # By default the provider would keep the prompt.
             limit = max(request.max_tokens, _FEWEST_RESPONSE_TOKENS)
-            own = {"input": as_json(prompt.messages), "max_output_tokens": limit, "stream": True, "store": False}
+            own = {"input": as_json(prompt), "max_output_tokens": limit, "stream": True, "store": False}
             return Call(self._chat_url or "", own | sampling | penalties)
         body: Json = {
             "stream": True,
@@ -145,9 +145,7 @@ class OpenAi(HttpBackend):
         if isinstance(prompt, ChatPrompt):
             if self._site == "api.openai.com":
                 body |= present(prompt_cache_key=request.cache_key)
-            return Call(
-                self._chat_url or f"{self._root}/v1/chat/completions", body | {"messages": as_json(prompt.messages)}
-            )
+            return Call(self._chat_url or f"{self._root}/v1/chat/completions", body | {"messages": as_json(prompt)})
         assert self._raw_url
         if isinstance(prompt, InfillPrompt):
             return Call(

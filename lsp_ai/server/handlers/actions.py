@@ -10,6 +10,7 @@ from lsp_ai.actions.catalog import Diagnostic, Job
 from lsp_ai.actions.target import Refused, Target
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
+from lsp_ai.server.handlers import next_edit
 from lsp_ai.server.handlers.completion import accept_hint
 from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.session import Json, Session
@@ -36,12 +37,14 @@ def code_action(session: Session, params: Any) -> list[Json]:
         return []
     found = optional(params, "context.diagnostics", list) or []
     diagnostics = [
-        {"range": optional(each, "range", dict), "message": optional(each, "message", str)} for each in found
+        {"range": optional(each, "range", dict), "message": optional(each, "message", str)}
+        for each in found
+        if optional(each, "source", str) != "lsp-ai"
     ]
     data = {"text_document": {"uri": document.uri}, "range": span} | (
         {"diagnostics": diagnostics} if diagnostics else {}
     )
-    actions: list[Json] = []
+    actions = next_edit.code_actions(session, document, session.point(document, params, "range.start"))
     session.listed = {}
     for job in _jobs(session, document, data):
         if job.kind != "chat":
@@ -100,7 +103,7 @@ def _start(session: Session, job: Job, work: Coroutine[Any, Any, Any]) -> asynci
 
 
 def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
-    if optional(params, "command.command", str) == CANCEL:
+    if optional(params, "command.command", str) in (CANCEL, *next_edit.COMMANDS):
         return dict(params)
     job, document, target = _prepare(session, params)
 
@@ -122,6 +125,8 @@ async def _outcome_shown(task: asyncio.Task[Any]) -> None:
 
 def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
     command = required(params, "command", str)
+    if command in next_edit.COMMANDS:
+        return next_edit.execute(session, command, params)
     if command == ACCEPT:
         return accept_hint(session)
     if command == CANCEL:

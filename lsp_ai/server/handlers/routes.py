@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from lsp_ai.server.handlers import actions, completion, generation, settings, sync
+from lsp_ai.server.handlers import actions, completion, generation, next_edit, settings, sync
 from lsp_ai.server.session import Session
 
 ROUTES: dict[str, Callable[[Session, Any], Any]] = {
@@ -14,6 +14,9 @@ ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "textDocument/inlineCompletion": completion.inline_completion,
     "textDocument/completion": completion.completion,
     "textDocument/inlayHint": completion.inlay_hint,
+    "textDocument/copilotInlineEdit": next_edit.inline_edit,
+    "textDocument/didFocus": next_edit.did_focus,
+    "textDocument/didShowInlineEdit": next_edit.did_show,
     "textDocument/codeAction": actions.code_action,
     "textDocument/generation": generation.generation,
     "textDocument/generationStream": generation.generation_stream,

@@ -7,6 +7,7 @@ from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import path_of
+from lsp_ai.server.handlers import next_edit
 from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Session
 from lsp_ai.text.documents import Document
@@ -48,6 +49,7 @@ def did_change(session: Session, params: Any) -> None:
                 )
                 session.engine.edit(*changed)
                 session.unanswered_change_at_s = now_s()
+                next_edit.changed(session, uri)
             elif whole:  # micro's plugin can lose its didOpen
                 _open(session, uri, text, "", version)
     except InputError as error:

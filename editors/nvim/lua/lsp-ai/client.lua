@@ -94,7 +94,7 @@ function M.attach(buf, on_refresh)
     root_dir = root,
     init_options = config.values.init_options,
     flags = { debounce_text_changes = 0 },
-    capabilities = { experimental = { lspAi = { refresh = true, edits = true, longMessages = true } } },
+    capabilities = { experimental = { lspAi = { refresh = true, edits = true, jumps = true, longMessages = true } } },
     handlers = handlers(on_refresh),
     on_exit = function()
       roots, M.progress = {}, nil

@@ -3,12 +3,15 @@ local M = { is_set = false }
 local function defaults()
   return {
     enabled = true,
+    next_edit = true,
     keys = {
       accept = '<Tab>',
       accept_line = '<M-l>',
       accept_word = '<M-w>',
       trigger = '<M-\\>',
       dismiss = '<C-]>',
+      next_edit = '<Tab>',
+      dismiss_next_edit = '<Esc>',
     },
   }
 end

@@ -1,6 +1,8 @@
 local client = require('lsp-ai.client')
 local config = require('lsp-ai.config')
 local ghost = require('lsp-ai.ghost')
+local keys = require('lsp-ai.keys')
+local next_edit = require('lsp-ai.next_edit')
 
 local api = vim.api
 local M = {}
@@ -9,7 +11,6 @@ local REST_MS = 250
 
 local pending -- { server, id, kind }
 local asked_at, changed_tick, rest_timer
-local displaced = {} -- the mappings that our keys fall back to
 
 local function place()
   local row, col = unpack(api.nvim_win_get_cursor(0))
@@ -131,8 +132,12 @@ function M.dismiss()
   leave()
 end
 
+M.next_edit, M.dismiss_next_edit, M.apply_all = next_edit.step, next_edit.dismiss, next_edit.apply_all
+M.next_edit_visible = next_edit.visible
+
 function M.toggle()
   config.values.enabled = not config.values.enabled
+  next_edit.clear()
   leave()
   client.show('lsp-ai: automatic suggestions are ' .. (config.values.enabled and 'on' or 'off'))
 end
@@ -171,31 +176,14 @@ function M.status()
   return state and 'AI ' .. state or 'AI'
 end
 
-local function fall_back(lhs)
-  local old = displaced[lhs]
-  if old and old.callback then
-    return old.expr == 1 and (old.callback() or '') or (vim.schedule(old.callback) or '')
-  elseif old and old.rhs then
-    local keys = old.expr == 1 and api.nvim_eval(old.rhs) or vim.keycode(old.rhs)
-    api.nvim_feedkeys(keys, old.noremap == 1 and 'in' or 'im', false)
-    return ''
-  end
-  return lhs
-end
-
 local function map_keys()
   for action, lhs in pairs(config.values.keys or {}) do
-    if lhs then
-      local old = vim.fn.maparg(lhs, 'i', false, true)
-      if next(old) and old.buffer == 0 and not vim.startswith(old.desc or '', 'lsp-ai') then
-        displaced[lhs] = old
+    if lhs and action:match('next_edit$') then
+      if config.values.next_edit then
+        keys.map('n', lhs, action, next_edit.visible)
       end
-      vim.keymap.set('i', lhs, function()
-        if action == 'trigger' or M.visible() then
-          return ("<Cmd>lua require('lsp-ai').%s()<CR>"):format(action)
-        end
-        return fall_back(lhs)
-      end, { expr = true, desc = 'lsp-ai: ' .. action })
+    elseif lhs then
+      keys.map('i', lhs, action, action ~= 'trigger' and M.visible or nil)
     end
   end
 end
@@ -243,6 +231,7 @@ function M.setup(opts)
       leave()
     end
   end)
+  next_edit.watch(on)
   map_keys()
   vim.schedule(was_set and M.restart or attach_all)
 end

@@ -14,6 +14,7 @@ from lsp_ai.predictor.prediction import Continuation, continuations_after
 
 # On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
 _FEWEST_DRAFT_TOKENS, _MOST_DRAFT_TOKENS = 3, 7
+_MOST_COPIED_TOKENS = 15  # of a draft of several lines, which is text to rewrite and so mostly right
 
 
 @dataclass
@@ -67,7 +68,8 @@ class Decoding:
     def _draft_after(self, written: bytes) -> list[int]:
         if not self.draft.startswith(written):
             return []
-        tokens = self.vocabulary.encode(self.draft[len(written) :].decode(errors="ignore"))[:_MOST_DRAFT_TOKENS]
+        most = _MOST_COPIED_TOKENS if b"\n" in self.draft else _MOST_DRAFT_TOKENS
+        tokens = self.vocabulary.encode(self.draft[len(written) :].decode(errors="ignore"))[:most]
         return tokens if len(tokens) >= _FEWEST_DRAFT_TOKENS else []
 
     def _options(self, tokens: list[int], fork: Fork, hints: tuple[Continuation, ...]) -> list[Option]:

@@ -1,0 +1,152 @@
+"""Choose the next edit to offer: the nearest likely one by the rules, or else the model's."""
+
+import asyncio
+from collections.abc import Callable
+
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.config.settings import NextEdit
+from lsp_ai.context.workspace import Workspace
+from lsp_ai.next_edit.offers import Offer, Offers
+from lsp_ai.next_edit.rewriting import Rewriter
+from lsp_ai.next_edit.rules.chances import chance
+from lsp_ai.next_edit.rules.search import Candidate, Search
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.languages import family_of
+from lsp_ai.text.tokens import by_words
+
+RULES = "(next edit)"
+_LEAST_CHANCE = 0.5
+_STRIKE = 1.0  # in log-odds, for each offer of a rule that was not taken
+_GENERAL_STRIKE = 0.5  # the same for any other rule, since an offer was last taken
+_ASKED_FOR = 1.5  # the same, when the user wants all edits of a kind
+_ALL_SITES = 500
+
+
+class Proposer:
+    def __init__(
+        self,
+        settings: NextEdit,
+        rewriter: Rewriter | None,
+        workspace: Workspace,
+        stats: Stats,
+        why_off: Callable[[Document], str | None],
+    ) -> None:
+        self.offers = Offers(workspace.buffers, stats)
+        self._settings, self._rewriter, self._workspace, self._why_off = settings, rewriter, workspace, why_off
+        self._search, self._tasks = Search(), Tasks()
+        self._rewriting: tuple[object, asyncio.Task[list[Replacement]]] | None = None  # and for which place
+
+    def edited(self, change: Replacement, before: Document, after: Document) -> None:
+        self.offers.follow(change, before, after)
+        self._stop_rewriting()
+
+    def _stop_rewriting(self) -> None:
+        if self._rewriting:
+            self._rewriting[1].cancel()
+        self._rewriting = None
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+
+    async def propose(self, document: Document, cursor: Point, *, elsewhere: bool) -> Offer | None:
+        """It fits its document as that is now. `elsewhere` allows one in another file."""
+        await self._workspace.judged(document)
+        if not self._is_on(document):
+            return None
+        if (offer := self.by_rules(document, cursor, elsewhere=elsewhere)) or not self._rewriter:
+            return offer
+        place = document.uri, id(document.lines), cursor.line
+        if not self._rewriting or self._rewriting[0] != place or self._rewriting[1].cancelling():
+            self._stop_rewriting()
+            self._rewriting = place, self._tasks.start(self._rewriter.edits(document, cursor))
+        task = self._rewriting[1]
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            task.cancel()
+            raise
+        if task.cancelled() or not self._is_on(document) or not (edits := task.result()):
+            return None
+        if self.offers.is_spent(document.uri, edits, None) or self._undoes(document, edits):
+            return None
+        return self._made(Offer(document, Suggestion(tuple(edits), document.version, self._rewriter.model.name)))
+
+    def by_rules(self, document: Document, cursor: Point, *, elsewhere: bool) -> Offer | None:
+        if not self._is_on(document):
+            return None
+        if (rest := self.offers.settle(self._last_edit())) and rest.document.uri == document.uri:
+            return self._made(rest)
+        found = self._likely(self._search, document, cursor, elsewhere, 0)
+        if not (best := next(iter(found), None)):
+            return None
+        return self._made(
+            Offer(best.document, Suggestion((best.replacement,), best.document.version, RULES), best.rules)
+        )
+
+    def all_like(self, offer: Offer) -> dict[Document, list[Replacement]]:
+        """The offer and the others that its rules give, in each document's order."""
+        document, replacements = offer.document, offer.suggestion.replacements
+        found = {document: list(replacements)}
+        likely = (
+            self._likely(Search(_ALL_SITES), document, replacements[0].start, True, _ASKED_FOR) if offer.rules else []
+        )
+        for each in likely:
+            taken, new = found.setdefault(each.document, []), each.replacement
+            if each.rules.intersection(offer.rules) and all(
+                new.old_end < old.start or old.old_end < new.start for old in taken
+            ):
+                taken.append(new)
+        return {
+            each: sorted(taken, key=lambda replacement: replacement.start) for each, taken in found.items() if taken
+        }
+
+    def _is_on(self, document: Document) -> bool:
+        return self._settings.enabled and self._workspace.buffers.is_current(document) and not self._why_off(document)
+
+    def _last_edit(self) -> object:
+        return next(((edit.uri, edit.line, edit.before) for edit in self._workspace.history.edits[-1:]), None)
+
+    def _made(self, offer: Offer) -> Offer:
+        return self.offers.make(offer, self._last_edit())
+
+    def _likely(
+        self, search: Search, document: Document, cursor: Point, elsewhere: bool, favour: float
+    ) -> list[Candidate]:
+        """Nearest first, and on one line the likeliest."""
+        if not (edits := self._workspace.history.edits):
+            return []
+        others = [
+            each
+            for each in reversed(self._workspace.buffers.documents.values())
+            if each.uri != document.uri
+            and family_of(each.language) == family_of(document.language)
+            and not self._why_off(each)
+        ]
+        doubt = _GENERAL_STRIKE * self.offers.was_last_refused
+        order, ranked = {each.uri: rank for rank, each in enumerate([document, *others])}, []
+        for each in search.candidates(document, cursor, others, edits):
+            uri, start = each.document.uri, each.replacement.start
+            is_here = uri == document.uri
+            likelihood = chance(each, _STRIKE * self.offers.strikes(each.rules) + doubt - favour)
+            if likelihood < _LEAST_CHANCE or not (is_here or elsewhere):
+                continue
+            if not self.offers.is_spent(uri, [each.replacement], cursor.line if is_here else None):
+                away = start.line - cursor.line * is_here
+                ranked.append(((order[uri], abs(away), away < 0, -likelihood, start), each))
+        return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
+
+    def _undoes(self, document: Document, edits: list[Replacement]) -> bool:
+        """Whether the model would put back a line that the user has changed, or take out one that they have added."""
+        for past in self._workspace.history.edits:
+            if past.uri == document.uri:
+                start = Point(past.line, 0)
+                done = by_words(Replacement(start, past.before, past.after))
+                for each in edits:
+                    is_there = each.start.line <= past.last_line + 1 and past.line <= each.old_end.line
+                    removed, inserted = each.removed.strip(), each.inserted.strip()
+                    if is_there and removed in done.inserted and inserted in done.removed:
+                        return True
+        return False

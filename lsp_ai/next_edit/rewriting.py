@@ -1,0 +1,155 @@
+"""Have a model rewrite the lines around the cursor, and reduce its reply to the smallest edits."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Indel
+
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.backends.base import Request
+from lsp_ai.base.errors import BackendError, ContextOverflow
+from lsp_ai.base.model_io import ChatPrompt, Chunk
+from lsp_ai.cleanup import unwrapping
+from lsp_ai.config.settings import NextEdit
+from lsp_ai.context.workspace import Workspace
+from lsp_ai.models.model import Model
+from lsp_ai.next_edit.formats import FORMATS, Scene
+from lsp_ai.next_edit.scenes import scene_at
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.strings import before_any, common_prefix_length
+from lsp_ai.text.tokens import TOKEN, by_words, whole_changes
+
+_BUDGET_TOKENS, _CHARS_PER_TOKEN, _SPARE_TOKENS = 1024, 3, 128
+_REJOINING_LINES = 2
+_MOST_LOST_LINES = 2  # at the region's end; a reply that lacks more has stopped short
+
+
+def rejoined(start: str, region: str) -> str | None:
+    """The whole new region, once its start has differed from the old and then met it again."""
+    new, old = start.split("\n")[:-1], region.split("\n")[:-1]
+    same = next((row for row, (a, b) in enumerate(zip(new, old, strict=False)) if a != b), len(new))
+    tail = new[same:][-_REJOINING_LINES:]
+    if len(tail) < _REJOINING_LINES or not all(any(map(str.isalnum, line)) for line in tail):
+        return None
+    rows = [row for row in range(len(old)) if old[row : row + _REJOINING_LINES] == tail]
+    if len(rows) != 1 or rows[0] < same or (rows[0] > same and len(new) - _REJOINING_LINES == same):
+        return None  # lines that seem to have been skipped may be about to come
+    return "".join(f"{line}\n" for line in (*new, *old[rows[0] + _REJOINING_LINES :]))
+
+
+def smallest_edits(start: Point, old: str, new: str) -> Iterator[Replacement]:
+    """In order, and with unchanged text between any two."""
+    was, now = old.split("\n"), new.split("\n")
+    tail = common_prefix_length(was[:0:-1], now[:0:-1])
+    blocks = Indel.opcodes(was[: len(was) - tail], now[: len(now) - tail]).as_matching_blocks()
+    done, new_done = 0, 0
+    for block in blocks:
+        removed, added, row = was[done : block.a], now[new_done : block.b], start.line + done
+        if len(removed) == len(added):
+            for offset, pair in enumerate(zip(removed, added, strict=True)):
+                yield from _within_line(row + offset, *pair)
+        elif block.size or tail:
+            yield by_words(
+                Replacement(Point(row, 0), *("".join(f"{line}\n" for line in each) for each in (removed, added)))
+            )
+        else:  # the document may have no line break after the last line
+            place = Point(row - 1, len(was[done - 1])) if done else start
+            yield by_words(Replacement(place, *("\n".join([""] * bool(done) + each) for each in (removed, added))))
+        done, new_done = block.a + block.size, block.b + block.size
+
+
+def _within_line(row: int, old: str, new: str) -> Iterator[Replacement]:
+    was, now = TOKEN.findall(old), TOKEN.findall(new)
+    for hunk in whole_changes(was, now):
+        texts = "".join(was[hunk.start : hunk.end]), "".join(now[hunk.new_start : hunk.new_end])
+        yield Replacement(Point(row, len("".join(was[: hunk.start]))), *texts)
+
+
+def _weakest_chance(chunks: Sequence[Chunk], region: str, new: str) -> float:
+    """Of the pieces of the reply that spell what differs. 1 if the backend gives none."""
+    change, reply = Replacement(Point(0, 0), region, new).trimmed(), "".join(chunk.text for chunk in chunks)
+    head = "".join(f"{line}\n" for line in new.split("\n")[: change.start.line])
+    offset = reply.find(new[len(head) : len(head) + change.start.column + len(change.inserted) + 1].rstrip("\n"))
+    start = offset + change.start.column if offset >= 0 else 0
+    end = start + max(1, len(change.inserted)) if offset >= 0 else len(reply)
+    weakest, at = 0.0, 0
+    for chunk in chunks:
+        if at < end and start < at + len(chunk.text):
+            weakest = min(weakest, chunk.logprob or 0.0)
+        at += len(chunk.text)
+    return math.exp(weakest)
+
+
+@dataclass
+class Rewriter:
+    model: Model
+    settings: NextEdit
+    workspace: Workspace
+    sources: Collection[str]
+    stats: Stats
+
+    async def edits(self, document: Document, cursor: Point) -> list[Replacement]:
+        """A failure has been told to the user, and gives none."""
+        model, budget = self.model, self.settings.parameters.max_context or _BUDGET_TOKENS
+        if model.backing_off(explicit=False) or not self.workspace.history.edits:
+            return []
+        try:
+            info, layout = await model.ready(), FORMATS[self.settings.format or ""]
+            chars = _CHARS_PER_TOKEN * min(budget, (info.context_tokens or 3 * budget) // 3)
+            scene = await scene_at(self.workspace, document, cursor, layout, model.gate, chars, self.sources)
+            new = scene and await self._rewritten(scene)
+        except ContextOverflow as error:
+            model.failed(BackendError(str(error)))
+            return []
+        except BackendError:
+            self.stats.add(model.name, "errors")
+            return []
+        if not (scene and new):
+            return []
+        return list(smallest_edits(Point(scene.line, 0), scene.region.removesuffix("\n"), new.removesuffix("\n")))
+
+    async def _rewritten(self, scene: Scene) -> str | None:
+        model, parameters, layout = self.model, self.settings.parameters, FORMATS[self.settings.format or ""]
+        info, prompt = await model.ready(), layout.prompt(scene)
+        if not (info.chat if isinstance(prompt, ChatPrompt) else info.raw):
+            wanted = "chat_endpoint" if isinstance(prompt, ChatPrompt) else "completions_endpoint"
+            raise model.failed(BackendError(f"it cannot take prompts in `next_edit.format`; give it a `{wanted}`"))
+        if isinstance(prompt, ChatPrompt) and parameters.system:
+            prompt = prompt.with_system(parameters.system)
+        most = parameters.max_tokens or len(scene.region) // 2 + _SPARE_TOKENS
+        request = Request(prompt, parameters, most, probabilities=True, draft=layout.draft(scene))
+        usage, chunks, text, new = Usage(), list[Chunk](), "", None
+        self.stats.add(model.name, "requests")
+        try:
+            async with aclosing(model.stream(request, usage)) as stream:
+                async for chunk in stream:
+                    chunks.append(chunk)
+                    text = before_any(whole := text + chunk.text, request.stops)
+                    if info.prefills and "\n" in chunk.text and not chunk.finish:
+                        new = rejoined(layout.region(text, scene, is_whole=False) or "", scene.region)
+                    if new or text != whole:
+                        break
+                else:
+                    if any(chunk.finish == "length" for chunk in chunks):
+                        return None
+        finally:
+            self.stats.used(usage)
+        if isinstance(prompt, ChatPrompt):
+            text = unwrapping.without_reasoning(text, scene.language, scene.region)
+        new = new or layout.region(text, scene, is_whole=True)
+        return self._checked(unwrapping.without_codes(new, scene.region), scene, chunks) if new else None
+
+    def _checked(self, new: str, scene: Scene, chunks: Sequence[Chunk]) -> str | None:
+        old = scene.region
+        new = new.rstrip("\n") + old[len(old.rstrip("\n")) :]  # models are careless of blank lines at the end
+        has_stopped_short = old.startswith(new.rstrip("\n")) and old.count("\n") - new.count("\n") > _MOST_LOST_LINES
+        has_tags = any(tag in new for tag in FORMATS[self.settings.format or ""].tags)
+        if not new.strip() or new.split() == old.split() or has_stopped_short or has_tags:
+            return None
+        is_one_line = old.count("\n") == new.count("\n")
+        least = self.settings.confidence ** (1 if is_one_line else 0.5)
+        return new if _weakest_chance(chunks, old, new) >= least else None

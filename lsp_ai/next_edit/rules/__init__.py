@@ -1,0 +1,1 @@
+"""Offer the user's last changes again, wherever they fit."""

@@ -1,0 +1,99 @@
+"""Cut the history into examples: one rewritten line, or one block that was rewritten, added or removed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from lsp_ai.context.history import PastEdit
+from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.text.tokens import TOKEN, Hunk, whole_changes
+
+_MOST_CHARS = 800
+_MOST_CHANGES = 4  # a line with more was written anew
+
+
+@dataclass(frozen=True, eq=False)
+class Rewrite:
+    """Whole lines. An empty side means that lines were added or removed."""
+
+    old_lines: tuple[str, ...]
+    new_lines: tuple[str, ...]
+    old: tuple[str, ...]  # tokens
+    new: tuple[str, ...]
+    changes: tuple[Hunk, ...]
+
+    @property
+    def before(self) -> str:
+        return "\n".join(self.old_lines)
+
+    @property
+    def after(self) -> str:
+        return "\n".join(self.new_lines)
+
+    @cached_property
+    def pairs(self) -> tuple[tuple[str, str], ...]:
+        """The text before and after, of each change."""
+        return tuple(map(self.texts, self.changes)) or ((self.before.strip(), self.after.strip()),)
+
+    def texts(self, hunk: Hunk) -> tuple[str, str]:
+        return "".join(self.old[hunk.start : hunk.end]), "".join(self.new[hunk.new_start : hunk.new_end])
+
+
+class Example(NamedTuple):
+    rewrite: Rewrite
+    page: Page
+    row: int
+    age: int  # in edits
+
+    @property
+    def rows(self) -> range:
+        return range(self.row, self.row + len(self.rewrite.new_lines))
+
+
+class Site(NamedTuple):
+    """A rule's proposal, with what speaks for and against it. Offsets are the page's."""
+
+    kind: str
+    rule: object  # equal for proposals that make the same change
+    start: int
+    end: int
+    text: str
+    evidence: dict[str, float]
+    scope: range | None = None  # the rows outside which a change in them says nothing
+
+
+def _rewrite(old_lines: Sequence[str], new_lines: Sequence[str]) -> Rewrite:
+    old, new = (tuple(TOKEN.findall("\n".join(lines))) for lines in (old_lines, new_lines))
+    changes = whole_changes(old, new) if old_lines and new_lines else []
+    if len(changes) > _MOST_CHANGES:
+        changes = [changes[0].through(changes[-1])]
+    return Rewrite(tuple(old_lines), tuple(new_lines), old, new, tuple(changes))
+
+
+@lru_cache(128)
+def _rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
+    old, new = before.split("\n"), after.split("\n")
+    found, start, new_start = [], 0, 0
+    for block in Indel.opcodes(old, new).as_matching_blocks():
+        removed, added = old[start : block.a], new[new_start : block.b]
+        if len(removed) == len(added):
+            found += [(new_start + n, _rewrite([a], [b])) for n, (a, b) in enumerate(zip(removed, added, strict=True))]
+        elif sum(map(len, removed + added)) <= _MOST_CHARS:
+            found.append((new_start, _rewrite(removed, added)))
+        start, new_start = block.a + block.size, block.b + block.size
+    return [
+        (row, each)
+        for row, each in found
+        if each.before.strip() != each.after.strip() and len(each.before + each.after) <= 2 * _MOST_CHARS
+    ]
+
+
+def examples(edits: Sequence[PastEdit], pages: dict[str, Page]) -> Iterator[Example]:
+    """Newest first."""
+    for age, edit in enumerate(reversed(edits)):
+        if page := pages.get(edit.uri):
+            for row, rewrite in reversed(_rewrites(edit.before, edit.after)):
+                yield Example(rewrite, page, edit.line - page.top + row, age)

@@ -1,0 +1,53 @@
+"""How much the text around a site is like that around the example."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from lsp_ai.next_edit.rules.examples import Rewrite
+from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.text.tokens import TOKEN, Hunk, is_word
+
+_CONTEXT_TOKENS, _CONTEXT_CHARS = 3, 60
+_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*\1""")
+_PROSE_STARTS = re.compile(r"""["'`#]|//|/\*|^\s*(?:\*\s|--\s)""")
+_SENTENCE = re.compile(r"(?:\b[a-z]+ ){4}")
+
+
+def of_lines(one: str, other: str) -> float:
+    return fuzz.ratio(one.strip(), other.strip()) / 100
+
+
+def is_prose(head: str, line: str) -> bool:
+    """Whether the place after this start of a line is in a string or a comment."""
+    return bool(_PROSE_STARTS.search(_STRING.sub("", head)) or _SENTENCE.search(_STRING.sub("", line)))
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
+    """The tokens with which both start, up to a few, and the words among them. A line's end counts as one."""
+    one, other = ([token for token in each if not token.isspace()] + ["\n"] for each in (one, other))
+    pairs = list(zip(one, other, strict=False))[:_CONTEXT_TOKENS]
+    count = next((n for n, (a, b) in enumerate(pairs) if a != b), _CONTEXT_TOKENS)
+    return count, sum(map(is_word, one[:count]))
+
+
+def around(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> dict[str, float]:
+    head = page.text[max(0, start - 4 * _CONTEXT_CHARS) : start].rpartition("\n")[2]
+    tail = page.text[end : end + 4 * _CONTEXT_CHARS].partition("\n")[0]
+    own_head, line = "".join(rewrite.old[: hunk.start]), head + page.text[start:end] + tail
+    left, left_words = _shared(rewrite.old[: hunk.start][:-9:-1], TOKEN.findall(head[-_CONTEXT_CHARS:])[:-9:-1])
+    right, right_words = _shared(rewrite.old[hunk.end :][:8], TOKEN.findall(tail[:_CONTEXT_CHARS])[:8])
+    was_prose, prose = is_prose(own_head.rpartition("\n")[2], rewrite.before), is_prose(head, line)
+    likeness = of_lines(rewrite.before, line)
+    return {
+        "left": left / _CONTEXT_TOKENS,
+        "right": right / _CONTEXT_TOKENS,
+        "both sides": bool(left and right),
+        "word beside": bool(left_words or right_words),
+        "likeness": likeness,
+        "same line": likeness == 1,
+        "from prose": was_prose,
+        "other medium": was_prose != prose,
+        "other owner": own_head.endswith(".") != head.endswith("."),
+    }

@@ -1,0 +1,154 @@
+"""The same change on a parallel line, with that line's own names in it."""
+
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+from lsp_ai.next_edit.rules import likeness
+from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
+from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.spellings import substituted
+from lsp_ai.text.strings import indent_of
+from lsp_ai.text.tokens import TOKEN, Hunk, hunks, is_word
+
+_LEAST_LIKENESS = 0.45
+_SHORTEST_ANCHOR_CHARS, _FEWEST_TOKENS = 4, 4
+
+
+def _aligned(old: Sequence[str], site: Sequence[str]) -> tuple[dict[int, int], dict[str, str], float]:
+    """Each token's place in the site, the counterparts of the words that differ, and the share that has a place."""
+    places, names = {-1: -1, len(old): len(site)}, dict[str, str]()
+    for block in Levenshtein.opcodes(old, site):
+        for one, other in zip(
+            range(block.src_start, block.src_end), range(block.dest_start, block.dest_end), strict=False
+        ):
+            a, b = old[one], site[other]
+            if a == b or (a.isspace() and b.isspace()):
+                places[one] = other
+            elif is_word(a) and is_word(b):
+                places[one], names[a] = other, b
+    return places, names, (len(places) - 2) / max(len(old), len(site), 1)
+
+
+def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], names: dict[str, str]) -> str | None:
+    """None if a part of the change has no place there."""
+    result = site.copy()
+    for hunk in reversed(hunks(rewrite.old, rewrite.new)):
+        old, new = rewrite.texts(hunk)
+        left, right = places.get(hunk.start - 1), places.get(hunk.end)
+        if old:
+            start, last = places.get(hunk.start), places.get(hunk.end - 1)
+            end = None if last is None else last + 1
+        elif right is not None and (left is None or "".join(rewrite.old[hunk.end : hunk.end + 1]) in ")]}:;,"):
+            start = end = right
+        else:
+            start = end = None if left is None else left + 1
+        if start is None or end is None:
+            return None
+        found, text = "".join(site[start:end]), substituted(new, names)
+        loses_a_word = any(
+            word in names and substituted(new, {word: names[word]}) == new for word in TOKEN.findall(old)
+        )
+        is_there = bool(text.strip()) and not old and text.strip(" ,") in "".join(site)
+        if found != substituted(old, names) or loses_a_word or is_there:
+            return None
+        result[start:end] = [text]
+    return "".join(result)
+
+
+def rewritten(example: Example, page: Page) -> Iterator[Site]:
+    rewrite, count = example.rewrite, len(example.rewrite.old_lines)
+    beside = [
+        row for row in (example.row - count, example.rows.stop) if page is example.page and 0 <= row < len(page.lines)
+    ]
+    for row in {*page.alike(rewrite.old_lines[0]), *beside}:
+        text = "\n".join(page.lines[row : row + count])
+        places, names, share = _aligned(rewrite.old, site := TOKEN.findall(text))
+        result = _carried_over(rewrite, site, places, names) if share >= _LEAST_LIKENESS else None
+        if result is not None and result != text:
+            start, alike = page.start(row), likeness.of_lines(rewrite.before, text)
+            whole = Hunk(0, len(rewrite.old), 0, len(rewrite.new))
+            written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)
+            evidence = {
+                "likeness": alike,
+                "same line": alike == 1,
+                "same skeleton": share == 1,
+                "share aligned": share,
+                "names differ": min(len(names), 4) / 4,
+                "carries names": substituted(written, names) != written,
+                "length of line": min(len(rewrite.before.strip()), 40) / 40,
+                "length inserted": min(len(written), 40) / 40,
+                "only inserts": all(hunk.start == hunk.end for hunk in rewrite.changes),
+                "same depth": indent_of(text) == indent_of(rewrite.before),
+                "from prose": likeness.is_prose("", rewrite.texts(whole)[0]),
+            }
+            is_in_a_run = page is example.page and abs(row - example.row) <= count and not evidence["from prose"]
+            evidence["plain"] = (
+                is_in_a_run and share == 1 and len(rewrite.old) > _FEWEST_TOKENS and not written.isdigit()
+            )
+            rule = rewrite.pairs
+            yield Site("parallel", rule[0] if len(rule) == 1 else rule, start, start + len(text), result, evidence)
+
+
+def _neighbours(example: Example, page: Page, row: int, count: int) -> dict[str, float]:
+    """How much the lines around `count` lines at the row are like those around the example."""
+    home = example.page
+    above = likeness.of_lines(home.line(example.row - 1), page.line(row - 1))
+    below = likeness.of_lines(home.line(example.rows.stop), page.line(row + count))
+    return {
+        "above": above,
+        "below": below,
+        "same above": above == 1,
+        "same below": below == 1,
+        "both sides": min(above, below),
+    }
+
+
+def added(example: Example, page: Page) -> Iterator[Site]:
+    home, lines, seen = example.page, example.rewrite.new_lines, set[int]()
+    for anchor, shift in ((home.line(example.row - 1), 1), (home.line(example.rows.stop), 0)):
+        for at in page.alike(anchor) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
+            _, names, share = _aligned(TOKEN.findall(anchor), TOKEN.findall(page.lines[at]))
+            row, alike = at + shift, likeness.of_lines(anchor, page.lines[at])
+            if row in seen or min(share, alike) < _LEAST_LIKENESS or not 0 < row <= len(page.lines):
+                continue
+            seen.add(row)
+            old_indent, indent = indent_of(anchor), indent_of(page.lines[at])
+            moved = [
+                indent + line.removeprefix(old_indent) if line.strip() and line.startswith(old_indent) else line
+                for line in lines
+            ]
+            text = substituted("\n".join(moved), names)
+            first = next(line for line in text.split("\n") if line.strip())
+            near = page.stripped[max(0, row - len(lines) - 1) : row + len(lines) + 1]
+            if first.strip() not in near:
+                evidence = _neighbours(example, page, row, 0) | {
+                    "same skeleton": share == 1,
+                    "carries names": text != "\n".join(moved),
+                    "length of line": min(len(anchor.strip()), 40) / 40,
+                    "length inserted": min(len(text.strip()), 120) / 120,
+                    "like one nearby": max(likeness.of_lines(first, line) for line in near),
+                    "same depth": indent == old_indent,
+                }
+                end = page.start(row) - 1
+                yield Site("addition", ("", example.rewrite.after.strip()), end, end, "\n" + text, evidence)
+
+
+def removed(example: Example, page: Page) -> Iterator[Site]:
+    rewrite, count = example.rewrite, len(example.rewrite.old_lines)
+    lead = next(n for n, line in enumerate(rewrite.old_lines) if line.strip())
+    for row in (at - lead for at in page.alike(rewrite.old_lines[lead])):
+        if not 0 <= row < len(page.lines) - count:
+            continue
+        text = "\n".join(page.lines[row : row + count])
+        share, alike = (
+            _aligned(rewrite.old, TOKEN.findall(text))[2],
+            likeness.of_lines(*(" ".join(each.split()) for each in (rewrite.before, text))),
+        )
+        if share == 1 or alike == 1:
+            evidence = _neighbours(example, page, row, count) | {
+                "likeness": alike,
+                "same line": alike == 1,
+                "length of line": min(len(text.strip()), 40) / 40,
+            }
+            yield Site("removal", (rewrite.before.strip(), ""), page.start(row), page.start(row + count), "", evidence)

@@ -1,0 +1,105 @@
+"""A document in the form that rules search."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, count, islice
+from operator import add
+
+from rapidfuzz import fuzz, process
+
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.strings import indent_of, is_word, to_lf
+
+LONGEST_LINE_CHARS = 400
+_REACH_LINES = 5000  # on each side of the focus
+_LEAST_LIKENESS, _MOST_ALIKE = 55, 8
+_SCOPE_LINES = 300
+FUNCTION = re.compile(
+    r"\b(?:def|function|fn|func|fun|sub)\b|=> ?\{\s*$|^(?!\W*(?:if|for|while|switch|catch|else)\b).*\)[^()]*\{\s*$"
+)
+
+
+class Page:
+    """Rows count from the page's own first line. A line that is too long to be code stands as a NUL."""
+
+    def __init__(self, document: Document, focus_line: int, most_sites: int) -> None:
+        self.document, self.most_sites = document, most_sites
+        self.top = max(0, focus_line - _REACH_LINES)
+        lines = document.lines[self.top : focus_line + _REACH_LINES]
+        if max(map(len, lines)) > LONGEST_LINE_CHARS:
+            lines = [line if len(line) <= LONGEST_LINE_CHARS else "\0\n" for line in lines]
+        self.text = to_lf("".join(lines))
+        self.lines = self.text.split("\n")
+        self.focus = min(focus_line - self.top, len(self.lines) - 1)
+        self._starts: list[int] = list(map(add, accumulate(map(len, self.lines), initial=0), count()))
+
+    def start(self, row: int) -> int:
+        return self._starts[min(max(0, row), len(self.lines))]
+
+    def row(self, offset: int) -> int:
+        return bisect_right(self._starts, offset) - 1
+
+    def line(self, row: int) -> str:
+        return self.lines[row] if 0 <= row < len(self.lines) else ""
+
+    def replacement(self, start: int, end: int, text: str) -> Replacement:
+        row = self.row(start)
+        return Replacement(Point(self.top + row, start - self.start(row)), self.text[start:end], text)
+
+    @cached_property
+    def lowered(self) -> str:
+        """With every character in its place."""
+        return lowered if len(lowered := self.text.lower()) == len(self.text) else self.text
+
+    @cached_property
+    def stripped(self) -> list[str]:
+        return list(map(str.strip, self.lines))
+
+    def find(self, needle: str, *, any_case: bool = False) -> list[int]:
+        """The offsets nearest to the focus, on each side. Unless in any case, never from or to the middle of a word."""
+        text, middle = self.lowered if any_case else self.text, self.start(self.focus)
+
+        def is_whole(at: int) -> bool:
+            cuts_start = at and is_word(needle[0]) and is_word(text[at - 1])
+            return not (cuts_start or (is_word(needle[-1]) and is_word(text[at + len(needle) : at + len(needle) + 1])))
+
+        def forwards() -> Iterator[int]:
+            at = middle - 1
+            while (at := text.find(needle, at + 1)) >= 0:
+                yield at
+
+        def backwards() -> Iterator[int]:
+            at = middle
+            while at and (at := text.rfind(needle, 0, at + len(needle) - 1)) >= 0:
+                yield at
+
+        sides = (islice(side, 20 * self.most_sites) for side in (forwards(), backwards()))
+        return [at for side in sides for at in islice(side if any_case else filter(is_whole, side), self.most_sites)]
+
+    def alike(self, line: str) -> list[int]:
+        """The rows that are most like the line, and those at the focus."""
+        found = process.extract(
+            line.strip(), self.stripped, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=None
+        )
+        best = sorted(found, key=lambda each: (-round(each[1], -1), abs(each[2] - self.focus)))
+        near = range(max(0, self.focus - 1), min(len(self.lines), self.focus + 3))
+        return list({*(row for _, _, row in best[: max(_MOST_ALIKE, self.most_sites)]), *near})
+
+    def scope(self, row: int) -> range | None:
+        """The rows of the function that the row is in or starts, going by indentation."""
+        depth = len(indent_of(self.line(row))) + 1
+        for top in range(min(row, len(self.lines) - 1), max(-1, row - _SCOPE_LINES), -1):
+            line = self.lines[top]
+            if line.strip() and line.lstrip()[0] != ")" and (indent := len(indent_of(line))) < depth:
+                if FUNCTION.search(line):
+                    rows = range(max(top, row) + 1, min(len(self.lines), row + _SCOPE_LINES))
+                    ends = (
+                        n for n in rows if self.stripped[n][:1] not in "){" and len(indent_of(self.lines[n])) <= indent
+                    )
+                    return range(top, next(ends, rows.stop))
+                if not (depth := indent):
+                    break
+        return None

@@ -1,0 +1,130 @@
+"""The same change of a piece of a line: to the letter, or with other expressions in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from lsp_ai.next_edit.rules import likeness
+from lsp_ai.next_edit.rules.examples import Rewrite, Site
+from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.text.tokens import Hunk, is_word
+
+_STRING = r"""(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
+_GROUP = r"[(\[{][^()\[\]{}\n]*+[)\]}]"
+for _ in range(2):
+    _GROUP = rf"""[(\[{{](?:{_STRING}|[^()\[\]{{}}\n"']|{_GROUP})*+[)\]}}]"""
+_OPERAND = rf"(?:\w*+{_STRING}|\w++|{_GROUP})(?:\.\w++|{_GROUP})*"
+_ARGUMENT = rf"""(?:{_STRING}|{_GROUP}|[^()\[\]{{}}\n,"'])+"""
+_IS_OPERAND, _IS_ARGUMENT = re.compile(_OPERAND), re.compile(_ARGUMENT)
+_MOST_TOKENS, _MOST_HOLES = 60, 4
+
+
+def _is_done(page: Page, start: int, old: str, new: str) -> bool:
+    """Whether the site already reads as the new text, which may hold the old."""
+    places = [0, len(new)] if not old else [new.find(old)] * (old in new)
+    return any(page.text.startswith(new, max(0, start - place)) for place in places)
+
+
+def _needles(rewrite: Rewrite, hunk: Hunk) -> Iterator[tuple[str, int]]:
+    """Text with a word in it to look for, and where in that the change starts."""
+    tokens, old = rewrite.old, rewrite.texts(hunk)[0]
+    if any(map(is_word, tokens[hunk.start : hunk.end])):
+        yield old, 0
+        return
+    if (left := next((n for n in range(hunk.start - 1, -1, -1) if is_word(tokens[n])), None)) is not None:
+        yield (head := "".join(tokens[left : hunk.start])) + old, len(head)
+    if (right := next((n for n in range(hunk.end, len(tokens)) if is_word(tokens[n])), None)) is not None:
+        yield "".join(tokens[hunk.start : right + 1]), 0
+
+
+def _of_change(old: str, new: str) -> dict[str, float]:
+    return {
+        "only inserts": not old,
+        "only removes": not new,
+        "only spaces": old.split() == new.split(),
+        "only signs": not re.search(r"\w", old + new),
+        "a number": old.isdigit(),
+        "length removed": min(len(old), 20) / 20,
+        "length inserted": min(len(new), 40) / 40,
+    }
+
+
+def literal(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
+    old, new = rewrite.texts(hunk)
+    for start in {at + offset for needle, offset in _needles(rewrite, hunk) for at in page.find(needle)}:
+        if not _is_done(page, start, old, new):
+            evidence = likeness.around(rewrite, hunk, page, start, start + len(old))
+            yield Site("literal", (old, new), start, start + len(old), new, evidence | _of_change(old, new))
+
+
+class _Shape(NamedTuple):
+    hunk: Hunk
+    anchor: str
+    pattern: re.Pattern[str]
+    result: tuple[str | int, ...]  # text, and the numbers of groups
+
+
+def _is_delimited(tokens: Sequence[str | int], start: int, end: int) -> bool:
+    before = next((token for token in reversed(tokens[:start]) if token != " "), "")
+    return before in ("(", "[", ",") and end < len(tokens) and tokens[end] in (")", "]", ",")
+
+
+def _carried(old: Sequence[str | int], new: Sequence[str | int]) -> tuple[slice, list[int], bool] | None:
+    """The longest expression that the change keeps: its old place, its new ones, and whether it may be any argument."""
+    for size in range(min(len(old) - 1, len(new)), 0, -1):
+        for start in range(len(old) - size + 1):
+            run = old[start : start + size]
+            places = [at for at in range(len(new) - size + 1) if new[at] == run[0] and new[at : at + size] == run]
+            if not places or int in map(type, run) or (start and old[start - 1] in (".", '"', "'")):
+                continue
+            text, is_called = "".join(map(str, run)), old[start + size : start + size + 1] == ["("]
+            is_free = _is_delimited(old, start, start + size) and all(
+                _is_delimited(new, at, at + size) for at in places
+            )
+            fits = (_IS_ARGUMENT if is_free else _IS_OPERAND).fullmatch(text)
+            if fits and not is_called and text == text.strip() and re.search(r"\w", text) and text[0] not in "([{":
+                return slice(start, start + size), places, is_free
+    return None
+
+
+@lru_cache(256)
+def _shape(rewrite: Rewrite, hunk: Hunk) -> _Shape | None:
+    start, end, new_start, new_end = hunk
+    while start and new_start and (rewrite.old[start - 1] == "." or is_word(rewrite.old[start - 1])):
+        start, new_start = start - 1, new_start - 1
+    old, new = list[str | int](rewrite.old[start:end]), list[str | int](rewrite.new[new_start:new_end])
+    holes: list[str] = []
+    while len(old + new) <= _MOST_TOKENS and len(holes) < _MOST_HOLES and (found := _carried(old, new)):
+        place, new_places, is_free = found
+        holes.append(_ARGUMENT if is_free else _OPERAND)
+        for at in reversed(new_places):
+            new[at : at + place.stop - place.start] = [len(holes)]
+        old[place] = [len(holes)]
+    texts = "".join(token if isinstance(token, str) else "\0" for token in old).split("\0")
+    anchor = max(texts, key=lambda text: (bool(re.search(r"\w", text)), len(text.strip())))
+    if not holes or len(anchor.strip()) < 2 or "\n" in old:
+        return None
+    pieces = (re.escape(token) if isinstance(token, str) else f"(?P<h{token}>{holes[token - 1]})" for token in old)
+    edges = [r"(?<![\w.])" * (str(old[0])[0].isalnum()), r"(?!\w)" * (str(old[-1])[-1].isalnum())]
+    return _Shape(Hunk(start, end, new_start, new_end), anchor, re.compile("".join(pieces).join(edges)), tuple(new))
+
+
+def rule_of(rewrite: Rewrite, hunk: Hunk) -> object:
+    return (shape.pattern.pattern, shape.result) if (shape := _shape(rewrite, hunk)) else None
+
+
+def alike(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
+    if not (shape := _shape(rewrite, hunk)):
+        return
+    gone = {token for token in rewrite.old[hunk.start : hunk.end] if is_word(token)}.difference(rewrite.new)
+    for row in set(map(page.row, page.find(shape.anchor))):
+        for match in shape.pattern.finditer(page.lines[row]):
+            new = "".join(each if isinstance(each, str) else match[f"h{each}"] for each in shape.result)
+            start, end = (page.start(row) + offset for offset in match.span())
+            if not _is_done(page, start, match[0], new):
+                evidence = likeness.around(rewrite, shape.hunk, page, start, end)
+                evidence |= {"retires a word": bool(gone), "length of anchor": min(len(shape.anchor), 12) / 12}
+                is_code = not (evidence["from prose"] or evidence["other medium"])
+                evidence["plain"] = is_code and any(len(word) > 3 for word in gone) and len(match.groups()) > 1
+                yield Site("shape", rule_of(rewrite, hunk), start, end, new, evidence)
