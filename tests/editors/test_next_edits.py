@@ -61,9 +61,14 @@ def test_neovim_dismisses_and_leaves_the_users_own_mappings_working(renaming):
 
 
 def test_helix_shows_a_hint_and_a_code_action_applies_it(renaming):
-    editor = renaming(Helix)
+    def configure(editor):
+        (editor.config / "helix" / "languages.toml").write_text(
+            '[language-server.lsp-ai]\ncommand = "lsp-ai"\n[[language]]\nname = "python"\nlanguage-servers = ["lsp-ai"]'
+        )
+
+    editor = renaming(Helix, configure)
+    editor.see("●   2")
     for line in (2, 43):
-        editor.see("● 1")
         editor.type(" a")
         editor.see(f"Next edit, line {line}: total → total_kg")
         editor.type("\r")

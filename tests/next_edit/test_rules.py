@@ -34,7 +34,6 @@ CASES = {
     "a method's parameter.ts": (
         "class A {\n  send(text: string«|, urgent: boolean»): void {\n  }\n}\na.send('hi'«|, urgent»);\n"
     ),
-    "an argument.py": "get(url«|, timeout=5»)\nx = 1\nget(other, verify=False«|, timeout=5»)\n",
     "a shape.py": (
         "if «d.has_key(k)|k in d»:\n    pass\nwhile «self.seen.has_key(name[0])|name[0] in self.seen»:\n    pass\n"
     ),
@@ -56,6 +55,14 @@ def test_one_change_by_hand_brings_the_others(editing, name):
     editing.open(side(marked, 1), name)
     editing.retype(*(marked[: first.start()] + first[number] for number in (1, 2)))
     assert editing.take_all() == side(marked, 2)
+
+
+def test_an_argument_that_was_added_twice_is_offered_at_the_next_call(editing):
+    editing.open("get(url)\nx = 1\nget(home)\ny = 2\nget(other, verify=False)\n")
+    for call in ("get(url", "get(home"):
+        editing.retype(call, f"{call}, timeout=5")
+    editing.cursor = editing.text.index("get(other")
+    assert editing.take_all().endswith("get(other, verify=False, timeout=5)\n")
 
 
 RENAMED = "def f(total):\n    a = total\n    b = 1\n    c = total\n    return total\n"

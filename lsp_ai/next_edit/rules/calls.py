@@ -187,7 +187,5 @@ def sites(change: Change, page: Page) -> Iterator[Site]:
             "same arguments": tuple(call.arguments) == change.old,
             "is a comment": bool(unmatched(text[: at - top], language)[0]) or bool(re.match(r"\s*(?:#|//|\*)", text)),
         }
-        evidence["plain"] = not evidence["is a comment"] and (
-            evidence["from its definition"] or evidence["adds a keyword"]
-        )
+        evidence["plain"] = evidence["from its definition"] and not evidence["is a comment"]
         yield Site("call", (change.name, change.new), top + start, top + end, written, dict(evidence))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lsp_ai.next_edit.rules.search import Candidate
 
-_PLAIN_ODDS = 0.7
+_PLAIN_ODDS = 0.95
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text())  # by kind of rule
 

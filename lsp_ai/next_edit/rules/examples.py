@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.rules.page import Page
-from lsp_ai.text.tokens import TOKEN, Hunk, whole_changes
+from lsp_ai.text.tokens import TOKEN, Hunk, hunks, whole_changes
 
 _MOST_CHARS = 800
 _MOST_CHANGES = 4  # a line with more was written anew
@@ -25,11 +25,11 @@ class Rewrite:
     new: tuple[str, ...]
     changes: tuple[Hunk, ...]
 
-    @property
+    @cached_property
     def before(self) -> str:
         return "\n".join(self.old_lines)
 
-    @property
+    @cached_property
     def after(self) -> str:
         return "\n".join(self.new_lines)
 
@@ -37,6 +37,10 @@ class Rewrite:
     def pairs(self) -> tuple[tuple[str, str], ...]:
         """The text before and after, of each change."""
         return tuple(map(self.texts, self.changes)) or ((self.before.strip(), self.after.strip()),)
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        return hunks(self.old, self.new)
 
     def texts(self, hunk: Hunk) -> tuple[str, str]:
         return "".join(self.old[hunk.start : hunk.end]), "".join(self.new[hunk.new_start : hunk.new_end])

@@ -7,11 +7,11 @@ from rapidfuzz.distance import Levenshtein
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
 from lsp_ai.next_edit.rules.page import Page
-from lsp_ai.next_edit.rules.spellings import substituted
+from lsp_ai.next_edit.rules.spellings import parts_of, substituted
 from lsp_ai.text.strings import indent_of
-from lsp_ai.text.tokens import TOKEN, Hunk, hunks, is_word
+from lsp_ai.text.tokens import TOKEN, is_word
 
-_LEAST_LIKENESS = 0.45
+_LEAST_LIKENESS, _CLOSE_PERCENT = 0.45, 75
 _SHORTEST_ANCHOR_CHARS, _FEWEST_TOKENS = 4, 4
 
 
@@ -19,11 +19,16 @@ def _aligned(old: Sequence[str], site: Sequence[str]) -> tuple[dict[int, int], d
     """Each token's place in the site, the counterparts of the words that differ, and the share that has a place."""
     places, names = {-1: -1, len(old): len(site)}, dict[str, str]()
     for block in Levenshtein.opcodes(old, site):
+        if block.tag == "equal":
+            places.update(
+                zip(range(block.src_start, block.src_end), range(block.dest_start, block.dest_end), strict=True)
+            )
+            continue
         for one, other in zip(
             range(block.src_start, block.src_end), range(block.dest_start, block.dest_end), strict=False
         ):
             a, b = old[one], site[other]
-            if a == b or (a.isspace() and b.isspace()):
+            if a.isspace() and b.isspace():
                 places[one] = other
             elif is_word(a) and is_word(b):
                 places[one], names[a] = other, b
@@ -33,7 +38,7 @@ def _aligned(old: Sequence[str], site: Sequence[str]) -> tuple[dict[int, int], d
 def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], names: dict[str, str]) -> str | None:
     """None if a part of the change has no place there."""
     result = site.copy()
-    for hunk in reversed(hunks(rewrite.old, rewrite.new)):
+    for hunk in reversed(rewrite.hunks):
         old, new = rewrite.texts(hunk)
         left, right = places.get(hunk.start - 1), places.get(hunk.end)
         if old:
@@ -56,18 +61,29 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
     return "".join(result)
 
 
+def _is_in_a_run(example: Example, row: int) -> bool:
+    """Whether the row is next to the example, and a third line of their pattern stands beside the two."""
+    step, rewrite = row - example.row, example.rewrite
+    thirds = (rewrite.old, row + step), (rewrite.old, example.row - step), (rewrite.new, example.row - step)
+    return abs(step) == 1 and any(_aligned(own, TOKEN.findall(example.page.line(at)))[2] == 1 for own, at in thirds)
+
+
 def rewritten(example: Example, page: Page) -> Iterator[Site]:
     rewrite, count = example.rewrite, len(example.rewrite.old_lines)
     beside = [
         row for row in (example.row - count, example.rows.stop) if page is example.page and 0 <= row < len(page.lines)
     ]
+    removed = [parts_of(token) for old, _ in rewrite.pairs for token in TOKEN.findall(old) if is_word(token)]
+    kept = set(parts_of(rewrite.after))
+    needed = {part for parts in removed for part in parts} - kept  # a line without these has no place for the change
     for row in {*page.alike(rewrite.old_lines[0]), *beside}:
         text = "\n".join(page.lines[row : row + count])
+        if not all(map(text.lower().__contains__, needed)) or likeness.of_lines(rewrite.before, text) < _LEAST_LIKENESS:
+            continue
         places, names, share = _aligned(rewrite.old, site := TOKEN.findall(text))
         result = _carried_over(rewrite, site, places, names) if share >= _LEAST_LIKENESS else None
         if result is not None and result != text:
             start, alike = page.start(row), likeness.of_lines(rewrite.before, text)
-            whole = Hunk(0, len(rewrite.old), 0, len(rewrite.new))
             written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)
             evidence = {
                 "likeness": alike,
@@ -80,12 +96,10 @@ def rewritten(example: Example, page: Page) -> Iterator[Site]:
                 "length inserted": min(len(written), 40) / 40,
                 "only inserts": all(hunk.start == hunk.end for hunk in rewrite.changes),
                 "same depth": indent_of(text) == indent_of(rewrite.before),
-                "from prose": likeness.is_prose("", rewrite.texts(whole)[0]),
+                "from prose": likeness.is_prose("", rewrite.before),
             }
-            is_in_a_run = page is example.page and abs(row - example.row) <= count and not evidence["from prose"]
-            evidence["plain"] = (
-                is_in_a_run and share == 1 and len(rewrite.old) > _FEWEST_TOKENS and not written.isdigit()
-            )
+            is_code = len(rewrite.old) > _FEWEST_TOKENS and not (written.isdigit() or evidence["from prose"])
+            evidence["plain"] = share == 1 and is_code and page is example.page and _is_in_a_run(example, row)
             rule = rewrite.pairs
             yield Site("parallel", rule[0] if len(rule) == 1 else rule, start, start + len(text), result, evidence)
 
@@ -107,7 +121,7 @@ def _neighbours(example: Example, page: Page, row: int, count: int) -> dict[str,
 def added(example: Example, page: Page) -> Iterator[Site]:
     home, lines, seen = example.page, example.rewrite.new_lines, set[int]()
     for anchor, shift in ((home.line(example.row - 1), 1), (home.line(example.rows.stop), 0)):
-        for at in page.alike(anchor) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
+        for at in page.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
             _, names, share = _aligned(TOKEN.findall(anchor), TOKEN.findall(page.lines[at]))
             row, alike = at + shift, likeness.of_lines(anchor, page.lines[at])
             if row in seen or min(share, alike) < _LEAST_LIKENESS or not 0 < row <= len(page.lines):
@@ -137,7 +151,7 @@ def added(example: Example, page: Page) -> Iterator[Site]:
 def removed(example: Example, page: Page) -> Iterator[Site]:
     rewrite, count = example.rewrite, len(example.rewrite.old_lines)
     lead = next(n for n, line in enumerate(rewrite.old_lines) if line.strip())
-    for row in (at - lead for at in page.alike(rewrite.old_lines[lead])):
+    for row in (at - lead for at in page.alike(rewrite.old_lines[lead], _CLOSE_PERCENT)):
         if not 0 <= row < len(page.lines) - count:
             continue
         text = "\n".join(page.lines[row : row + count])

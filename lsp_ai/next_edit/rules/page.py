@@ -15,7 +15,7 @@ from lsp_ai.text.strings import indent_of, is_word, to_lf
 
 LONGEST_LINE_CHARS = 400
 _REACH_LINES = 5000  # on each side of the focus
-_LEAST_LIKENESS, _MOST_ALIKE = 55, 8
+_LEAST_LIKENESS, _MOST_ALIKE = 55, 6
 _SCOPE_LINES = 300
 FUNCTION = re.compile(
     r"\b(?:def|function|fn|func|fun|sub)\b|=> ?\{\s*$|^(?!\W*(?:if|for|while|switch|catch|else)\b).*\)[^()]*\{\s*$"
@@ -79,13 +79,11 @@ class Page:
         sides = (islice(side, 20 * self.most_sites) for side in (forwards(), backwards()))
         return [at for side in sides for at in islice(side if any_case else filter(is_whole, side), self.most_sites)]
 
-    def alike(self, line: str) -> list[int]:
+    def alike(self, line: str, least: float = _LEAST_LIKENESS) -> list[int]:
         """The rows that are most like the line, and those at the focus."""
-        found = process.extract(
-            line.strip(), self.stripped, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=None
-        )
+        found = process.extract(line.strip(), self.stripped, scorer=fuzz.ratio, score_cutoff=least, limit=None)
         best = sorted(found, key=lambda each: (-round(each[1], -1), abs(each[2] - self.focus)))
-        near = range(max(0, self.focus - 1), min(len(self.lines), self.focus + 3))
+        near = range(max(0, self.focus - 1), min(len(self.lines), self.focus + 2))
         return list({*(row for _, _, row in best[: max(_MOST_ALIKE, self.most_sites)]), *near})
 
     def scope(self, row: int) -> range | None:

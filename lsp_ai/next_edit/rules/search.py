@@ -16,7 +16,7 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.tokens import by_words
 
-_TRIED_CHANGES, _MOST_EXAMPLES = 4, 40  # the older ones only back those up
+_TRIED_CHANGES, _MOST_EXAMPLES = 3, 40  # the older ones only back those up
 _SITES = 6  # for each rule, on each side of the cursor
 _OTHER_FILES, _OTHER_CHARS = 20, 1_000_000
 

@@ -28,14 +28,17 @@ def _spelt_like(parts: Parts, sample: str, name: str, snake: bool) -> str:
 def respelt(name: str, old: Parts, new: Parts, snake: bool = True) -> str:
     """The name with the first run of these parts replaced, in its own style."""
     parts = parts_of(name)
+    if not (old and new and old[0] in parts):
+        return name
     start = next((at for at in range(len(parts)) if parts[at : at + len(old)] == old), None)
-    if start is None or not (old and new):
+    if start is None:
         return name
     places = list(_PART.finditer(name))
     first, last = places[start].start(), places[start + len(old) - 1].end()
     return name[:first] + _spelt_like(new, name[first:last], name, snake) + name[last:]
 
 
+@lru_cache(4096)
 def differing(one: str, other: str) -> tuple[Parts, Parts]:
     """Without the parts that they share at either end."""
     a, b = parts_of(one), parts_of(other)
