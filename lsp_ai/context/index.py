@@ -214,8 +214,8 @@ class Index:
             self.store.put(key, None)
         if self.store.chars + len(text or "") > self._settings.max_crawl_memory:
             return False
+        self.origins[key] = Origin(now, rules)  # first, as whoever hears of the text asks whether it may be shared
         self.store.put(key, text)
-        self.origins[key] = Origin(now, rules)
         return True
 
     def _forget(self, key: str) -> None:

@@ -79,10 +79,12 @@ class Vectors:
         self._files: dict[str, tuple[list[str], NDArray[Any]]] = {}  # by key: the chunks, and a row for each
         self._dimensions: int | None = None
         self._waiting: dict[str, float] = {}  # until when, soonest first
+        self._withheld: set[str] = set()  # they could not be shared when their turn came
         self._task: asyncio.Task[None] | None = None
         self._failed = False
 
     def changed(self, key: str) -> None:
+        self._withheld.discard(key)
         is_known = bool(self._files.pop(key, None)) or self._waiting.pop(key, None) is not None
         self._waiting[key] = now_s() + _SETTLE_S * is_known
         if not self._failed:
@@ -104,6 +106,8 @@ class Vectors:
         except (BackendError, TimeoutError):
             return []
         self._failed = False
+        self._waiting |= dict.fromkeys(cleared := set(filter(self._is_shared, self._withheld)), 0.0)
+        self._withheld -= cleared
         self._resume()
         return await self._off_loop(lambda: self._nearest(vector, most))
 
@@ -139,6 +143,7 @@ class Vectors:
         vectors = []
         for text in texts:
             if not self._is_shared(key):
+                self._withheld.add(key)
                 return
             vectors.append(await self._vector(text))
         for vector in vectors:
