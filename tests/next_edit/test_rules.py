@@ -118,6 +118,9 @@ def test_a_refused_edit_does_not_come_back(editing, how):
         editing.retype("a = amount", "a = total")
     editing.retype("x = 1", "y()")
     editing.client.edit(editing.uri, 0, "# top\n")
+    editing.cursor = editing.text.index("a = total" if how != "ignored" else "c = total")
+    if how == "ignored":  # taking one makes the rule bold again
+        editing.take(editing.ask())
     assert "    a = total\n" in editing.take_all()
 
 
