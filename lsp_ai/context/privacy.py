@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsp_ai.base import limits
 from lsp_ai.base.files import Stamp, decode, stamp
@@ -17,6 +18,7 @@ from lsp_ai.context.patterns import Patterns
 OWN_IGNORE_FILE = ".lspaiignore"
 IGNORE_FILES = (".gitignore", ".ignore", OWN_IGNORE_FILE)
 
+_UNSAVED = "untitled:"
 _SECRET_PATTERNS = """
     .env .env.* .env-* .env_* *.env .envrc .flaskenv .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk
     *.gpg *.kdbx *.ovpn *.keytab id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc _netrc .npmrc .pypirc .pgpass .my.cnf
@@ -65,6 +67,8 @@ class Privacy:
 
     def reason(self, path: Path) -> str | None:
         """Why the file is private, under its own name or that of the file it links to."""
+        if str(path).startswith(_UNSAVED):  # by the name or path that it is to be saved under
+            path = Path(unquote(str(path).removeprefix(_UNSAVED)).replace("\0", ""))
         on_disk = path.is_absolute()  # else it is a URI of another scheme, and only its name can tell
         names = dict.fromkeys((path, Path(os.path.realpath(path)) if on_disk else path), False)
         if any(map(is_secret, names)):

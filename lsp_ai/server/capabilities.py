@@ -7,6 +7,7 @@ from lsprotocol import types
 from lsp_ai.server.abilities import Abilities
 
 RUN, CANCEL, ACCEPT = "lsp-ai.run", "lsp-ai.cancel", "lsp-ai.accept"
+OFF, ON = "lsp-ai.off", "lsp-ai.on"
 EDIT_ACCEPTED, DISMISS_EDIT = "lsp-ai.nextEditAccepted", "lsp-ai.dismissNextEdit"
 APPLY_EDIT, APPLY_ALL_EDITS = "lsp-ai.applyNextEdit", "lsp-ai.applyAllNextEdits"
 
@@ -29,7 +30,7 @@ def capabilities(abilities: Abilities, inlay_hints: bool) -> dict[str, Any]:
         "inlineCompletionProvider": {},
         "codeActionProvider": {"resolveProvider": not abilities.blocks_on_resolve},
         "executeCommandProvider": {
-            "commands": [RUN, CANCEL, ACCEPT, EDIT_ACCEPTED, DISMISS_EDIT, APPLY_EDIT, APPLY_ALL_EDITS]
+            "commands": [RUN, CANCEL, ACCEPT, OFF, ON, EDIT_ACCEPTED, DISMISS_EDIT, APPLY_EDIT, APPLY_ALL_EDITS]
         },
         "workspace": {
             "workspaceFolders": {"supported": True, "changeNotifications": True},

@@ -110,3 +110,17 @@ def test_settings_in_a_workspace_are_never_read(start, tmp_path, user_settings):
     assert start(PREDICTOR).complete(KNOWN + ASKED) == REST
     user_settings(planted)
     assert start(PREDICTOR).complete(KNOWN + ASKED) == []
+
+
+def test_an_unsaved_document_is_judged_by_the_name_that_it_will_have(start, scripted, tmp_path):
+    write(tmp_path, {".gitignore": "out/\n"})
+    scripted.reply = says("1")
+    client = start(scripted.settings())
+
+    def suggested(uri):
+        client.texts[uri] = "total = "
+        client.notify("textDocument/didOpen", {"textDocument": {"uri": uri, "languageId": "python", "text": "total = "}})
+        return client.suggest(uri, 8)
+
+    assert suggested("untitled:Untitled-1") == suggested(f"untitled:{tmp_path}/new.py") == ["1"]
+    assert suggested("untitled:id_rsa") == suggested(f"untitled:{tmp_path}/out/new.py") == []

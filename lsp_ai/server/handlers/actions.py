@@ -10,7 +10,7 @@ from lsp_ai.actions.catalog import Diagnostic, Job
 from lsp_ai.actions.target import Refused, Target
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
-from lsp_ai.server.handlers import next_edit
+from lsp_ai.server.handlers import control, next_edit
 from lsp_ai.server.handlers.completion import accept_hint
 from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.session import Json, Session
@@ -55,6 +55,7 @@ def code_action(session: Session, params: Any) -> list[Json]:
         actions.append(action)
     if session.actions:
         actions.append({"title": "Stop the running action", "command": {"title": "Stop", "command": CANCEL}})
+    actions += control.code_actions(session, document)
     return [action for action in actions if not only or action.get("kind") in only]
 
 
@@ -103,7 +104,7 @@ def _start(session: Session, job: Job, work: Coroutine[Any, Any, Any]) -> asynci
 
 
 def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
-    if optional(params, "command.command", str) in (CANCEL, *next_edit.COMMANDS):
+    if optional(params, "command.command", str) in (CANCEL, *control.COMMANDS, *next_edit.COMMANDS):
         return dict(params)
     job, document, target = _prepare(session, params)
 
@@ -127,6 +128,8 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
     command = required(params, "command", str)
     if command in next_edit.COMMANDS:
         return next_edit.execute(session, command, params)
+    if command in control.COMMANDS:
+        return control.execute(session, command, params)
     if command == ACCEPT:
         return accept_hint(session)
     if command == CANCEL:

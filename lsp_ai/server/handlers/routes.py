@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from lsp_ai.server.handlers import actions, completion, generation, next_edit, settings, sync
+from lsp_ai.server.handlers import actions, completion, control, generation, next_edit, settings, sync
 from lsp_ai.server.session import Session
 
 ROUTES: dict[str, Callable[[Session, Any], Any]] = {
@@ -30,4 +30,5 @@ ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "lspAi/cursor": sync.cursor,
     "lspAi/dismiss": sync.dismiss,
     "lspAi/status": settings.status,
+    **control.ROUTES,
 }
