@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ class Host:
 
     reporter: Reporter
     trace: Trace
+    changed: Callable[[], None] = lambda: None  # to be called when a model's state may be another
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class ModelInfo:
     prefills: bool = False  # `prefill` works, and idle work costs nobody anything
     memory_bytes: int | None = None
     takes_hints: bool = False  # weighs a request's `hints`, in its text and its probabilities
+    avoids: bool = False  # heeds a request's `avoid`
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Request:
     draft: str = ""  # a guess at the reply, which may speed decoding but never changes it
     cache_key: str = ""  # the same for prompts that start alike
     hints: tuple[Continuation, ...] = ()
+    avoid: tuple[str, ...] = ()  # the reply starts with none of these, and goes the likeliest other way
 
     @property
     def stops(self) -> list[str]:

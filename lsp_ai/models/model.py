@@ -67,7 +67,7 @@ class Model:
     def state(self) -> str:
         if self.downloading or self.error:
             return "downloading" if self.downloading else "error"
-        return "ready" if self.info else "loading" if self._describing else "idle"
+        return "ready" if self.info else "loading" if self._describing and not self._describing.done() else "idle"
 
     def backing_off(self, explicit: bool) -> bool:
         """Whether it failed too recently to be asked again. One failure alone earns no pause."""
@@ -80,6 +80,8 @@ class Model:
         """Loading goes on when the request that began it is cancelled."""
         if not self._describing or self._describing.done():
             self._describing = self._tasks.start(self._describe())
+            self._describing.add_done_callback(lambda _: self._host.changed())
+            self._host.changed()
         return self._describing
 
     async def ready(self) -> ModelInfo:
@@ -164,7 +166,9 @@ class Model:
             self._next_turn = now_s() + 1 / rate
 
     def _recovered(self) -> None:
-        self._failures, self.error = 0, None
+        had_failed, self._failures, self.error = self.error, 0, None
+        if had_failed:
+            self._host.changed()
 
     def failed(self, cause: Exception, seconds: float | None = None) -> BackendError:
         """Note a failure, and tell the user if it is news."""
@@ -188,6 +192,7 @@ class Model:
             self._host.reporter.say(f"{self.name}: {error}", error=True)
             error.just_shown = True
         self.error = error
+        self._host.changed()
         return error
 
     async def close(self) -> None:

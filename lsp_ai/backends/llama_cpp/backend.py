@@ -38,6 +38,7 @@ class InProcess(WithModelProcess):
             prefills=True,
             memory_bytes=reply["memory_bytes"],
             takes_hints=True,
+            avoids=True,
         )
         return self._info
 
@@ -72,7 +73,7 @@ class InProcess(WithModelProcess):
     def _job(request: Request) -> Json:
         prompt, parameters = request.prompt, request.parameters
         job: Json = {"max_tokens": request.max_tokens, "background": request.background}
-        job |= {"draft": request.draft, "hints": request.hints}
+        job |= {"draft": request.draft, "hints": request.hints, "avoid": request.avoid}
         if isinstance(prompt, ChatPrompt):
             layout = {"chat_template": parameters.chat_template, "chat_format": parameters.chat_format}
             return job | layout | {"messages": prompt.messages}

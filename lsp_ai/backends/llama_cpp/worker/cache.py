@@ -28,9 +28,9 @@ def log_sum(logits: Logits) -> float:
     return float(most + np.log(np.exp(logits - most).sum()))
 
 
-def leading(logits: Logits) -> NDArray[np.intp]:
+def leading(logits: Logits, within: float = _NEGLIGIBLE_LOGITS) -> NDArray[np.intp]:
     """The places of the highest ones, in no order."""
-    places = np.flatnonzero(logits >= logits.max() - _NEGLIGIBLE_LOGITS)
+    places = np.flatnonzero(logits >= logits.max() - within)
     if len(places) > MOST_OPTIONS:
         places = places[logits[places].argpartition(-MOST_OPTIONS)[-MOST_OPTIONS:]]
     return places

@@ -1,11 +1,12 @@
 """Greedy decoding, with token healing, a checked draft, and the predictor's hints."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
 from lsp_ai.backends.llama_cpp.worker import forks, healing
-from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row
-from lsp_ai.backends.llama_cpp.worker.forks import Fork
+from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row, leading
+from lsp_ai.backends.llama_cpp.worker.forks import Fork, Move
 from lsp_ai.backends.llama_cpp.worker.steering import evidence, steered
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.backends.spelling import END, Option, Speller, likeliest
@@ -27,6 +28,7 @@ class Decoding:
     draft: bytes = b""
     hints: tuple[Continuation, ...] = ()  # for the text still to come
     urgent: bool = False
+    avoid: tuple[bytes, ...] = ()  # starts that the reply must not have
     _reused: int | None = None
 
     def run(self) -> Iterator[Chunk | None]:
@@ -37,8 +39,12 @@ class Decoding:
             if not fork:
                 (row,) = yield from self._rows(tokens, 1, self._draft_after(written), in_prompt=not output)
                 fork = forks.after(tokens, row)
+            if is_near_avoided := any(each.startswith(written) for each in self.avoid):
+                fork = fork._replace(leading=self._even_unlikely(fork))
             options = speller.options(self._options(tokens, fork, () if speller.inside_character else self.hints))
-            chosen = likeliest(options)
+            if is_near_avoided:
+                options = [each for each in options if not (written + each.text).startswith(self.avoid)]
+            chosen = likeliest(options or [Option(END, 1.0, tokens, 0)])
             chunk = speller.take(chosen, options)
             tokens, written, output, fork = chosen.tokens, written + chosen.text, output + bool(chosen.text), None
             if not chunk.finish and (output >= self.max_tokens or len(tokens) >= self.cache.native.context_tokens):
@@ -71,6 +77,13 @@ class Decoding:
         most = _MOST_COPIED_TOKENS if b"\n" in self.draft else _MOST_DRAFT_TOKENS
         tokens = self.vocabulary.encode(self.draft[len(written) :].decode(errors="ignore"))[:most]
         return tokens if len(tokens) >= _FEWEST_DRAFT_TOKENS else []
+
+    def _even_unlikely(self, fork: Fork) -> list[Move]:
+        moves = []
+        for branch in fork.branches:
+            covers = self.vocabulary.starting_with(branch.typed)
+            moves += map(branch.move, covers[leading(branch.row.logits[covers], math.inf)].tolist())
+        return moves
 
     def _options(self, tokens: list[int], fork: Fork, hints: tuple[Continuation, ...]) -> list[Option]:
         vocabulary = self.vocabulary

@@ -93,7 +93,8 @@ class Jobs:
             return _Job(PREFILL, message["id"], tokens, self._prefill(tokens))
         draft, hints = message["draft"].encode(errors="replace"), tuple(map(Continuation._make, message["hints"]))
         most, urgent = message["max_tokens"], not message["background"]
-        decoding = Decoding(self._cache, self._vocabulary, tokens, healable, most, draft, hints, urgent)
+        avoid = tuple(text.encode(errors="replace") for text in message["avoid"] if text)
+        decoding = Decoding(self._cache, self._vocabulary, tokens, healable, most, draft, hints, urgent, avoid)
         return _Job(COMPLETION if urgent else CHAT, message["id"], tokens, decoding.run())
 
     def _prefill(self, tokens: list[int]) -> Iterator[Chunk | None]:
