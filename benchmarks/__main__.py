@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks import bursts, busy, lines, overhead, recall, replay, scale, typist
+from benchmarks import bursts, busy, lines, memory, overhead, recall, replay, scale, typist
 from lsp_ai.backends.llama_cpp.cores import allowed_cpus, most_threads
 
 HERE = Path(__file__).parent
@@ -75,7 +75,7 @@ class Figures:
 
     def _side_by_side(self, measure: Callable[[typist.Launch], Any]) -> Rows:
         if self._wants("lsp-ai"):
-            yield "lsp-ai", self._ours(measure, self._options(), nvim=True)
+            yield "lsp-ai", self._ours(measure, self._options(predictor=True), nvim=True)
         for name, tuned in {"llama.vim tuned": {"LLAMA_VIM_TUNED": "1"}, "llama.vim as shipped": {}}.items():
             if self._args.llama_server and self._args.llama_vim and self._wants(name):
                 with (
@@ -84,9 +84,10 @@ class Figures:
                 ):
                     yield name, measure(partial(typist.NvimEditor, HERE / "llama-vim.lua"))
 
-    def _typing(self, *, patient: bool = False) -> Callable[[typist.Launch], Any]:
-        holes = self._args.holes or (3 if patient else 12)
-        return lambda launch: typist.run(launch, self._args.project, holes=holes, seed=self._args.seed, patient=patient)
+    def _typing(self, *, patient: bool = False, whole: bool = False) -> Callable[[typist.Launch], Any]:
+        args = self._args
+        holes = args.holes or (3 if patient else 12)
+        return partial(typist.run, project=args.project, holes=holes, seed=args.seed, patient=patient, whole=whole)
 
     def keys(self) -> Rows:
         yield from self._side_by_side(self._typing())
@@ -104,6 +105,13 @@ class Figures:
         yield from self._side_by_side(self._typing(patient=True))
         if self._wants(name := "lsp-ai over stdio"):
             yield name, self._ours(self._typing(patient=True), self._options(), nvim=False)
+
+    def whole(self) -> Rows:
+        yield from self._side_by_side(self._typing(patient=True, whole=True))
+
+    def memory(self) -> Rows:
+        measure = partial(memory.run, project=self._args.project, seed=self._args.seed)
+        yield "three editors", self._ours(measure, self._options(predictor=True), nvim=True)
 
     def jump(self) -> Rows:
         yield from self._side_by_side(

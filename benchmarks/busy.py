@@ -15,6 +15,7 @@ def beside_spinners(count: int, measure: Callable[[], dict[str, float]]) -> dict
         began = time.monotonic()
         figures = measure()
         used_s = sum(sum(psutil.Process(spinner.pid).cpu_times()[:2]) for spinner in spinners)
+        figures["cpu_s"] = round(figures["cpu_s"] - used_s, 1)
         return figures | {"spinner_cpu_percent": round(100 * used_s / count / (time.monotonic() - began), 1)}
     finally:
         for spinner in spinners:

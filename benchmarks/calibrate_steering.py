@@ -44,10 +44,10 @@ class Reading:
         self._vocabulary = vocabulary
         self._true = true = self._encode(whole)[0]
         first = common_prefix_length(self._encode(before)[0], true) - 1
-        native.truncate(0, 0)
+        native.truncate(0)
         for start in range(0, first - 1, MOST_BATCH_TOKENS):
-            native.decode(0, start, true[start : min(first - 1, start + MOST_BATCH_TOKENS)], 0)
-        logits = native.decode(0, first - 1, true[first - 1 :], len(true) - first + 1) or []
+            native.decode(start, true[start : min(first - 1, start + MOST_BATCH_TOKENS)], 0)
+        logits = native.decode(first - 1, true[first - 1 :], len(true) - first + 1) or []
         self._rows = dict(enumerate(map(Row.of, logits), first))  # by the number of tokens before it
 
     def _encode(self, prompt: Prompt) -> tuple[list[int], int]:
@@ -127,7 +127,7 @@ async def main() -> None:
     parser.add_argument("--holes", type=int, default=8, help="to cut from each project")
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()
-    native = Native(args.model, None, 0, args.threads)
+    native = Native(args.model, None, 0, args.threads, MOST_BATCH_TOKENS)
     found = [each for project in args.projects async for each in examples(args.model, native, project, args.holes)]
     weights, gain = fit(found)
     print(f"{len(found)} tokens, each {np.exp(gain):.2f} times as likely")

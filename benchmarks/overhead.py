@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks import instant
+from benchmarks import instant, processes
 from benchmarks.holes import cut
 from benchmarks.lspclient import Client, position
 from lsp_ai.cli.terminal import Terminal
@@ -53,21 +53,19 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
 
     native, pairs = Native(model, None, 1000, None), []
     for start in range(0, native.context_tokens // 2, MOST_BATCH_TOKENS):
-        native.decode(1, start, [1] * MOST_BATCH_TOKENS, 0)
+        native.decode(start, [1] * MOST_BATCH_TOKENS, 0)
+    filled = native.state()
 
     def bare(cached: int, fresh: int, output: int) -> float:
         """llama.cpp alone: as many new prompt tokens in one batch, then a step for each further token."""
-        if not cached <= held[0] <= cached + 64:
-            native.copy(1, 0)
-        native.truncate(0, cached)
+        native.load(filled)
+        native.truncate(cached)
         began = time.perf_counter()
-        native.decode(0, cached, [1] * fresh, 1)
+        native.decode(cached, [1] * fresh, 1)
         for step in range(output - 1):
-            native.decode(0, cached + fresh + step, [1], 1)
-        held[0] = cached + fresh + output - 1
+            native.decode(cached + fresh + step, [1], 1)
         return time.perf_counter() - began
 
-    held = [0]
     settings = validate(
         {"models": {"m": {"file_path": str(model)}}, "completion": {"predictor": False}, "stats": False}
     )
@@ -98,24 +96,24 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
 
 
 def against_bare_decoding(model: Path, project: Path, seed: int) -> dict[str, Any]:
-    return asyncio.run(_against_bare(model, project, seed))
+    with processes.own_model_process():
+        return asyncio.run(_against_bare(model, project, seed))
 
 
 def at_rest(options: Any, project: Path, seed: int) -> dict[str, Any]:
     """CPU time of the server and the model process, once the work that follows the last key has ended."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, processes.own_model_process():
         (hole,) = cut(project, workspace := Path(folder, "project"), count=1, lines=1, seed=seed)
         client = Client(["lsp-ai"], workspace, options | {"stats": False})
         uri = client.open(hole.path, hole.text)
         client.edit(uri, len(hole.before), hole.lines[0][:-4])
         client.call(INLINE, client.at(uri, len(hole.before + hole.lines[0][:-4]), invoked=False))
-        server = psutil.Process(client.process.pid)
-        processes = [server, *server.children()]
+        ours = [psutil.Process(client.process.pid), *processes.model_processes()]
         used = []
         for _ in range(_SETTLE_S + _REST_S + 1):
-            used.append(sum(sum(process.cpu_times()[:2]) for process in processes))
+            used.append(sum(sum(process.cpu_times()[:2]) for process in ours))
             time.sleep(1)
-        memory = [round(process.memory_info().rss / 2**20) for process in processes]
+        memory = [round(process.memory_info().rss / 2**20) for process in ours]
         client.stop()
     return {
         "busy_after_last_key_s": used.index(used[-1]),

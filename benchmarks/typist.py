@@ -8,7 +8,8 @@ A right answer that comes late saves nothing, so the score rewards speed and qua
   python -m benchmarks.typist PROJECT --options options.json    any LSP server, over stdio
   python -m benchmarks.typist PROJECT --nvim-init init.lua      any ghost-text plugin, in Neovim (needs pynvim)
 
-With --patient the typist waits for each answer instead, which measures how long answers take.
+With --patient the typist waits for each answer instead, which measures how long its first words take. With --whole
+too, it waits until a fresh answer has stopped changing.
 """
 
 import argparse
@@ -27,11 +28,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from benchmarks import processes
 from benchmarks.holes import Hole, cut
 from benchmarks.lspclient import Client, accepted
 
 KEY_S, ACCEPT_S, THINK_S, NEW_LINE_S, ARRIVE_S, START_S, PATIENCE_S = 0.15, 0.3, 0.7, 1.0, 3.0, 5.0, 4.0
 THINK_CHANCE = 0.2  # after a character that ends a word
+SETTLED_S = 0.7  # a suggestion that has not changed for this long is whole
 FIRST_WORD = re.compile(r"\W*\w*")
 
 
@@ -124,6 +127,8 @@ class Score:
     keys: int = 0
     accepted: int = 0
     wrong: int = 0
+    fresh_keys: int = 0
+    cpu_s: float = 0
     fresh_s: list[float] = field(default_factory=list)  # the key was not the one that the ghost text foretold
     followed_s: list[float] = field(default_factory=list)
 
@@ -133,6 +138,10 @@ class Score:
             "keys_saved_percent": round(100 * (1 - self.keys / self.characters), 1),
             "accepted": self.accepted,
             "wrong_shown": self.wrong,
+            "fresh_keys": self.fresh_keys,
+            "fresh_answered_percent": round(100 * len(self.fresh_s) / self.fresh_keys, 1),
+            "all_answered_percent": round(100 * len(self.fresh_s + self.followed_s) / self.keys, 1),
+            "cpu_s": round(self.cpu_s, 1),
         }
         for name, times in {"fresh": self.fresh_s, "followed": self.followed_s}.items():
             if patient and len(times) > 1:
@@ -150,7 +159,15 @@ def look(editor: LspEditor | NvimEditor, pause: float, patient: bool) -> tuple[s
     return seen or ("", 0)
 
 
-def retype(editor: LspEditor | NvimEditor, line: str, first: bool, score: Score, patient: bool) -> None:
+def settled(editor: LspEditor | NvimEditor, seen: tuple[str, float]) -> tuple[str, float]:
+    while seen[0] and (later := look(editor, SETTLED_S, patient=False)) != seen:
+        seen = later
+    return seen
+
+
+def retype(
+    editor: LspEditor | NvimEditor, line: str, first: bool, score: Score, patient: bool, whole: bool = False
+) -> None:
     rest = line.lstrip()
     thinks = random.Random(line)
     pauses = [THINK_S if not char.isalnum() and thinks.random() < THINK_CHANCE else KEY_S for char in rest]
@@ -158,7 +175,9 @@ def retype(editor: LspEditor | NvimEditor, line: str, first: bool, score: Score,
     editor.type(("" if first else "\n") + line[: -len(rest)])
     pause, foretold = NEW_LINE_S, ""
     while rest:
-        shown, took = look(editor, pause, patient)
+        seen = look(editor, pause, patient)
+        shown, took = settled(editor, seen) if whole and not foretold else seen
+        score.fresh_keys += not foretold
         if shown:
             (score.followed_s if foretold else score.fresh_s).append(took)
         offers = [shown, FIRST_WORD.findall(shown)[0]]
@@ -184,7 +203,8 @@ Launch = Callable[[Path], LspEditor | NvimEditor]
 def session(
     launch: Launch, project: Path, holes: int, lines: int, seed: int
 ) -> Iterator[tuple[LspEditor | NvimEditor, list[Hole]]]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # a server may still be saving its stats
+    # A server may still be saving its stats when the folder goes.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, processes.own_model_process():
         workspace = Path(folder, project.resolve().name)
         for name in ("STATE", "DATA"):  # nothing learnt in an earlier run
             os.environ[f"XDG_{name}_HOME"] = str(Path(folder, name))
@@ -197,7 +217,14 @@ def session(
 
 
 def run(
-    launch: Launch, project: Path, *, holes: int = 12, lines: int = 3, seed: int = 1, patient: bool = False
+    launch: Launch,
+    project: Path,
+    *,
+    holes: int = 12,
+    lines: int = 3,
+    seed: int = 1,
+    patient: bool = False,
+    whole: bool = False,
 ) -> dict[str, float]:
     score = Score()
     with session(launch, project, holes, lines, seed) as (editor, cuts):
@@ -205,13 +232,14 @@ def run(
             editor.open(hole)
             time.sleep(ARRIVE_S + (0 if number else START_S))
             for row, line in enumerate(hole.lines):
-                retype(editor, line, row == 0, score, patient)
+                retype(editor, line, row == 0, score, patient, whole)
+        score.cpu_s = processes.cpu_s()
     return score.summary(patient)
 
 
 def jumps(launch: Launch, project: Path, *, holes: int = 12, seed: int = 1) -> dict[str, float]:
     """Open a file not seen before, type half a line at once, and time the first suggestion."""
-    times = []
+    times, whole_times = [], []
     with session(launch, project, holes + 1, 1, seed) as (editor, cuts):
         editor.open(cuts[0])
         time.sleep(START_S)
@@ -222,10 +250,13 @@ def jumps(launch: Launch, project: Path, *, holes: int = 12, seed: int = 1) -> d
             opening_s = time.monotonic() - began
             editor.type(line[:half])
             seen = look(editor, 0, patient=True)
-            shown, took = seen if seen[0] else look(editor, 0, patient=True)
-            times += [opening_s + took] if shown else []
+            shown, took = seen = seen if seen[0] else look(editor, 0, patient=True)
+            if shown:
+                times.append(opening_s + took)
+                whole_times.append(opening_s + max(took, settled(editor, seen)[1]))
             time.sleep(NEW_LINE_S)
-    return {"jumps": len(cuts) - 1, "suggestions": len(times), "p50_ms": round(1000 * statistics.median(times))}
+    medians = {"p50_ms": statistics.median(times), "whole_p50_ms": statistics.median(whole_times)}
+    return {"jumps": len(cuts) - 1, "suggestions": len(times)} | {key: round(1000 * s) for key, s in medians.items()}
 
 
 def main() -> None:
@@ -238,6 +269,7 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--patient", action="store_true")
+    parser.add_argument("--whole", action="store_true")
     args = parser.parse_args()
     if not (args.options or args.nvim_init):
         parser.error("give --options or --nvim-init")
@@ -247,9 +279,8 @@ def main() -> None:
             NvimEditor(args.nvim_init, workspace) if args.nvim_init else LspEditor(args.server, args.options, workspace)
         )
 
-    print(
-        json.dumps(run(launch, args.project, holes=args.holes, lines=args.lines, seed=args.seed, patient=args.patient))
-    )
+    sizes = {"holes": args.holes, "lines": args.lines, "seed": args.seed}
+    print(json.dumps(run(launch, args.project, **sizes, patient=args.patient, whole=args.whole)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -27,7 +29,10 @@ def home(tmp_path_factory, monkeypatch):
     for name in ("LSP_AI_LOG", "MICRO_CONFIG_HOME", "NVIM_APPNAME", "TMUX"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), real.PATH]))
-    return folder
+    # A socket's path must be short. A shared model process that lingers ends when the folder has gone.
+    monkeypatch.setenv("XDG_RUNTIME_DIR", runtime := tempfile.mkdtemp())
+    yield folder
+    shutil.rmtree(runtime, ignore_errors=True)
 
 
 @pytest.fixture

@@ -38,6 +38,7 @@ class ModelInfo:
     memory_bytes: int | None = None
     takes_hints: bool = False  # weighs a request's `hints`, in its text and its probabilities
     avoids: bool = False  # heeds a request's `avoid`
+    process_id: int | None = None  # with another one, all that was prefilled is gone
 
 
 @dataclass(frozen=True)

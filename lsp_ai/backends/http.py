@@ -61,12 +61,12 @@ def _retry_after_s(value: str) -> float | None:
 class Http:
     def __init__(self, trace: Trace, headers: dict[str, str]) -> None:
         self._trace = trace
-        self._connections = Connections(
+        self.connections = Connections(
             {"user-agent": f"lsp-ai/{__version__}", "accept-encoding": "identity", **headers}
         )
 
     async def close(self) -> None:
-        await self._connections.close()
+        await self.connections.close()
 
     async def json(self, url: str, body: Json | None = None) -> Any:
         async with self._open("GET" if body is None else "POST", Call(url, body or {})) as response:
@@ -143,7 +143,7 @@ class Http:
     async def _open(self, method: str, call: Call) -> AsyncIterator[httpx.Response]:
         body = call.body if method == "POST" else None
         try:
-            async with self._connections.exchange(method, call.url, body, call.headers) as response:
+            async with self.connections.exchange(method, call.url, body, call.headers) as response:
                 if response.status_code >= 300:
                     raise await self._refusal(response)
                 yield response

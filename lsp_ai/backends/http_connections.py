@@ -56,7 +56,8 @@ def _tls(used: bool) -> ssl.SSLContext:
 class Connections:
     def __init__(self, headers: dict[str, str]) -> None:
         self._headers = headers
-        self._idle: dict[tuple[str, str], list[httpx.AsyncClient]] = {}  # by scheme and address
+        self.unix_socket: str | None = None  # to connect to, in place of a URL's host
+        self._idle: dict[tuple[str | None, ...], list[httpx.AsyncClient]] = {}  # by socket, scheme and address
         self._tasks = Tasks()
 
     async def close(self) -> None:
@@ -67,14 +68,15 @@ class Connections:
 
     def _new_client(self, url: str) -> httpx.AsyncClient:
         try:
-            return httpx.AsyncClient(
-                headers=self._headers,
+            transport = httpx.AsyncHTTPTransport(
                 proxy=_proxy_for(url),
+                uds=self.unix_socket,
                 trust_env=False,
                 verify=_tls(urlsplit(url).scheme == "https"),
-                timeout=httpx.Timeout(None, connect=_CONNECT_S),  # the caller's deadline covers the whole request
                 limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
             )
+            timeout = httpx.Timeout(None, connect=_CONNECT_S)  # the caller's deadline covers the whole request
+            return httpx.AsyncClient(headers=self._headers, trust_env=False, timeout=timeout, transport=transport)
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
             reason = one_line(mask(str(error)), 120)
             raise BackendError(f"cannot use the proxy or certificates in the environment: {reason}") from None
@@ -83,14 +85,14 @@ class Connections:
     async def exchange(
         self, method: str, url: str, body: Any, headers: dict[str, str]
     ) -> AsyncIterator[httpx.Response]:
-        idle = self._idle.setdefault(urlsplit(url)[:2], [])
+        idle = self._idle.setdefault((self.unix_socket, *urlsplit(url)[:2]), [])
         client, sent = idle.pop() if idle else self._new_client(url), asyncio.Event()
 
         is_kept = True
 
         async def watch(event: str, _: Any) -> None:
             nonlocal is_kept
-            is_kept = is_kept and "connect_tcp" not in event
+            is_kept = is_kept and ".connect_" not in event
             if event.endswith("send_request_body.complete"):
                 sent.set()
 

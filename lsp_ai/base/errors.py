@@ -31,6 +31,10 @@ class Unavailable(BackendError):
         self.retry_after_s = retry_after_s
 
 
+class Unloaded(Unavailable):
+    """The model was put away for being idle, just as it was wanted. That is no failure."""
+
+
 class ContextOverflow(BackendError):
     """The prompt does not fit the model's context."""
 

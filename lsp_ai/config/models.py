@@ -65,6 +65,10 @@ class LlamaCpp(ModelSettings):
     """Layers to put on the GPU, if the build has one."""
     n_threads: int | None = Field(default=None, ge=1)
     """The most threads. Unset, it is the number of performance cores, up to 8. Fewer run on a busy machine."""
+    shared: bool = True
+    """Use one process for all of your editors that have this model. Off, each editor loads its own."""
+    unload_after: float = Field(default=900, ge=0)
+    """Seconds without use after which the model leaves memory, until it is next needed. 0 keeps it."""
 
     @model_validator(mode="after")
     def _names_one_file(self) -> Self:

@@ -11,7 +11,7 @@ from lsp_ai.backends.gate import Gate
 from lsp_ai.backends.registry import create
 from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
-from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable
+from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable, Unloaded
 from lsp_ai.base.masking import is_loopback, mask
 from lsp_ai.base.model_io import ChatPrompt, Chunk
 from lsp_ai.base.tasks import Tasks
@@ -37,7 +37,7 @@ class Model:
     def __init__(self, name: str, settings: ModelSettings, host: Host, markers: Sequence[str]) -> None:
         """`markers` are the FIM tokens to look for in its vocabulary."""
         self.name, self.settings, self._markers = name, settings, markers
-        self.info: ModelInfo | None = None  # set while the model is ready
+        self._info: ModelInfo | None = None
         self.error: BackendError | None = None  # set until it next works
         self.gate = Gate(lambda: self.backend.remote)
         self._host = host
@@ -51,6 +51,15 @@ class Model:
     def backend(self) -> Backend:
         self._backend = self._backend or create(self.settings, self._host)
         return self._backend
+
+    @property
+    def info(self) -> ModelInfo | None:
+        """Set while the model is ready."""
+        return None if self._info and self.backend.needs_restart else self._info
+
+    @info.setter
+    def info(self, info: ModelInfo | None) -> None:
+        self._info = info
 
     @property
     def is_local(self) -> bool:
@@ -85,8 +94,8 @@ class Model:
         return self._describing
 
     async def ready(self) -> ModelInfo:
-        if self.info and not self.backend.needs_restart:
-            return self.info
+        if info := self.info:
+            return info
         self.info = None
         outcome = await asyncio.shield(self.start())
         if isinstance(outcome, BackendError):
@@ -97,10 +106,10 @@ class Model:
         try:
             # The model process keeps its own deadline, which allows for a download.
             async with asyncio.timeout(None if isinstance(self.settings, LlamaCpp) else self.settings.timeout):
-                self.info = await self.backend.describe(self._markers)
+                self.info = info = await self.backend.describe(self._markers)
         except Exception as error:
             return self.failed(error)
-        return self.info
+        return info
 
     async def count(self, texts: Sequence[str]) -> list[int]:
         try:
@@ -172,7 +181,7 @@ class Model:
 
     def failed(self, cause: Exception, seconds: float | None = None) -> BackendError:
         """Note a failure, and tell the user if it is news."""
-        if isinstance(cause, ContextOverflow):  # the caller shrinks the prompt
+        if isinstance(cause, ContextOverflow | Unloaded):  # the caller shrinks the prompt; the next one loads it again
             return cause
         if isinstance(cause, BackendError):
             error = cause

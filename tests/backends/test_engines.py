@@ -15,7 +15,7 @@ from lsp_ai.backends.llama_cpp.engines import Gpu, listed_gpu
 from lsp_ai.backends.llama_cpp.served import Served
 from lsp_ai.base.errors import Unavailable
 from tests.support import real
-from tests.support.local import local
+from tests.support.local import local, shared_processes
 from tests.support.waiting import has_ended, until
 
 
@@ -71,7 +71,7 @@ def test_no_thread_reads_descriptor_zero(start, models):
     """On Windows that would hang the import of numpy."""
     client = start(local(models["plain"], context=[], parameters={"max_tokens": 2}))
     assert client.complete("import os\nimport numpy a‸") == ["s np"]
-    pids = [client.process.pid, *(each.pid for each in psutil.Process(client.process.pid).children())]
+    pids = [client.process.pid, *(each.pid for each in shared_processes())]
     assert [os.readlink(f"/proc/{pid}/fd/0") for pid in pids] == [os.devnull] * 2
 
 

@@ -48,9 +48,7 @@ def test_a_key_evaluates_few_tokens_and_gives_the_logits_of_a_cold_start(tmp_pat
     cache, cold = Cache(Native(path, 512, 0, 1)), Native(path, 512, 0, 1)
     assert not cold.rewinds
     decode = cache.native.decode
-    cache.native.decode = lambda slot, at, tokens, outputs: (
-        evaluated.extend(tokens) or decode(slot, at, tokens, outputs)
-    )
+    cache.native.decode = lambda at, tokens, outputs: evaluated.extend(tokens) or decode(at, tokens, outputs)
     prompt = chance.choices(range(TOKENS), k=300)
     for key in range(40):
         prompt = prompt[:-1] + chance.choices(range(TOKENS), k=2)
@@ -58,7 +56,7 @@ def test_a_key_evaluates_few_tokens_and_gives_the_logits_of_a_cold_start(tmp_pat
         reusable = cache.reusable(prompt[:-1])
         list(cache.evaluate(prompt, 1))
         assert len(evaluated) == len(prompt) - reusable <= (16 if key else 301)
-        cold.truncate(0, 0)
-        assert cache.row(prompt).logits == pytest.approx(cold.decode(0, 0, prompt, 1)[0], abs=0.05)
+        cold.truncate(0)
+        assert cache.row(prompt).logits == pytest.approx(cold.decode(0, prompt, 1)[0], abs=0.05)
         for written in range(1, 4):
             list(cache.evaluate(prompt + [7] * written, 1))

@@ -39,7 +39,7 @@ PROMPTS = [
 
 @pytest.fixture
 def load(models, open_backend):
-    return lambda name="plain": open_backend(models[name], n_ctx=1024)
+    return lambda name="plain": open_backend(models[name], n_ctx=2048, shared=False)
 
 
 async def sure(backend, prompt):
@@ -81,6 +81,24 @@ async def test_several_places_stay_cached(load):
         assert counts.input - counts.cached <= 2 < 100 < counts.input
 
 
+async def test_a_longer_prompt_grows_the_context_and_keeps_what_was_cached(load):
+    backend, lines = await load(), [f"v{n} = {n}\n" for n in range(140)]
+    other, start = "".join(lines[::-1][:30]), "".join(lines[:30])
+    (_, first), _ = await run(backend, start, 1), await run(backend, other, 1)
+    text, counts = await run(backend, "".join(lines) + "v140 = 1", 3)
+    assert text.startswith("40") and first.input - 4 <= counts.cached < 1024 < counts.input
+    _, counts = await run(backend, other + "x", 1)
+    assert counts.input - counts.cached <= 2
+
+
+async def test_a_reply_avoids_the_starts_that_it_is_told_to(load):
+    backend, seen = await load(), []
+    for _ in range(3):
+        request = Request(RawPrompt((Part("import os\nimport numpy as n"),)), Parameters(), 3, avoid=tuple(seen))
+        seen.append("".join([chunk.text async for chunk in backend.stream(request)])[:2])
+    assert seen[0] == "p\n" and len(set(seen)) == 3 and all(seen)
+
+
 async def test_marker_text_stays_text(load):
     backend = await load("fim")
     counts = [
@@ -119,7 +137,7 @@ async def test_a_process_whose_decoding_hangs_is_replaced(open_backend, models, 
     """Its other thread still reads the pipe, and counts tokens."""
     (tmp_path / "sitecustomize.py").write_text(
         "import threading\nfrom lsp_ai.backends.llama_cpp.worker.native import Native\ndecode = Native.decode\n"
-        "Native.decode = lambda *args: threading.Event().wait() if len(args[3]) == 1 else decode(*args)\n"
+        "Native.decode = lambda *args: threading.Event().wait() if len(args[2]) == 1 else decode(*args)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     backend = await open_backend(models["plain"])
@@ -166,9 +184,9 @@ def test_only_automatic_requests_are_cut_for_low_confidence(start, models):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
-def test_a_lost_model_comes_back_and_dies_with_the_server(start, models, blow):
+def test_a_lost_model_that_is_not_shared_comes_back_and_dies_with_the_server(start, models, blow):
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
-    settings["models"]["m"]["timeout"] = 6
+    settings["models"]["m"] |= {"timeout": 6, "shared": False}
     client = start(settings)
     assert client.complete("import os\nimport numpy a‸") == ["s np"]
     (worker,) = psutil.Process(client.process.pid).children()

@@ -23,7 +23,7 @@ def served(start, models):
     """A client whose model has answered, and the llama-server behind it."""
     real.program("llama-server")
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
-    settings["models"]["m"]["timeout"] = 6
+    settings["models"]["m"] |= {"timeout": 6, "shared": False}
     client = start(settings)
     assert client.complete(CODE) == ["s np"]
     return client, server_of(client)

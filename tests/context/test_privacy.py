@@ -119,7 +119,9 @@ def test_an_unsaved_document_is_judged_by_the_name_that_it_will_have(start, scri
 
     def suggested(uri):
         client.texts[uri] = "total = "
-        client.notify("textDocument/didOpen", {"textDocument": {"uri": uri, "languageId": "python", "text": "total = "}})
+        client.notify(
+            "textDocument/didOpen", {"textDocument": {"uri": uri, "languageId": "python", "text": "total = "}}
+        )
         return client.suggest(uri, 8)
 
     assert suggested("untitled:Untitled-1") == suggested(f"untitled:{tmp_path}/new.py") == ["1"]

@@ -7,10 +7,10 @@ import sys
 import termios
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.support.hub import COMMIT, SETTINGS, XET_HASH
+from tests.support.local import shared_processes
 from tests.support.waiting import has_ended, until
 
 
@@ -105,7 +105,7 @@ def test_the_predictor_answers_during_a_download_which_resumes_at_the_next_start
     until(lambda: 50 in percents(client))
     assert client.complete("total = measure(crates)\n" * 3 + "total = mea‸", explicit=False) == ["sure(crates)"]
     assert client.call("lspAi/status", {})["models"][0]["state"] == "downloading"
-    (worker,) = psutil.Process(client.process.pid).children()
+    (worker,) = shared_processes()
     client.process.kill()
     until(lambda: has_ended(worker))
     hub.limit = 1.0

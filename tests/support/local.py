@@ -1,5 +1,9 @@
 """A GGUF that lsp-ai runs itself."""
 
+import os
+
+import psutil
+
 from lsp_ai.backends import Request
 from lsp_ai.base.model_io import Part, RawPrompt
 from lsp_ai.config.parameters import Parameters
@@ -10,6 +14,13 @@ def local(path, **completion):
         "models": {"m": {"type": "llama_cpp", "file_path": str(path), "n_threads": 1}},
         "completion": {"predictor": False} | completion,
     }
+
+
+def shared_processes():
+    """The model processes that this test's editors have started."""
+    start = os.environ["XDG_RUNTIME_DIR"] + "/"
+    found = (each for each in psutil.process_iter(["cmdline"]) if "-P" in (each.info["cmdline"] or ()))
+    return [each for each in found if each.info["cmdline"][-1].startswith(start)]
 
 
 async def run(backend, prompt, max_tokens=5, draft="", **parameters):

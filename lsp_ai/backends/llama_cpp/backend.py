@@ -18,7 +18,7 @@ class InProcess(WithModelProcess):
 
     def __init__(self, settings: LlamaCpp, host: Host) -> None:
         super().__init__(settings, host)
-        self.process = ModelProcess(host.reporter)
+        self.process = ModelProcess(host)
         self._info: ModelInfo | None = None
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
@@ -27,8 +27,7 @@ class InProcess(WithModelProcess):
                 with self.process.call({"ping": True}) as replies:
                     await asyncio.wait_for(replies.next(), _ALIVE_S)
                 return info
-        order = {"settings": self.settings.model_dump(), "markers": list(markers)}
-        reply = self._noted(await self.process.start(order, self.settings.timeout))
+        reply = self._noted(await self.process.start(self.settings, {"markers": list(markers)}))
         self._info = ModelInfo(
             reply["name"],
             raw=True,
@@ -39,6 +38,7 @@ class InProcess(WithModelProcess):
             memory_bytes=reply["memory_bytes"],
             takes_hints=True,
             avoids=True,
+            process_id=reply["pid"],
         )
         return self._info
 

@@ -1,4 +1,4 @@
-"""The server's side of the model process's pipes."""
+"""The server's side of the talk with a model process."""
 
 import asyncio
 import contextlib
@@ -6,104 +6,114 @@ import itertools
 import json
 import logging
 import os
-import sys
+import socket
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-import lsp_ai
-from lsp_ai.backends.base import Backend
-from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
-from lsp_ai.base.reporter import Reporter
+from lsp_ai.backends.base import Backend, Host
+from lsp_ai.backends.llama_cpp import rendezvous
+from lsp_ai.backends.llama_cpp.links import Link, Private, Shared
+from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable, Unloaded
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.text.strings import one_line
+from lsp_ai.config.models import LlamaCpp
 
 Json = dict[str, Any]
 log = logging.getLogger(__name__)
 
 LOAD_S = 120.0  # with no sign of progress, unless the model's `timeout` is longer
-# -P keeps the working directory, which is someone's repository, off the import path.
-_WORKER = (
-    "-P",
-    "-c",
-    "import sys; sys.path.append(sys.argv[1]); from lsp_ai.backends.llama_cpp.worker.main import main; main()",
-    str(Path(lsp_ai.__file__).parent.parent),
-)
-# By default a thread that waits for another spins for milliseconds, on the very core that the other needs.
-_SHORT_SPINS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "1"}  # for GCC's OpenMP, and for LLVM's
-
-
-def _environment() -> dict[str, str]:
-    return ({} if "OMP_WAIT_POLICY" in os.environ else _SHORT_SPINS) | dict(os.environ)
+GREETING_S = 15.0
+_ATTEMPTS = 3
+_ERRORS = {"gone": Unavailable, "unloaded": Unloaded, "overflow": ContextOverflow}
 
 
 class Replies(asyncio.Queue[Json]):
     async def next(self) -> Json:
         reply = await self.get()
         if "error" in reply:
-            kind = Unavailable if reply.get("gone") else ContextOverflow if reply.get("overflow") else BackendError
-            raise kind(reply["error"])
+            raise _ERRORS.get(reply.get("kind", ""), BackendError)(reply["error"])
         return reply
 
 
+async def _shared(order: Json) -> Link:
+    """Raises OSError, which a timeout is too."""
+    address = rendezvous.address(order)
+    async with asyncio.timeout(GREETING_S):
+        for attempt in itertools.count(1):
+            link = await Shared.open(address)
+            try:
+                await link.greeted()
+                break
+            except BaseException as error:
+                await link.close(kill=False)
+                if attempt == _ATTEMPTS or not isinstance(error, ConnectionError):
+                    raise
+    return link
+
+
+async def _link(order: Json) -> Link:
+    if order["settings"]["shared"] and hasattr(socket, "AF_UNIX"):
+        try:
+            return await _shared(order)
+        except OSError as error:
+            log.warning("the model is not shared with other editors: %r", error)
+    try:
+        return await Private.open()
+    except OSError as error:
+        raise Unavailable(f"cannot start the model process: {error}") from None
+
+
 class ModelProcess:
-    def __init__(self, reporter: Reporter) -> None:
+    def __init__(self, host: Host) -> None:
         self.ready = False
-        self._reporter = reporter
-        self._process: asyncio.subprocess.Process | None = None
+        self._host = host
+        self._link: Link | None = None
         self._ids = itertools.count(1)
         self._replies: dict[int, Replies] = {}
         self._tasks = Tasks()
         self._in_progress: set[str] = set()  # by title
         self._heard = 0  # messages
+        self._was_unloaded = False
 
     @property
     def downloading(self) -> bool:
         return bool(self._in_progress)
 
-    async def start(self, order: Json, timeout_s: float) -> Json:
-        """Replaces a process that is running. Returns what the new one says once its model has loaded."""
-        await self.close()
-        pipe = asyncio.subprocess.PIPE
-        try:
-            self._process = await asyncio.create_subprocess_exec(
-                sys.executable, *_WORKER, stdin=pipe, stdout=pipe, stderr=pipe, env=_environment()
-            )
-        except OSError as error:
-            raise Unavailable(f"cannot start the model process: {error}") from None
-        self._tasks.start(self._read(self._process))
-        seconds = max(LOAD_S, timeout_s)
+    async def start(self, settings: LlamaCpp, more: Json) -> Json:
+        """Replaces a process that we still have, as one that has hung. Returns what it says once its model is ready."""
+        await self.close(kill=True)
+        path = settings.file_path and os.path.abspath(os.path.expanduser(settings.file_path))
+        order = more | {"protocol": rendezvous.PROTOCOL, "settings": settings.model_dump() | {"file_path": path}}
+        self._link, self._was_unloaded = await _link(order), False
+        self._tasks.start(self._read(self._link))
+        seconds = max(LOAD_S, settings.timeout)
         with self._call(order) as replies:
             while True:
                 heard = self._heard
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(seconds):
                         reply = await replies.next()
-                    self.ready = self._process is not None
+                    self.ready = self._link is not None
                     return reply
                 if heard == self._heard and not self.downloading:  # a download has deadlines of its own
-                    await self.close()
+                    await self.close(kill=True)
                     raise Unavailable(f"the model did not load in {seconds:g} s; use a smaller one, or raise `timeout`")
 
-    def require_ready(self) -> None:
-        if not self.ready:
-            raise Unavailable("the model process is not running; it will be restarted")
-
     def call(self, message: Json) -> contextlib.AbstractContextManager[Replies]:
-        self.require_ready()
+        """While one is open, the model is not idle."""
+        if not self.ready:
+            kind = Unloaded if self._was_unloaded else Unavailable
+            raise kind("the model process is not running; it will be restarted")
         return self._call(message)
 
-    async def close(self) -> None:
-        if process := self._process:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+    async def close(self, *, kill: bool = False) -> None:
+        if link := self._link:
             await self._tasks.stop()
             self._gone("the model was unloaded")
+            await link.close(kill=kill)
 
     def _send(self, message: Json) -> None:
-        if self._process and self._process.stdin and not self._process.stdin.is_closing():
-            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+        if self._link and not self._link.writer.is_closing():
+            self._link.writer.write(json.dumps(message).encode() + b"\n")
 
     @contextlib.contextmanager
     def _call(self, message: Json) -> Iterator[Replies]:
@@ -114,44 +124,42 @@ class ModelProcess:
             yield replies
         finally:
             del self._replies[number]
-            if "max_tokens" in message:
-                self._send({"cancel": number})
+            self._send({"end": number})
 
-    async def _read(self, process: asyncio.subprocess.Process) -> None:
-        assert process.stdout and process.stderr
-        last_words = self._tasks.start(self._drain(process.stderr))
-        while (line := await process.stdout.readline()).endswith(b"\n"):
-            message = json.loads(line)
-            self._heard += 1
-            if (replies := self._replies.get(message.get("id"))) is not None:
-                replies.put_nowait(message)
-            elif "say" in message:
-                self._reporter.say(message["say"])
-            elif "progress" in message:
-                self._progress(message["progress"], message["percent"])
+    async def _read(self, link: Link) -> None:
+        with contextlib.suppress(ConnectionError):
+            while (line := await link.reader.readline()).endswith(b"\n"):
+                self._receive(json.loads(line))
         self.ready = False
-        status = await process.wait()
-        cause = f"signal {-status}" if status < 0 else await last_words or f"status {status}"
+        cause = await link.cause_of_death()
+        await link.close(kill=False)
         self._gone(f"the model process died ({cause}); it will be restarted")
 
-    def _progress(self, title: str, percent: int | None) -> None:
-        (self._in_progress.discard if percent is None else self._in_progress.add)(title)
-        self._reporter.progress(title, percent)
+    def _receive(self, message: Json) -> None:
+        self._heard += 1
+        if (replies := self._replies.get(message.get("id", 0))) is not None:
+            replies.put_nowait(message)
+        elif "say" in message:
+            self._host.reporter.say(message["say"])
+        elif "progress" in message:
+            self._progress(message["progress"], message["percent"])
+        elif "unloading" in message:
+            self.ready, self._was_unloaded = False, True
 
-    @staticmethod
-    async def _drain(stderr: asyncio.StreamReader) -> str:
-        last = ""
-        while data := await stderr.read(1 << 16):
-            last = one_line(data.decode(errors="replace").strip().rpartition("\n")[2], 120) or last
-            log.debug("model process: %s", last)
-        return last
+    def _progress(self, title: str, percent: int | None) -> None:
+        was_downloading = self.downloading
+        (self._in_progress.discard if percent is None else self._in_progress.add)(title)
+        self._host.reporter.progress(title, percent)
+        if self.downloading != was_downloading:
+            self._host.changed()
 
     def _gone(self, reason: str) -> None:
-        self._process, self.ready = None, False
+        self._link, self.ready = None, False
         for title in list(self._in_progress):
             self._progress(title, None)
         for replies in self._replies.values():
-            replies.put_nowait({"error": reason, "gone": True})
+            replies.put_nowait({"error": reason, "kind": "unloaded" if self._was_unloaded else "gone"})
+        self._host.changed()
 
 
 class WithModelProcess(Backend):

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
 import psutil
@@ -16,14 +16,17 @@ from lsp_ai.backends.llama_cpp import engines
 from lsp_ai.backends.llama_cpp.cores import WINDOW_S, Cores, most_threads
 from lsp_ai.backends.llama_cpp.process import LOAD_S, ModelProcess, WithModelProcess
 from lsp_ai.base.errors import BackendError
+from lsp_ai.base.model_io import Chunk
 from lsp_ai.config import models
+
+_CANNOT_LISTEN = "HTTP server error"  # as a release from before Unix sockets says
 
 
 class Served(LlamaServer, WithModelProcess):
     def __init__(self, settings: models.LlamaCpp, host: Host) -> None:
         self._model, self._key = settings, secrets.token_urlsafe(32)
         super().__init__(models.LlamaServer(type="llama_server", auth_token=SecretStr(self._key)), host)
-        self.process = ModelProcess(host.reporter)
+        self.process = ModelProcess(host)
         self._server: psutil.Process | None = None
         self._cores = Cores(settings.n_threads)
 
@@ -42,33 +45,51 @@ class Served(LlamaServer, WithModelProcess):
         return info
 
     async def _start(self) -> None:
-        await self._stop()
         if not (executable := engines.find_server()):
             raise BackendError(engines.NO_ENGINE)
-        order = {"settings": self._model.model_dump(), "executable": executable, "key": self._key}
-        reply = await self.process.start(
-            order | {"threads": self._model.n_threads or most_threads()}, self._model.timeout
-        )
+        if self._server and not self.needs_restart:
+            with contextlib.suppress(psutil.Error):
+                self._server.kill()
+        order = {"executable": executable, "key": self._key, "threads": self._model.n_threads or most_threads()}
+        try:
+            reply = await self.process.start(self._model, order)
+        except BackendError as error:
+            if not (self._model.shared and _CANNOT_LISTEN in str(error)):
+                raise
+            reply = await self.process.start(self._model.model_copy(update={"shared": False}), order)
         self.root, self._server = reply["url"], psutil.Process(reply["pid"])
+        self.http.connections.unix_socket = reply["socket"]
         self._cores = Cores(self._model.n_threads, self._server)
 
+    def _in_use(self) -> contextlib.AbstractContextManager[object]:
+        """Raises if the process has ended, since its port may be another program's by now."""
+        return self.process.call({})
+
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        with self._in_use():
+            async with contextlib.aclosing(super().stream(request)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+
+    async def count(self, texts: Sequence[str]) -> list[int]:
+        with self._in_use():
+            return await super().count(texts)
+
     async def call(self, request: Request) -> Call:
-        self.process.require_ready()  # its port may be another program's by now
         if request.parameters.chat_template or request.parameters.chat_format:
             self.host.reporter.say("`chat_template` and `chat_format` need the `local` extra; using the model's own")
-        return await super().call(request)
+        with self._in_use():
+            return await super().call(request)
 
     async def before_idle_work(self) -> None:
         while not self.has_spare_core:
             await asyncio.sleep(WINDOW_S)
-        self.process.require_ready()
+        with self._in_use():
+            return
 
-    async def _stop(self) -> None:
-        if self._server:
+    async def close(self) -> None:
+        if self._server and not self.http.connections.unix_socket:
             with contextlib.suppress(psutil.Error):
                 self._server.kill()
         await self.process.close()
-
-    async def close(self) -> None:
-        await self._stop()
         await super().close()

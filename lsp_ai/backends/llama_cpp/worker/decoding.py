@@ -79,7 +79,7 @@ class Decoding:
         return tokens if len(tokens) >= _FEWEST_DRAFT_TOKENS else []
 
     def _even_unlikely(self, fork: Fork) -> list[Move]:
-        moves = []
+        moves: list[Move] = []
         for branch in fork.branches:
             covers = self.vocabulary.starting_with(branch.typed)
             moves += map(branch.move, covers[leading(branch.row.logits[covers], math.inf)].tolist())

@@ -5,6 +5,7 @@ import ctypes
 import http.client
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -16,6 +17,7 @@ from typing import Any
 import psutil
 
 from lsp_ai.backends.llama_cpp.engines import Gpu, server_folder
+from lsp_ai.backends.llama_cpp.worker.editors import Editor, Json
 from lsp_ai.base.errors import BackendError
 from lsp_ai.text.strings import one_line
 
@@ -33,9 +35,10 @@ def _end_with_parent() -> None:
 
 def _environment(key: str, offloads: bool) -> dict[str, str]:
     """Options that not every release has go here, since an unknown flag would stop it. So does the key, out of `ps`."""
-    theirs = {name: value for name, value in os.environ.items() if not name.startswith(("LLAMA_ARG_", "LLAMA_LOG_"))}
+    options = ("LLAMA_ARG_", "LLAMA_LOG_", "LLAMA_API_KEY")
+    theirs = {name: value for name, value in os.environ.items() if not name.startswith(options)}
     return theirs | {
-        "LLAMA_API_KEY": key,
+        **({"LLAMA_API_KEY": key} if key else {}),
         "LLAMA_ARG_CACHE_RAM": str(_PROMPT_CACHE_MIB),
         "LLAMA_ARG_FLASH_ATTN": "auto" if offloads else "off",
         "LLAMA_ARG_ENDPOINT_SLOTS": "0",
@@ -45,12 +48,16 @@ def _environment(key: str, offloads: bool) -> dict[str, str]:
 
 
 class Server:
-    def __init__(self, order: Mapping[str, Any], path: Path, gpu: Gpu) -> None:
+    def __init__(self, order: Mapping[str, Any], path: Path, gpu: Gpu, address: Path | None) -> None:
+        """It listens on the Unix socket at `address`, where only the user can get, or else on a port, with a key."""
+        self._address, self._found = address, Json()
+        if address:
+            address.unlink(missing_ok=True)
         settings, executable, self._path = order["settings"], order["executable"], path
         offloads = gpu.present and settings["n_gpu_layers"] != 0
         flags = {
             "--model": path,
-            "--host": HOST,
+            "--host": address or HOST,
             "--port": 0,  # a port that we chose could be taken by another program first, which would get the code
             "--parallel": _SLOTS,
             "--ctx-size": _SLOTS * (settings["n_ctx"] or (8192 if offloads else 4096)),
@@ -61,7 +68,7 @@ class Server:
             self._process = subprocess.Popen(
                 [executable, *(str(word) for flag in flags.items() for word in flag)],
                 cwd=server_folder(executable),
-                env=_environment(order["key"], offloads),
+                env=_environment("" if address else order["key"], offloads),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -87,18 +94,32 @@ class Server:
             return [process, *process.children(recursive=True)]
         return []
 
-    def listening(self) -> tuple[int, int]:
-        """Waits for the model to load. Returns the port, and the process that has it."""
+    def describe(self, order: Json) -> Json:
+        return self._found
+
+    def receive(self, editor: Editor, message: Json) -> None:
+        """Requests go to the server itself. A call here only says that one is under way."""
+
+    def wait_until_listening(self) -> None:
+        """Which is when the model has loaded."""
         while self._process.poll() is None:
             for process in self.family():
                 with contextlib.suppress(psutil.Error, OSError, http.client.HTTPException):
-                    for socket in process.net_connections("tcp4"):
-                        if socket.status == psutil.CONN_LISTEN and _is_healthy(socket.laddr.port):
-                            return socket.laddr.port, process.pid
+                    if place := self._healthy_place(process):
+                        self._found = place | {"pid": process.pid}
+                        return
             time.sleep(_POLL_S)
         self._reader.join(1)
         cause = one_line((self._error or self._last_line).rpartition("model: ")[2], 120) or self.wait()
         raise BackendError(f"llama-server cannot load {self._path} ({cause}); check the file, or update llama.cpp")
+
+    def _healthy_place(self, process: psutil.Process) -> Json | None:
+        for each in process.net_connections("unix" if self._address else "tcp4"):
+            if self._address and each.laddr == str(self._address) and _is_healthy(socket.AF_UNIX, each.laddr):
+                return {"url": f"http://{HOST}", "socket": each.laddr}
+            if each.status == psutil.CONN_LISTEN and _is_healthy(socket.AF_INET, (HOST, each.laddr.port)):
+                return {"url": f"http://{HOST}:{each.laddr.port}", "socket": None}
+        return None
 
     def wait(self) -> str:
         """Until it ends. Returns how."""
@@ -109,9 +130,15 @@ class Server:
         for process in self.family() if self._process.returncode is None else ():
             with contextlib.suppress(psutil.Error):
                 process.kill()
+        if self._address:
+            with contextlib.suppress(OSError):
+                self._address.unlink()
 
 
-def _is_healthy(port: int) -> bool:
-    with contextlib.closing(http.client.HTTPConnection(HOST, port, timeout=5)) as connection:
+def _is_healthy(family: int, address: str | tuple[str, int]) -> bool:
+    with contextlib.closing(http.client.HTTPConnection(HOST)) as connection:
+        connection.sock = socket.socket(family)
+        connection.sock.settimeout(5)
+        connection.sock.connect(address)
         connection.request("GET", "/health")
         return connection.getresponse().status == http.client.OK

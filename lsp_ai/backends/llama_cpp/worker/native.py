@@ -1,6 +1,7 @@
 """The model and its context, over llama.cpp's C API."""
 
 import ctypes
+import mmap
 import os
 import sys
 from collections import deque
@@ -19,9 +20,12 @@ from lsp_ai.base.errors import BackendError
 from lsp_ai.text.strings import one_line
 
 Logits = NDArray[np.float32]
+State = mmap.mmap  # which goes back to the system when it is dropped, where the heap would keep it
 
 MOST_BATCH_TOKENS = 512
-_CACHE_BYTES, _MOST_SLOTS = 512 * 1024 * 1024, 4
+_MOST_OUTPUTS = 24  # in a batch: the healed tokens and a draft. llama.cpp keeps room for a row of logits for each
+_FIRST_CAPACITY_TOKENS = 1024
+_SEQUENCE = 0
 _ABORTED = 2
 _DEDICATED_GPU = 1  # GGML_BACKEND_DEVICE_TYPE_GPU
 
@@ -44,9 +48,11 @@ def find_gpu() -> Gpu:
 
 
 class Native:
-    """Has several slots, each an independent KV cache."""
+    """Holds one sequence. On a CPU its KV cache starts small, and grows when a longer one comes."""
 
-    def __init__(self, path: Path, n_ctx: int | None, gpu_layers: int, threads: int | None) -> None:
+    def __init__(
+        self, path: Path, n_ctx: int | None, gpu_layers: int, threads: int | None, most_outputs: int = _MOST_OUTPUTS
+    ) -> None:
         llama_cpp.llama_backend_init()
         self.cores = Cores(threads)
         self.gpu = find_gpu().present and gpu_layers != 0
@@ -63,18 +69,17 @@ class Native:
         )
         trained = llama_cpp.llama_model_n_ctx_train(self.model) or sys.maxsize
         self.context_tokens: int = n_ctx or min(trained, 8192 if self.gpu else 4096)
-        slot_bytes = self.context_tokens * self._cache_bytes_per_token()
-        self.slots = max(2, min(_MOST_SLOTS, _CACHE_BYTES // slot_bytes))
-        self.memory_bytes: int = llama_cpp.llama_model_size(self.model) + self.slots * slot_bytes
-        self._context = self._new_context()
-        self._memory = llama_cpp.llama_get_memory(self._context)
-        self._batch = llama_cpp.llama_batch_ext_init(self._context)
+        self._most_outputs = most_outputs
         # llama.cpp polls this callback hundreds of times a token, too often for Python. C's strlen of a
         # one-character flag has the right signature and answer.
         self._flag = ctypes.create_string_buffer(2)
         strlen = ctypes.CDLL("msvcrt" if sys.platform == "win32" else None).strlen
         self._poll = ctypes.cast(strlen, llama_cpp.ggml_abort_callback)
-        llama_cpp.llama_set_abort_callback(self._context, self._poll, ctypes.cast(self._flag, ctypes.c_void_p))
+        self._open(self.context_tokens if self.gpu else min(self.context_tokens, _FIRST_CAPACITY_TOKENS))
+
+    @property
+    def memory_bytes(self) -> int:
+        return int(llama_cpp.llama_model_size(self.model)) + self._capacity * self._cache_bytes_per_token()
 
     def _cache_bytes_per_token(self) -> int:
         model = self.model
@@ -82,20 +87,28 @@ class Native:
         values = llama_cpp.llama_model_n_layer(model) * llama_cpp.llama_model_n_head_kv(model) * head_size
         return max(1, int(values) * 2 * 2)  # keys and values, two bytes each
 
-    def _new_context(self) -> Any:
+    def _open(self, capacity: int) -> None:
         params = llama_cpp.llama_context_default_params()
-        params.n_ctx, params.n_seq_max = self.context_tokens * self.slots, self.slots
+        params.n_ctx, params.n_outputs_max = capacity, self._most_outputs
         params.n_batch = params.n_ubatch = MOST_BATCH_TOKENS
         # On a CPU, flash attention is only fast for batches of 64 tokens or more, and a key has a handful.
         params.flash_attn_type = (
             llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO if self.gpu else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
         )
-        params.kv_unified, params.swa_full, params.no_perf = False, True, True
+        params.swa_full, params.no_perf = True, True
         if not (context := llama_cpp.llama_init_from_model(self.model, params)):
-            raise BackendError(
-                f"no room for a context of {self.context_tokens} tokens; lower `n_ctx` or `n_gpu_layers`"
-            )
-        return context
+            raise BackendError(f"no room for a context of {capacity} tokens; lower `n_ctx` or `n_gpu_layers`")
+        llama_cpp.llama_set_abort_callback(context, self._poll, ctypes.cast(self._flag, ctypes.c_void_p))
+        self._context, self._capacity = context, capacity
+        self._memory, self._batch = llama_cpp.llama_get_memory(context), llama_cpp.llama_batch_ext_init(context)
+
+    def _grow(self, tokens: int) -> None:
+        state, context, batch = self.state(), self._context, self._batch
+        self._open(min(self.context_tokens, max(tokens, 2 * self._capacity)))
+        llama_cpp.llama_batch_ext_free(batch)
+        llama_cpp.llama_free(context)
+        if not self.load(state):
+            raise BackendError("llama.cpp could not move its cache to a larger context")
 
     def metadata(self, key: str) -> str:
         buffer = ctypes.create_string_buffer(1 << 17)
@@ -106,13 +119,15 @@ class Native:
         """While set, `decode` gives up at once. Safe from any thread."""
         self._flag[0] = b"\1" if wanted else b"\0"
 
-    def decode(self, slot: int, position: int, tokens: Sequence[int], outputs: int) -> list[Logits] | None:
+    def decode(self, position: int, tokens: Sequence[int], outputs: int) -> list[Logits] | None:
         """The logits after each of the last `outputs` tokens, valid until the next call. None if aborted."""
+        if position + len(tokens) > self._capacity:
+            self._grow(position + len(tokens))
         batch, count, threads = self._batch, len(tokens), self.cores.threads()
         llama_cpp.llama_set_n_threads(self._context, threads, threads)
         llama_cpp.llama_batch_ext_clear(batch)
         for index, token in enumerate(tokens):
-            llama_cpp.llama_batch_ext_add_token(batch, slot, token)
+            llama_cpp.llama_batch_ext_add_token(batch, _SEQUENCE, token)
             llama_cpp.llama_batch_ext_set_pos(batch, index, llama_cpp.llama_pos(position + index))
             if index >= count - outputs:
                 llama_cpp.llama_batch_ext_set_output_logits(batch, index, True)
@@ -125,33 +140,28 @@ class Native:
         rows = (llama_cpp.llama_get_logits_ith(self._context, index) for index in range(count - outputs, count))
         return [np.ctypeslib.as_array(row, (self.vocabulary_size,)) for row in rows]
 
-    def truncate(self, slot: int, length: int) -> int:
+    def truncate(self, length: int) -> int:
         """Returns the length that is left, which is 0 for a model that cannot rewind."""
-        if llama_cpp.llama_memory_seq_rm(self._memory, slot, length, -1):
+        if llama_cpp.llama_memory_seq_rm(self._memory, _SEQUENCE, length, -1):
             return length
-        llama_cpp.llama_memory_seq_rm(self._memory, slot, -1, -1)
+        llama_cpp.llama_memory_seq_rm(self._memory, _SEQUENCE, -1, -1)
         return 0
 
-    def recurrent_state(self, slot: int) -> bytes:
-        """The part of a slot that `truncate` cannot rewind."""
-        flags = llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
-        buffer = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size_ext(self._context, slot, flags))()
-        llama_cpp.llama_state_seq_get_data_ext(self._context, buffer, len(buffer), slot, flags)
-        return bytes(buffer)
+    def state(self, *, recurrent: bool = False) -> State:
+        """That of the tokens in use. With `recurrent`, only the part that `truncate` cannot rewind."""
+        flags = llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY if recurrent else 0
+        state = mmap.mmap(-1, llama_cpp.llama_state_seq_get_size_ext(self._context, _SEQUENCE, flags))
+        llama_cpp.llama_state_seq_get_data_ext(self._context, _bytes_of(state), len(state), _SEQUENCE, flags)
+        return state
 
-    def restore(self, slot: int, length: int, state: bytes) -> int:
-        """Like `truncate`, given the recurrent state that the slot had at that length."""
-        flags, buffer = (
-            llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY,
-            (ctypes.c_uint8 * len(state)).from_buffer_copy(state),
+    def load(self, state: State, *, recurrent: bool = False) -> bool:
+        flags = llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY if recurrent else 0
+        if not recurrent:
+            self.truncate(0)
+        return bool(
+            llama_cpp.llama_state_seq_set_data_ext(self._context, _bytes_of(state), len(state), _SEQUENCE, flags)
         )
-        is_restored = llama_cpp.llama_state_seq_set_data_ext(self._context, buffer, len(buffer), slot, flags)
-        return self.truncate(slot, length if is_restored else 0)
 
-    def copy(self, source: int, target: int) -> bool:
-        """Through a buffer, which costs only the cells in use; seq_cp would copy the slot's whole capacity."""
-        size = llama_cpp.llama_state_seq_get_size(self._context, source)
-        buffer = (ctypes.c_uint8 * size)()
-        self.truncate(target, 0)
-        size = llama_cpp.llama_state_seq_get_data(self._context, buffer, size, source)
-        return bool(size and llama_cpp.llama_state_seq_set_data(self._context, buffer, size, target))
+
+def _bytes_of(state: State) -> "ctypes.Array[ctypes.c_uint8]":
+    return (ctypes.c_uint8 * len(state)).from_buffer(state)

@@ -1,0 +1,131 @@
+"""The two ways to reach a model process: pipes to a child of our own, or the socket of one that editors share."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import socket
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+import lsp_ai
+from lsp_ai.backends.llama_cpp.rendezvous import log_of
+from lsp_ai.text.strings import one_line
+
+log = logging.getLogger(__name__)
+
+# -P keeps the working directory, which is someone's repository, off the import path.
+_WORKER = (
+    "-P",
+    "-c",
+    "import sys; sys.path.append(sys.argv[1]); from lsp_ai.backends.llama_cpp.worker.main import main; main()",
+    str(Path(lsp_ai.__file__).parent.parent),
+)
+# By default a thread that waits for another spins for milliseconds, on the very core that the other needs.
+_SHORT_SPINS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "1"}  # for GCC's OpenMP, and for LLVM's
+_LOCK_POLL_S = 0.01
+_FATAL = "Fatal Python error: "  # how faulthandler names a signal
+
+
+async def _spawn(*arguments: str, **options: Any) -> asyncio.subprocess.Process:
+    environment = ({} if "OMP_WAIT_POLICY" in os.environ else _SHORT_SPINS) | dict(os.environ)
+    return await asyncio.create_subprocess_exec(sys.executable, *_WORKER, *arguments, env=environment, **options)
+
+
+def _last_line(text: str) -> str:
+    return one_line(text.strip().rpartition("\n")[2], 120)
+
+
+class Link(ABC):
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    @abstractmethod
+    async def cause_of_death(self) -> str:
+        """Once the reader is at its end."""
+
+    @abstractmethod
+    async def close(self, *, kill: bool) -> None:
+        """`kill` ends the process even if others use it."""
+
+
+class Private(Link):
+    def __init__(self, child: asyncio.subprocess.Process) -> None:
+        assert child.stdin and child.stdout and child.stderr
+        self._child, self.reader, self.writer = child, child.stdout, child.stdin
+        self._last_words = asyncio.create_task(self._drain(child.stderr))
+
+    @classmethod
+    async def open(cls) -> Self:
+        pipe = asyncio.subprocess.PIPE
+        return cls(await _spawn(stdin=pipe, stdout=pipe, stderr=pipe))
+
+    @staticmethod
+    async def _drain(stderr: asyncio.StreamReader) -> str:
+        last = ""
+        while data := await stderr.read(1 << 16):
+            last = _last_line(data.decode(errors="replace")) or last
+            log.debug("model process: %s", last)
+        return last
+
+    async def cause_of_death(self) -> str:
+        status = await self._child.wait()
+        return f"signal {-status}" if status < 0 else await self._last_words or f"status {status}"
+
+    async def close(self, *, kill: bool) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self._child.kill()
+        await self._child.wait()
+        self._last_words.cancel()
+
+
+class Shared(Link):
+    def __init__(self, address: Path, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._address, self.reader, self.writer = address, reader, writer
+        self._process: psutil.Process | None = None
+
+    @classmethod
+    async def open(cls, address: Path) -> Self:
+        """Starts the process if none is listening. The lock makes one of several editors the starter."""
+        import fcntl
+
+        with open(address.with_name("start.lock"), "w") as lock:
+            while True:
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                await asyncio.sleep(_LOCK_POLL_S)
+            with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
+                return cls(address, *await asyncio.open_unix_connection(address))
+            address.unlink(missing_ok=True)
+            # It inherits a socket that listens already, so nobody has to wait for one to appear.
+            with socket.socket(socket.AF_UNIX) as listener, open(log_of(address), "wb") as errors:
+                listener.bind(os.fspath(address))
+                listener.listen()
+                own = {"stdin": listener, "stdout": errors, "stderr": errors, "cwd": "/", "start_new_session": True}
+                await (await _spawn(os.fspath(address), **own)).wait()  # it forks at once, and so leaves our family
+                return cls(address, *await asyncio.open_unix_connection(address))
+
+    async def greeted(self) -> None:
+        """Raises ConnectionError if the process was just ending."""
+        if not (pid := (await self.reader.readline()).strip()).isdigit():
+            raise ConnectionError(f"the shared model process ended ({await self.cause_of_death()})")
+        with contextlib.suppress(psutil.Error):
+            self._process = psutil.Process(int(pid))
+
+    async def cause_of_death(self) -> str:
+        with contextlib.suppress(OSError):
+            before, _, after = log_of(self._address).read_text(errors="replace").partition(_FATAL)
+            if words := _last_line(after.partition("\n")[0] or before):
+                return words
+        return "it was killed"
+
+    async def close(self, *, kill: bool) -> None:
+        self.writer.transport.abort()
+        if kill and self._process:
+            with contextlib.suppress(psutil.Error):
+                self._process.kill()
