@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.trace import Trace
-from lsp_ai.actions.generation import Generator
+from lsp_ai.actions.generation import Generation, Generator
 from lsp_ai.actions.runner import Runner
 from lsp_ai.backends.base import Host
 from lsp_ai.base.errors import InputError
@@ -15,13 +15,16 @@ from lsp_ai.base.masking import mask
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.completer import Completer
+from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import validation
-from lsp_ai.config.settings import Settings
+from lsp_ai.config.parameters import Parameters
+from lsp_ai.config.settings import NO_MODEL_COMPLETES, Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.next_edit.proposer import Proposer
 from lsp_ai.next_edit.rewriting import Rewriter
 from lsp_ai.prompting.formats import MARKERS
+from lsp_ai.suggestions.switches import Switches
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
@@ -30,13 +33,15 @@ if TYPE_CHECKING:
     from lsp_ai.backends.embeddings import Embedder
 
 _REMEMBERED_NOTICES = 500
+_SAMPLE = Document.of("untitled:sample.py", "def add(a, b):\n    return\n\n\nprint(add(1, 2))\n", "python")
+_SAMPLE_CURSOR = Point(1, 10)
 
 
 class _Once:
     """Says each notice once. Errors are not held back here: a model repeats one only after it has worked again."""
 
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter, self._said = reporter, dict[str, None]()
+    def __init__(self, reporter: Reporter, progressed: Callable[[], None]) -> None:
+        self._reporter, self._progressed, self._said = reporter, progressed, dict[str, None]()
 
     def say(self, message: str, *, error: bool = False) -> None:
         if error or message not in self._said:
@@ -45,6 +50,7 @@ class _Once:
 
     def progress(self, title: str, percent: int | None) -> None:
         self._reporter.progress(title, percent)
+        self._progressed()
 
 
 class Engine:
@@ -56,11 +62,16 @@ class Engine:
         *,
         trace: str | None = None,
         improved: Callable[[str], None] = lambda uri: None,
+        changed: Callable[[], None] = lambda: None,
     ) -> None:
-        self.reporter = _Once(reporter)
+        """`changed` is called when the state of a model, or the reason why a document is off, may be another."""
+        self.changed, self.reporter = changed, _Once(reporter, changed)
+        self.switches = Switches()
+        self.settings_error: str | None = None  # about the settings as last read, in force or not
+        self.hinted_uris: set[str] = set()  # where the editor shows our suggestions as inlay hints
         self.stats, self.tasks, self.buffers = Stats(), Tasks(), Buffers()
         self._roots, self._trace_flag, self._improved = roots, trace, improved
-        self._host = Host(self.reporter, Trace(self.reporter))
+        self._host = Host(self.reporter, Trace(self.reporter), changed)
         self._models: dict[str, Model] = {}
         self.embedder: Embedder | None = None
         self.workspace = self._new_workspace(settings)
@@ -81,10 +92,33 @@ class Engine:
         for each in retired:
             self.tasks.start(each.close())
         self._apply(settings)
+        self._warm_up()
+        self.changed()
+
+    def turn(self, uri: str | None, *, off: bool) -> None:
+        """Switch automatic suggestions for one document, or for all."""
+        self.switches.turn(uri, off=off)
+        if off:
+            self.completer.turned_off()
+        else:
+            self._warm_up()
+        self.changed()
+
+    def _why_unasked(self, document: Document) -> str | None:
+        return self.completer.why_off(document) or ("it is turned off" if self.switches.is_off(document.uri) else None)
+
+    def why_quiet(self, document: Document | None) -> str | None:
+        """Why typing brings no suggestions in the document, or in any. The document must have been judged."""
+        if reason := self._why_unasked(document) if document else self.switches.all_off and "it is turned off":
+            return reason
+        if not self.settings.completion.automatic:
+            return "`completion.automatic` is false"
+        return None if self.completer.models or self.settings.completion.predictor else NO_MODEL_COMPLETES
 
     def set_roots(self, roots: list[Path]) -> None:
         self._roots = roots
         self.workspace.set_roots(roots)
+        self.changed()
 
     def _new_workspace(self, settings: Settings) -> Workspace:
         self.embedder = None
@@ -101,13 +135,13 @@ class Engine:
             self.reporter.say(warning)
         models = [self.model(name) for name in settings.completion_models]
         self.completer = Completer(
-            settings.completion, models, self.workspace, self.stats, self.reporter, self._improved
+            settings.completion, models, self.workspace, self.stats, self.reporter, self.switches, self._improved
         )
         wanted, sources = settings.next_edit, settings.completion.context
         rewriter = (
             Rewriter(self.model(wanted.model), wanted, self.workspace, sources, self.stats) if wanted.model else None
         )
-        self.proposer = Proposer(wanted, rewriter, self.workspace, self.stats, self.completer.why_off)
+        self.proposer = Proposer(wanted, rewriter, self.workspace, self.stats, self._why_unasked)
         self.generator = Generator(self.workspace, settings.completion.context, self.stats)
         self.runner = Runner(self.buffers, self.generator, self._complete_here, self.model, self.reporter)
 
@@ -129,6 +163,31 @@ class Engine:
         first = next(iter(self.completer.models), None)
         return first.start() if first and first.is_local and not first.info else None
 
+    def warm_up(self, document: Document) -> None:
+        """A document that may get suggestions is the model's first use."""
+
+        async def load() -> None:
+            await self.workspace.judged(document)
+            if document.uri in self.buffers.documents and not self._why_unasked(document):
+                self.load()
+
+        self.tasks.start(load())
+        self.completer.prepare(document, None)
+
+    def _warm_up(self) -> None:
+        for document in self.buffers.documents.values():  # the last one used is the one prepared for
+            self.warm_up(document)
+
+    async def try_model(self, name: str, parameters: Parameters) -> Generation:
+        """Have it complete a sample, with none of the user's code."""
+        brief = parameters.model_copy(update={"max_tokens": min(parameters.max_tokens or MAX_TOKENS, MAX_TOKENS)})
+        generation = Generation(self.model(name), brief, _SAMPLE, _SAMPLE_CURSOR, _SAMPLE_CURSOR)
+        async for _ in Generator(self.workspace, (), self.stats).run(generation):
+            pass
+        if not generation.reply.strip():
+            raise InputError("its reply was empty; check that `fim` suits the model, and see the prompt with --trace")
+        return generation
+
     def open(self, document: Document) -> None:
         self.close_document(document.uri)
         self.buffers.documents[document.uri] = document
@@ -145,6 +204,7 @@ class Engine:
         if document := self.buffers.close(uri):
             self.workspace.closed(document)
             self.completer.closed(uri)
+            self.hinted_uris.discard(uri)
 
     async def __aenter__(self) -> Self:
         return self

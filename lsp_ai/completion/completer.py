@@ -25,6 +25,7 @@ from lsp_ai.models.model import Model
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.shown import Shown
 from lsp_ai.suggestions.suggestion import PREDICTOR
+from lsp_ai.suggestions.switches import Switches
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.languages import language_of
@@ -51,12 +52,13 @@ class Completer:
         workspace: Workspace,
         stats: Stats,
         reporter: Reporter,
+        switches: Switches,
         improved: Callable[[str], None],
     ) -> None:
         """`improved` gets a document's URI when asking again at the same cursor would give more, or better."""
         self.models, self._settings, self._workspace = models, settings, workspace
         self._stats, self._reporter, self._improved = stats, reporter, improved
-        self._tasks, self._pace = Tasks(), Pace()
+        self._switches, self._tasks, self._pace = switches, Tasks(), Pace()
         self._chain = ModelChain(models, settings, workspace, stats, reporter, self._tasks)
         self._buffers: dict[str, _Buffer] = {}
         self._idle: asyncio.Task[None] | None = None
@@ -86,6 +88,17 @@ class Completer:
     def dismiss(self, uri: str) -> None:
         self._buffer(uri).shown.dismissed = True
 
+    def turned_off(self) -> None:
+        self._set_idle_work(None)
+        for uri, buffer in self._buffers.items():
+            if self._switches.is_off(uri):
+                buffer.shown.suggestion = None
+                for request in buffer.requests.values():
+                    request.cancel()
+
+    def _is_automatic(self, document: Document) -> bool:
+        return self._settings.automatic and not self._switches.is_off(document.uri)
+
     def closed(self, uri: str) -> None:
         for request in self._buffer(uri).requests.values():
             request.cancel()
@@ -111,7 +124,7 @@ class Completer:
                 start = point or document.point_at(_OPENING_LINES, 0, "utf-32")
                 await self._chain.prepare(self.models[0], document, start, grow=point is not None)
 
-        if self.models and self.models[0].is_local and self._settings.automatic:
+        if self.models and self.models[0].is_local and self._is_automatic(document):
             self._set_idle_work(work())
 
     def _set_idle_work(self, work: Coroutine[Any, Any, None] | None) -> None:
@@ -140,7 +153,7 @@ class Completer:
         reason = self.why_off(document)
         if reason and explicit:
             self._reporter.say(f"no suggestions in {Path(document.key).name}: {reason}")
-        if reason or not (explicit or self._settings.automatic):
+        if reason or not (explicit or self._is_automatic(document)):
             return CompletionResult()
         if not self.models and self._settings.predictor != "only":
             self._reporter.say(NO_MODEL_COMPLETES)

@@ -15,9 +15,13 @@ Table = dict[str, Any]
 WRAPPERS = ("initializationOptions", "lsp-ai", "lsp_ai")
 
 
+def user_files() -> list[Path]:
+    """The first that exists is the one in use."""
+    return [user_folder("config") / name for name in ("config.toml", "config.json")]
+
+
 def user_file() -> Path | None:
-    paths = (user_folder("config") / name for name in ("config.toml", "config.json"))
-    return next((path for path in paths if os.path.exists(path)), None)
+    return next((path for path in user_files() if os.path.exists(path)), None)
 
 
 def read_layers(config: Path | None) -> Table:

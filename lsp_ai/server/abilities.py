@@ -18,6 +18,7 @@ class Abilities:
     answers_configuration: bool = False
     asks_again: bool = False  # on every key, and on `lspAi/refresh`
     takes_edits: bool = False  # suggestions may do more than insert at the cursor
+    shows_status: bool = False  # it gets `lspAi/statusChanged`
     # What we know of it.
     menu: Literal["standard", "edit", "snippet", "word", "label"] = "standard"  # the shape of an item
     only_menu: bool = False  # and whole texts on each change
@@ -25,6 +26,8 @@ class Abilities:
     reports_our_insertions: bool = True
     waits_while_typing: bool = False  # it sends no new request when the user types on, so a waiting one must keep up
     explicit_patience_s: float | None = None  # set if it marks the requests that it makes by itself as explicit too
+    asks_after_word_chars: int = 0  # it opens its menu by itself when insertion begins after this many
+    has_no_plugin: bool = False  # so off and on are code actions, and candidates are rows of its menu
     blocks_on_resolve: bool = False  # it resolves every action if it may
     waits_for_commands: bool = True
     keeps_line_ends: bool = True  # else it holds lines without their ends, and would keep a CR as text
@@ -46,6 +49,8 @@ _EDITORS = {
         _KNOWN,
         menu="edit",
         explicit_patience_s=1.0,
+        asks_after_word_chars=2,
+        has_no_plugin=True,
         blocks_on_resolve=True,
         waits_for_commands=False,
         cursor_chars=1,
@@ -92,6 +97,7 @@ def abilities_of(params: Any) -> Abilities:
         asks_again=asks_again,
         jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not asks_again),
         takes_edits=can("experimental.lspAi.edits"),
+        shows_status=can("experimental.lspAi.status"),
         honours_ranges=can("experimental.lspAi.edits") or (known.honours_ranges and not asks_again),
         waits_while_typing=known.waits_while_typing and not asks_again,
         shows_progress_text=can("window.workDoneProgress") and (known.shows_progress_text or asks_again),

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import logging
 import os
 import sys
 from collections.abc import Coroutine
@@ -13,8 +14,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidRequest
 
 from lsp_ai import __version__
+from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import sources
+from lsp_ai.config.watch import SETTLE_S, Watch
 from lsp_ai.server.abilities import abilities_of
 from lsp_ai.server.capabilities import capabilities
 from lsp_ai.server.params import optional
@@ -23,6 +26,15 @@ from lsp_ai.server.session import Flags, Session
 from lsp_ai.server.window import Window
 
 _CLOSE_WAIT_S = 3.0
+_LOOK_WHILE_TYPING_S = 1.0
+_AT_EACH_KEY = (
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_INLINE_COMPLETION,
+    types.TEXT_DOCUMENT_COMPLETION,
+    types.TEXT_DOCUMENT_INLAY_HINT,
+    types.CANCEL_REQUEST,
+)
+log = logging.getLogger(__name__)
 
 
 class Lifecycle:
@@ -32,6 +44,8 @@ class Lifecycle:
         self._params: dict[str, Any] | None = None  # from `initialize`, until the session starts
         self._session: Session | None = None
         self._closing: asyncio.Task[None] | None = None
+        self._watch = Watch(flags.config)
+        self._next_look: asyncio.TimerHandle | None = None
         protocol.fm.features.update(
             {
                 types.INITIALIZE: self._initialize,
@@ -42,9 +56,27 @@ class Lifecycle:
         )
 
     def receive(self, message: Any) -> None:
+        is_a_key = isinstance(message, dict) and message.get("method") in _AT_EACH_KEY
+        if not is_a_key or now_s() - self._watch.looked_at_s >= _LOOK_WHILE_TYPING_S:
+            self._look_at_settings()
         self._protocol.receive(message)
         if self._params is not None:
             self._start(self._params)
+
+    def _look_at_settings(self) -> None:
+        if not self._session or self._closing or self._protocol.shutting_down:
+            return
+        if self._next_look:
+            self._next_look.cancel()
+        if self._watch.has_changed():
+            from lsp_ai.server.handlers import settings
+
+            try:
+                settings.reload(self._session)
+            except Exception:  # the message in hand must still be answered
+                log.exception("the changed settings could not be applied")
+        elif self._watch.is_unsure:
+            self._next_look = asyncio.get_running_loop().call_later(SETTLE_S, self._look_at_settings)
 
     def _initialize(self, params: Any) -> dict[str, Any]:
         if self._protocol.initialized:

@@ -18,6 +18,7 @@ from lsp_ai.text.strings import one_line
 _SHORT_CHARS = 58
 _REPLY_WAIT_S = 10.0
 _PROGRESS_GAP_S = 2.0  # between the messages that stand in for a progress bar
+_STATUS_GAP_S = 0.05
 log = logging.getLogger(__name__)
 
 
@@ -36,7 +37,7 @@ class Window:
         self._open: dict[str, str] = {}  # title: token
         self._held: dict[str, list[dict[str, Any]]] = {}  # reports, until the editor has accepted their token
         self._accepted: set[str] = set()
-        self._is_refused = False
+        self._is_refused = self._status_is_stale = False
         self._free_at = self._percent_said_at = 0.0
 
     def say(self, message: str, *, error: bool = False) -> None:
@@ -60,6 +61,17 @@ class Window:
 
     def notify(self, method: str, params: Any) -> None:
         self._protocol.notify(method, params)
+
+    def status_changed(self) -> None:
+        """Changes that come together are one notification."""
+
+        def send() -> None:
+            self._status_is_stale = False
+            self.notify("lspAi/statusChanged", {})
+
+        if self._abilities.shows_status and not self._status_is_stale:
+            self._status_is_stale = True
+            asyncio.get_running_loop().call_later(_STATUS_GAP_S, send)
 
     def tell(self, method: str, params: Any, answered: Callable[[Any], None] | None = None) -> None:
         """A request that nothing waits for. It is forgotten in time, since some editors send no answer."""

@@ -1,5 +1,6 @@
 """Inline completion, menu completion, and ghost text through inlay hints."""
 
+import math
 from collections.abc import Coroutine
 from typing import Any, NamedTuple
 
@@ -16,7 +17,9 @@ from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import PAIRS, trailing_word
 
 _INVOKED = 1
+_WORD_CHARS = 2  # enough to tell whether an editor takes the cursor to follow a word
 _AFTER_A_WORD_S, _AFTER_A_SIGN_S = 1.0, 0.1  # an editor opens its menu by itself within this time of a key
+_AFTER_ANY_KEY_S = 0.35  # or within this, if it is set to ask after every character
 
 
 class _Found(NamedTuple):
@@ -32,22 +35,25 @@ class _Asked:
 
     def __init__(self, session: Session, document: Document, point: Point, explicit: bool, channel: str) -> None:
         self.document, self.point = document, point
-        self._session, self._explicit, self._channel = session, explicit, channel
+        self._session, self.explicit, self._channel = session, explicit, channel
         self._typing = Typing(session.engine.buffers, document, point) if session.abilities.waits_while_typing else None
         session.latest_requests[channel] = self
+
+    def repeats(self, other: object) -> bool:
+        return isinstance(other, _Asked) and other.document.lines is self.document.lines and other.point == self.point
 
     async def answer(self) -> _Found | None:
         """None if the request was superseded."""
         session, document, cursor = self._session, self.document, self.point
         unasked_patience_s = INSTANT_S if session.abilities.asks_again else None
-        patience_s = session.abilities.explicit_patience_s if self._explicit else unasked_patience_s
+        patience_s = session.abilities.explicit_patience_s if self.explicit else unasked_patience_s
         may_dedent = self._channel == "inline" and session.abilities.honours_ranges
         while True:
             try:
                 result = await session.engine.completer.complete(
                     document,
                     cursor,
-                    explicit=self._explicit,
+                    explicit=self.explicit,
                     channel=self._channel,
                     patience_s=patience_s,
                     may_dedent=may_dedent,
@@ -95,16 +101,24 @@ def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None
 
     is_in_step = session.abilities.reports_our_insertions or _catch_up(session, params)
     ghost_text_is_enough = session.uses_inline and session.abilities.menu_waits_for_all_servers
-    asked = _asked(session, params, "menu")
-    is_unwanted = asked and _follows_a_key(session, asked) and not session.engine.settings.completion.automatic
-    return answer(asked) if asked and is_in_step and not (ghost_text_is_enough or is_unwanted) else None
+    last = session.latest_requests.get("menu")
+    if not (asked := _asked(session, params, "menu")):
+        return None
+    since_key_s, word = _since_key_s(session), trailing_word(asked.document.before(asked.point, _WORD_CHARS))
+    # Editors mark a menu that typing opens as invoked, like one that the user asks for.
+    follows_a_key = since_key_s < (_AFTER_A_WORD_S if word else _AFTER_A_SIGN_S)
+    may_be_the_editors = 0 < session.abilities.asks_after_word_chars <= len(word) and not asked.repeats(last)
+    is_by_hand = asked.explicit and not (follows_a_key or since_key_s < _AFTER_ANY_KEY_S or may_be_the_editors)
+    is_unwanted = (follows_a_key and not session.engine.settings.completion.automatic) or (
+        not is_by_hand and session.engine.switches.is_off(asked.document.uri)
+    )
+    return answer(asked) if is_in_step and not (ghost_text_is_enough or is_unwanted) else None
 
 
-def _follows_a_key(session: Session, asked: _Asked) -> bool:
-    """Editors mark a menu that typing opens as invoked, like one that the user asks for."""
+def _since_key_s(session: Session) -> float:
+    """Infinite if a menu has been asked for since the last key, or the editor opens none by itself."""
     changed_at_s, session.unanswered_change_at_s = session.unanswered_change_at_s, None
-    within_s = _AFTER_A_WORD_S if trailing_word(asked.document.before(asked.point, 1)) else _AFTER_A_SIGN_S
-    return not session.abilities.only_menu and changed_at_s is not None and now_s() - changed_at_s < within_s
+    return math.inf if session.abilities.only_menu or changed_at_s is None else now_s() - changed_at_s
 
 
 def _catch_up(session: Session, params: Any) -> bool:

@@ -95,6 +95,11 @@ def _show_hint(session: Session, offer: Offer | None) -> None:
         session.window.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
 
+def switched(session: Session) -> None:
+    if session.hinted_uri and session.engine.switches.is_off(session.hinted_uri):
+        _show_hint(session, None)
+
+
 def _fresh(session: Session, number: object = None) -> Offer | None:
     """The offer, if it is the one meant and still fits its document."""
     offer = session.engine.proposer.offers.current

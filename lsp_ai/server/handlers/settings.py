@@ -1,20 +1,26 @@
 """Settings and workspace folders, at the start and when they change."""
 
+import asyncio
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.base.files import path_of
+from lsp_ai.base.masking import mask
 from lsp_ai.config import sources, validation
 from lsp_ai.config.salvage import salvage, without_models
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine
 from lsp_ai.server.abilities import Abilities
 from lsp_ai.server.params import optional
-from lsp_ai.server.session import Flags, Session
+from lsp_ai.server.session import Flags, Json, Session
 from lsp_ai.server.window import Window
+from lsp_ai.text.documents import Document
+from lsp_ai.text.strings import one_line
 
 _MOST_MESSAGES = 3
+_INDEX_LOOK_S = 0.5
 
 
 def _load(flags: Flags, options: sources.Table) -> tuple[Settings, list[SettingsError]]:
@@ -24,9 +30,16 @@ def _load(flags: Flags, options: sources.Table) -> tuple[Settings, list[Settings
         return without_models(), [error]
 
 
-def _tell(window: Window, mistakes: list[SettingsError]) -> None:
+def _note(engine: Engine, mistakes: list[SettingsError]) -> None:
+    error = one_line(mask(str(mistakes[0])), 500) if mistakes else None
+    if error != engine.settings_error:
+        engine.settings_error = error
+        engine.changed()
+
+
+def _tell(window: Window, mistakes: list[SettingsError], prefix: str = "") -> None:
     for mistake in mistakes[:_MOST_MESSAGES]:
-        window.say(str(mistake), error=True)
+        window.say(f"{prefix}{mistake}", error=True)
     if len(mistakes) > _MOST_MESSAGES:
         window.say("the settings have more mistakes; `lsp-ai doctor` lists them", error=True)
 
@@ -54,8 +67,8 @@ def start(params: Any, abilities: Abilities, window: Window, flags: Flags) -> Se
         if abilities.asks_again:
             window.notify("lspAi/refresh", {"uri": uri})
 
-    engine = Engine(settings, roots, window, trace=flags.trace, improved=improved)
-    engine.load()
+    engine = Engine(settings, roots, window, trace=flags.trace, improved=improved, changed=window.status_changed)
+    _note(engine, mistakes)
     return Session(abilities, window, flags, roots, options, engine, mistakes=list(map(str, mistakes)))
 
 
@@ -76,24 +89,51 @@ def pull(session: Session, params: Any) -> None:
         session.engine.tasks.start(ask())
 
 
+def reload(session: Session) -> None:
+    """A settings file has changed."""
+    engine = session.engine
+    old, was_broken = engine.settings, engine.settings_error
+    _apply(session, session.options, *_load(session.flags, session.options), from_file=True)
+    if engine.settings.completion.inlay_hints and not old.completion.inlay_hints:
+        session.window.say("`inlay_hints` is read at the start; restart the server")
+    elif not engine.settings_error and (was_broken or engine.settings != old):
+        session.window.say("the new settings are in force")
+
+
 def _change(session: Session, pushed: sources.Table) -> None:
-    """After a mistake, settings of the user's that worked stay in force."""
     try:
         options = sources.changed(session.options, sources.as_table(pushed, "`settings`", is_shared=True))
     except SettingsError as error:
+        _note(session.engine, [error])
         return _tell(session.window, [error])
     # Editors push the same settings again at once, and often their settings for other servers too.
     if pushed and (options == session.options or not validation.is_meant_for_us(pushed)):
         return None
     settings, mistakes = _load(session.flags, options)
-    new = [mistake for mistake in mistakes if str(mistake) not in session.mistakes]
-    _tell(session.window, new)
     are_the_first = bool(pushed) and not session.options and not session.engine.settings.models
-    if not new or are_the_first or session.engine.settings == without_models():
+    _apply(session, options, settings, mistakes, in_any_case=are_the_first)
+    if session.options != options and str(mistakes) == str(_load(session.flags, session.options)[1]):
+        session.options = options  # the fault is a file's, so these count once that is mended
+    return None
+
+
+def _apply(
+    session: Session,
+    options: sources.Table,
+    settings: Settings,
+    mistakes: list[SettingsError],
+    *,
+    from_file: bool = False,
+    in_any_case: bool = False,
+) -> None:
+    """After a new mistake, settings of the user's that worked stay in force."""
+    new = [mistake for mistake in mistakes if str(mistake) not in session.mistakes]
+    is_taken = not new or in_any_case or session.engine.settings == without_models()
+    _tell(session.window, new, "old settings kept: " if from_file and not is_taken else "")
+    _note(session.engine, new or mistakes)
+    if is_taken:
         session.options, session.mistakes = options, list(map(str, mistakes))
         session.engine.configure(settings)
-        session.engine.load()
-    return None
 
 
 def did_change_workspace_folders(session: Session, params: Any) -> None:
@@ -102,11 +142,36 @@ def did_change_workspace_folders(session: Session, params: Any) -> None:
     session.engine.set_roots(session.roots)
 
 
-def status(session: Session, params: Any) -> dict[str, Any]:
-    models = session.engine.completer.models
+def status(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
+    async def once_judged(document: Document) -> Json:
+        await engine.workspace.judged(document)
+        return _status(session, engine.why_quiet(document))
+
+    engine = session.engine
+    if optional(params, "textDocument.uri", str) is None:
+        return _status(session, engine.why_quiet(None))
+    if document := session.document(params):
+        return once_judged(document)
+    return _status(session, "the server does not have it open: it may be over the size limit")
+
+
+def _status(session: Session, off: str | None) -> Json:
+    async def tell_when_indexed() -> None:
+        while engine.workspace.is_indexing and session.latest_requests["status"] is request:
+            await asyncio.sleep(_INDEX_LOOK_S)
+        if session.latest_requests["status"] is request:
+            engine.changed()
+
+    engine, request = session.engine, object()
+    session.latest_requests["status"], is_indexing = request, engine.workspace.is_indexing
+    if is_indexing and session.abilities.shows_status:
+        engine.tasks.start(tell_when_indexed())
+    models = engine.completer.models
     return {
         "models": [
             {"name": each.name, "state": each.state, "error": each.error and str(each.error)} for each in models
         ],
-        "indexing": session.engine.workspace.is_indexing,
+        "indexing": is_indexing,
+        "off": off,
+        "settingsError": engine.settings_error,
     }

@@ -19,9 +19,10 @@ def _open(session: Session, uri: str, text: str, language: str, version: int | N
     except InputError as error:
         session.engine.close_document(uri)
         session.engine.reporter.say(str(error))
-        return
-    session.engine.open(document)
-    session.engine.completer.prepare(document, None)
+    else:
+        session.engine.open(document)
+        session.engine.warm_up(document)
+    session.engine.changed()
 
 
 def did_open(session: Session, params: Any) -> None:
@@ -56,22 +57,27 @@ def did_change(session: Session, params: Any) -> None:
         # With a change missed, any edit that we offered could land in the wrong place.
         session.engine.close_document(uri)
         session.engine.reporter.say(f"{error}; reopen the file to get suggestions again")
+        session.engine.changed()
 
 
 def did_save(session: Session, params: Any) -> None:
     session.engine.workspace.saved(required(params, "textDocument.uri", str))
+    session.engine.changed()  # it may have been a file of ignore rules
 
 
 def did_close(session: Session, params: Any) -> None:
-    session.engine.close_document(required(params, "textDocument.uri", str))
+    session.engine.close_document(uri := required(params, "textDocument.uri", str))
+    session.engine.switches.forget(uri)
 
 
 def did_rename_files(session: Session, params: Any) -> None:
-    workspace = session.engine.workspace
+    workspace, switches = session.engine.workspace, session.engine.switches
     for rename in required(params, "files", list):
         old, new = required(rename, "oldUri", str), required(rename, "newUri", str)
         if document := session.engine.buffers.documents.get(old):
             session.engine.close_document(old)
+            switches.turn(new, off=switches.is_off(old))
+            switches.forget(old)
             if new not in session.engine.buffers.documents:
                 _open(session, new, document.text, document.language, document.version)
         workspace.changed_on_disk([path for path in (path_of(old), path_of(new)) if path])
@@ -81,6 +87,7 @@ def did_change_watched_files(session: Session, params: Any) -> None:
     changes = required(params, "changes", list)
     paths = (path for change in changes if (path := path_of(optional(change, "uri", str) or "")))
     session.engine.workspace.changed_on_disk(list(paths) if len(changes) <= limits.FILE_EVENTS else None)
+    session.engine.changed()
 
 
 def cursor(session: Session, params: Any) -> None:
