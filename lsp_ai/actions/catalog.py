@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
-from lsp_ai.config.settings import Action, Chat, Settings
+from lsp_ai.config.settings import DEFAULT_CHAT_MODEL, Action, Chat, Settings
 from lsp_ai.context.syntax import defined_names
 from lsp_ai.prompting import messages
 from lsp_ai.text.documents import Document
@@ -17,12 +17,13 @@ COMPLETE_HERE = "Complete here"
 FIX = "Fix this diagnostic"
 DOCUMENT = "Write the docstring"
 OBEY = "Do what this comment says"
+NO_CHAT_MODEL = "no chat model is set up; run `lsp-ai setup chat --write`"
 
-_SYSTEM = (
+EDITS_CODE = (
     "You edit {LANGUAGE} code in the file {FILE}. Reply with code only, in one fenced block, indented as it must "
     "be in the file. Do not explain."
 )
-_AROUND = "{CONTEXT}The file, with <CURSOR> marking the place:\n```\n{CODE}\n```\n\n"
+AROUND = "{CONTEXT}The file, with <CURSOR> marking the place:\n```\n{CODE}\n```\n\n"
 _INSTRUCTIONS = {
     FIX: "These lines:\n```\n{SELECTED_TEXT}\n```\nhave this problem:\n{DIAGNOSTICS}\n\nReply with those lines, fixed.",
     DOCUMENT: "Reply with only the docstring or doc comment for the definition at <CURSOR>. Do not repeat the code.",
@@ -77,11 +78,16 @@ def chat_model(settings: Settings) -> tuple[str, Parameters] | None:
     for name, model in settings.general_models.items():
         only_chats = getattr(model, "chat_endpoint", None) or model.type in ("anthropic", "gemini")
         candidates += [(name, Parameters())] if only_chats else []
-    if settings.chat_model:
-        return next(
-            (each for each in candidates if each[0] == settings.chat_model), (settings.chat_model, Parameters())
-        )
+    if chosen := settings.chat_model or (DEFAULT_CHAT_MODEL in settings.models and DEFAULT_CHAT_MODEL):
+        return next((each for each in candidates if each[0] == chosen), (chosen, Parameters()))
     return next(iter(candidates), None)
+
+
+def with_prompt(parameters: Parameters, system: str, *asked: str) -> Parameters:
+    """The user's way to sample, with a prompt of ours."""
+    prompt = {"system": system, "messages": [ChatMessage(role="user", content=each) for each in asked]}
+    unset = dict.fromkeys(("max_tokens", "fim", "contents", "systemInstruction"))
+    return parameters.model_copy(update=prompt | unset)
 
 
 def offered(
@@ -116,9 +122,7 @@ def _built_in(
     model: str, parameters: Parameters, document: Document, start: Point, end: Point, diagnostics: Sequence[Diagnostic]
 ) -> list[Job]:
     def job(title: str, first: Point, last: Point, indent: str) -> Job:
-        message = ChatMessage(role="user", content=_AROUND + _INSTRUCTIONS[title])
-        prompt = {"system": _SYSTEM, "messages": [message], "max_tokens": None}
-        own = parameters.model_copy(update=prompt | dict.fromkeys(("fim", "contents", "systemInstruction")))
+        own = with_prompt(parameters, EDITS_CODE, AROUND + _INSTRUCTIONS[title])
         return Job(title, "built_in", first, last, model, own, diagnostics=diagnostics, indent=indent)
 
     def end_of(row: int) -> Point:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from lsp_ai import cleanup
 from lsp_ai.accounting.stats import Stats
@@ -25,6 +26,7 @@ from lsp_ai.text.strings import before_any
 MAX_TOKENS = 2048
 _SHARES, _SHARES_WITHOUT_CONTEXT = (0.35, 0.3), (0.5, 0.0)  # of the budget: for the suffix, and for context
 _SHRINKS = 3
+_TEMPLATE_TOKENS = 160
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Generation:
     end: Point
     values: Mapping[str, str] = field(default_factory=dict)  # placeholders beyond the usual ones
     turns: Sequence[Message] = ()
+    purpose: Literal["action", "rewrite", "talk"] = "action"
     pieces: list[str] = field(default_factory=list)  # of the reply
     finish: Finish | None = None
     usage: Usage = field(default_factory=Usage)
@@ -55,6 +58,11 @@ class Generation:
         text = unwrapping.without_codes(self.reply, own or self.document.line(self.start.line))
         return unwrapping.without_reasoning(text, language, own, chat=self.style.kind == "chat")
 
+    def spoken(self) -> str:
+        """The answer so far, without an end that might yet turn out to be the start of reasoning."""
+        text = self.answer()
+        return "" if unwrapping.may_start_reasoning(text) else text.strip("\n").rstrip()
+
     def processed(self, post: PostProcess, *, keep_fence: bool = False) -> str | None:
         """None if the extractor finds nothing."""
         document, chat, text = self.document, self.style.kind == "chat", self.answer()
@@ -71,6 +79,17 @@ class Generation:
         if self.start != self.end:  # a rewrite may well repeat what stands around it
             return text if chat else text[: cleanup.at_marker(text, site, self.selected)]
         return cleanup.without_overlap(text, replace(site, chat=chat))
+
+
+async def _quoted_tokens(generation: Generation) -> int:
+    """Of what no smaller prompt could leave out. Some servers would cut it off in silence."""
+    if generation.purpose == "action":
+        return 0
+    own, *rest = await generation.model.count(
+        [generation.selected, *generation.values.values(), *(turn.content for turn in generation.turns[-1:])]
+    )
+    reply = own if generation.purpose == "rewrite" else 0
+    return own + sum(rest) + _TEMPLATE_TOKENS + reply
 
 
 class Generator:
@@ -114,18 +133,23 @@ class Generator:
     async def _prompt(self, generation: Generation, shrinks: int) -> Prompt:
         model, parameters = generation.model, generation.parameters
         info = await model.ready()
-        style = generation.style = Style("chat") if generation.turns else style_of(info, parameters)
+        is_chat = generation.turns or generation.purpose != "action"
+        style = generation.style = Style("chat") if is_chat else style_of(info, parameters)
         if style.kind == "chat" and not info.chat:
             raise BackendError(f"{model.name} takes no messages; use another model for this")
         template = messages.configured(parameters) if generation.turns else messages.for_completion(parameters)
         budget = parameters.max_context or USUAL_BUDGET_TOKENS
-        budget = min(budget, (info.context_tokens or 2 * budget) // 2) >> shrinks
+        room = info.context_tokens and info.context_tokens - await _quoted_tokens(generation)
+        if room is not None and room < 0:
+            raise ContextOverflow("the selection does not fit the model's context")
+        budget = min(budget, (2 * budget if room is None else room) // 2) >> shrinks
 
         # A message holds the selection as part of the code; a FIM prompt leaves it out, as the gap to fill.
         end = generation.start if style.kind == "chat" else generation.end
         reach = MOST_CHARS_PER_TOKEN * budget
         document = model.gate.document(generation.document, generation.start, generation.end, reach)
-        if model.gate.text(document.between(generation.start, generation.end)) != generation.selected:
+        selected = document.between(generation.start, generation.end)
+        if generation.purpose != "talk" and model.gate.text(selected) != generation.selected:
             # The reply would come back with the mask in the key's place.
             raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         gap = Gap(document, generation.start, end, document.before(generation.start, reach), document.after(end, reach))
@@ -135,6 +159,8 @@ class Generator:
         if style.kind != "chat":
             return frozen.prompt()
         values = frozen.placeholders() | dict(generation.values)
+        if generation.purpose != "action":
+            values["SELECTED_TEXT"] = selected.removesuffix("\n")
         if self._workspace.vectors:  # as in the Rust server
             values["CODE"] = f"--{frozen.path}--\n{values['CODE']}"
         prompt = messages.substituted(template, values)

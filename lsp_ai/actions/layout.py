@@ -10,18 +10,34 @@ from lsp_ai.text.lexer import lex
 from lsp_ai.text.strings import indent_of
 
 
-def laid_out(job: Job, generation: Generation) -> str:
+def _code(generation: Generation) -> str:
     answer, own = generation.answer(), generation.selected
     code = unwrapping.fenced_code(answer, generation.document.language, own, amid_talk=True)
     code = answer if code is None else code
-    code = code.replace(CURSOR, "", max(0, code.count(CURSOR) - own.count(CURSOR)))
+    return code.replace(CURSOR, "", max(0, code.count(CURSOR) - own.count(CURSOR)))
+
+
+def rewritten(generation: Generation) -> str:
+    """For the place of the selection, or of the cursor."""
+    code, own = _code(generation), generation.selected
     if not code.strip():
         return ""
-    if own:  # the blank lines at its ends are the user's to keep
-        old, new = _without_blank_ends(own), _without_blank_ends(code)
-        is_at_margin, only_spacing_changed = indent_of(old) and not indent_of(new), new.split() == old.split()
-        head, _, tail = own.partition(old) if old else ("", "", "")
-        return head + (_moved(new, indent_of(old)) if is_at_margin and not only_spacing_changed else new) + tail
+    if not own:
+        line, column = generation.document.line(generation.start.line), generation.start.column
+        text = _moved(_without_blank_ends(code), indent := indent_of(line))
+        return text[min(column, len(indent)) :] + "\n" * (not column and bool(line.strip()))
+    old, new = _without_blank_ends(own), _without_blank_ends(code)
+    is_at_margin, only_spacing_changed = indent_of(old) and not indent_of(new), new.split() == old.split()
+    head, _, tail = own.partition(old) if old else ("", "", "")  # the blank lines at its ends are the user's to keep
+    return head + (_moved(new, indent_of(old)) if is_at_margin and not only_spacing_changed else new) + tail
+
+
+def laid_out(job: Job, generation: Generation) -> str:
+    if generation.selected:
+        return rewritten(generation)
+    if not (code := _code(generation)).strip():
+        return ""
+
     below = job.start.column > 0
     code = _docstring(code) if job.title == DOCUMENT and below else _without_blank_ends(code)
     return "\n" + _moved(code, job.indent) if below else _moved(code, job.indent) + "\n"

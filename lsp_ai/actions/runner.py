@@ -13,7 +13,6 @@ from lsp_ai.actions.target import Editor, Refused, Target
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import InputError, LspAiError, Superseded
 from lsp_ai.base.reporter import Reporter
-from lsp_ai.cleanup import unwrapping
 from lsp_ai.models.model import Model
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
@@ -35,15 +34,19 @@ class Runner:
         return await (self._completion(target) if job.kind == "complete" else self._reply(job, document))
 
     async def perform(self, job: Job, document: Document, target: Target, editor: Editor) -> None:
-        if job.kind != "chat":
+        if job.kind == "chat":
+            await self.converse(self._generation(job, document), target, editor)
+        else:
             await target.write(await self.result(job, document, target), editor)
-            return
-        generation, sent, last, streaming = self._generation(job, document), "", 0.0, True
+
+    async def converse(self, generation: Generation, target: Target, editor: Editor) -> None:
+        """Stream the reply into a chat's file."""
+        sent, last, streaming = "", 0.0, True
         writing: asyncio.Task[bool] | None = None
         try:
             async with contextlib.aclosing(self.generator.run(generation)) as growing:
                 async for _ in growing:
-                    if streaming and now_s() - last >= _STREAM_EVERY_S and (reply := _spoken(generation)):
+                    if streaming and now_s() - last >= _STREAM_EVERY_S and (reply := generation.spoken()):
                         fresh, sent = target.rest_of(chat.OPENING + reply, sent), chat.OPENING + reply
                         writing = asyncio.create_task(target.write(fresh, editor))
                         streaming = await asyncio.shield(writing)  # a cancel must not lose track of an edit
@@ -66,11 +69,14 @@ class Runner:
         return Generation(self.model(job.model), job.parameters, document, job.start, job.end, values, turns)
 
     def _chat_text(self, generation: Generation) -> str:
-        if not (reply := _spoken(generation)):
+        return chat.OPENING + self.chat_reply(generation) + chat.CLOSING
+
+    def chat_reply(self, generation: Generation) -> str:
+        if not (reply := generation.spoken()):
             raise Refused("the model's reply was empty; if it reasons first, raise `max_tokens`")
         if generation.finish == "length":
             self.reporter.say("the reply was cut off at `max_tokens`")
-        return chat.OPENING + reply + chat.CLOSING
+        return reply
 
     async def _completion(self, target: Target) -> str:
         while target.is_intact:
@@ -99,8 +105,3 @@ class Runner:
             raise Refused("the model's reply was empty, so nothing was changed")
         return text
 
-
-def _spoken(generation: Generation) -> str:
-    """Without an end that might yet turn out to be the start of reasoning."""
-    text = generation.answer()
-    return "" if unwrapping.may_start_reasoning(text) else text.strip("\n").rstrip()

@@ -8,7 +8,7 @@ from lsp_ai.config.base import Array, Mapping, Section
 from lsp_ai.config.models import AnyModel, LlamaCpp, ModelSettings, Url
 from lsp_ai.config.parameters import Parameters, PostProcess
 
-DEFAULT_MODEL = "default"
+DEFAULT_MODEL, DEFAULT_CHAT_MODEL = "default", "default_chat"
 NO_MODEL_COMPLETES = "no model completes code; set `completion.model`"
 
 
@@ -180,7 +180,7 @@ class Settings(Section):
     """The settings of lsp-ai."""
 
     models: Mapping[AnyModel] = Field(default={})
-    """Models, by names that you choose."""
+    """Models, by names that you choose. One named `default_chat` completes code only if `completion` names it."""
     completion: Completion = Field(default_factory=Completion)
     """How code is completed."""
     next_edit: NextEdit = Field(default_factory=NextEdit)
@@ -190,7 +190,7 @@ class Settings(Section):
     chats: Array[Chat] = Field(default=[], validation_alias=AliasChoices("chats", "chat"))
     """Conversations held in a file. `chat` is another name for this key."""
     chat_model: str | None = None
-    """The model for the built-in actions. Unset, it is the first model that is used with messages."""
+    """For rewrites, chat and the built-in actions. Unset, it is `default_chat`, or the first used with messages."""
     memory: Memory = Field(default_factory=Memory)
     """How the workspace is indexed."""
     stats: bool = True
@@ -203,8 +203,9 @@ class Settings(Section):
 
     @property
     def general_models(self) -> dict[str, ModelSettings]:
-        """A next-edit model can do nothing else, unless it is named for that."""
-        return {name: model for name, model in self.models.items() if name != self.next_edit.model}
+        """A next-edit model, or the default chat model, does nothing else unless it is named for that."""
+        special = (self.next_edit.model, DEFAULT_CHAT_MODEL)
+        return {name: model for name, model in self.models.items() if name not in special}
 
     @property
     def completion_models(self) -> list[str]:

@@ -246,9 +246,8 @@ def test_complete_here_is_always_offered(start, scripted):
     scripted.reply = says("crates")
     client = start(scripted.settings(automatic=False))
     uri = client.open("a.py", "f()\n")
-    (action,) = listed(client, uri, (2, 2)).values()
-    run(client, action).result(60)
-    assert (action["title"], client.texts[uri]) == ("Complete here", "f(crates)\n")
+    run(client, listed(client, uri, (2, 2))["Complete here"]).result(60)
+    assert client.texts[uri] == "f(crates)\n"
 
 
 def test_generation_and_its_stream(client, scripted):

@@ -18,6 +18,9 @@ from lsp_ai.text.buffers import Mark
 from lsp_ai.text.documents import Document
 
 
+_WHY_SO_FEW = "Rewrite, fix, chat… (these need a chat model)"
+
+
 def _jobs(session: Session, document: Document, data: Any) -> list[Job]:
     diagnostics = [
         Diagnostic(*session.points(document, each, "range"), message)
@@ -53,6 +56,9 @@ def code_action(session: Session, params: Any) -> list[Json]:
         if session.abilities.applies_edits:
             action["command"] = {"title": job.title, "command": RUN, "arguments": [{"title": job.title, "data": data}]}
         actions.append(action)
+    if not catalog.chat_model(session.engine.settings):
+        command = {"title": _WHY_SO_FEW, "command": RUN, "arguments": [{"title": _WHY_SO_FEW}]}
+        actions.append({"title": _WHY_SO_FEW, "command": command})
     if session.actions:
         actions.append({"title": "Stop the running action", "command": {"title": "Stop", "command": CANCEL}})
     actions += control.code_actions(session, document)
@@ -104,7 +110,8 @@ def _start(session: Session, job: Job, work: Coroutine[Any, Any, Any]) -> asynci
 
 
 def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
-    if optional(params, "command.command", str) in (CANCEL, *control.COMMANDS, *next_edit.COMMANDS):
+    is_command = optional(params, "command.command", str) in (CANCEL, *control.COMMANDS, *next_edit.COMMANDS)
+    if is_command or optional(params, "title", str) == _WHY_SO_FEW:
         return dict(params)
     job, document, target = _prepare(session, params)
 
@@ -138,7 +145,11 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
         return None
     if command != RUN:
         raise InputError(f"there is no command `{command}`")
-    job, document, target = _prepare(session, next(iter(required(params, "arguments", list)), None))
+    action = next(iter(required(params, "arguments", list)), None)
+    if optional(action, "title", str) == _WHY_SO_FEW:
+        session.window.say(catalog.NO_CHAT_MODEL)
+        return None
+    job, document, target = _prepare(session, action)
     task = _start(session, job, session.engine.runner.perform(job, document, target, session))
     if not session.abilities.waits_for_commands:  # elsewhere an open request lets `$/cancelRequest` stop the work
         return None

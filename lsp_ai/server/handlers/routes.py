@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from lsp_ai.server.handlers import actions, completion, control, generation, next_edit, settings, sync
+from lsp_ai.server.handlers import actions, assistant, completion, control, generation, next_edit, settings, sync
 from lsp_ai.server.session import Session
 
 ROUTES: dict[str, Callable[[Session, Any], Any]] = {
@@ -27,6 +27,8 @@ ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "workspace/didChangeWorkspaceFolders": settings.did_change_workspace_folders,
     "workspace/didChangeWatchedFiles": sync.did_change_watched_files,
     "workspace/didRenameFiles": sync.did_rename_files,
+    "lspAi/rewrite": assistant.rewrite,
+    "lspAi/chat": assistant.chat,
     "lspAi/cursor": sync.cursor,
     "lspAi/dismiss": sync.dismiss,
     "lspAi/status": settings.status,

@@ -1,0 +1,129 @@
+"""Rewrite a selection by an instruction, and talk about the code. Neither changes a document."""
+
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lsp_ai.accounting.usage import estimate
+from lsp_ai.actions import catalog, layout
+from lsp_ai.actions.generation import MAX_TOKENS, Generation
+from lsp_ai.actions.runner import Runner
+from lsp_ai.actions.target import Refused
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.errors import ContextOverflow, InputError
+from lsp_ai.base.model_io import Message
+from lsp_ai.config.parameters import Parameters
+from lsp_ai.config.settings import Settings
+from lsp_ai.models.model import Model
+from lsp_ai.text.diffs import fence_for
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.languages import PROSE
+
+_MOST_SELECTED_CHARS = 200_000
+_SHORT_REPLY_CHARS, _LONG_REPLY_EVERY_S = 4000, 0.15  # each look at a reply reads all of it
+_NOWHERE = Document.of("untitled:chat", "")
+
+_EDITS_PROSE = "You edit the text in the file {FILE}. Reply with the new text only, in no fence. Do not explain."
+_SELECTED = "The selection, which starts at <CURSOR>:\n{FENCE}{FENCE_NAME}\n{SELECTED_TEXT}\n{FENCE}\n\n"
+_EARLIER = "The instructions so far:\n{EARLIER}\n\nThe result so far:\n{FENCE}{FENCE_NAME}\n{DRAFT}\n{FENCE}\n\n"
+_REWRITE = "Instruction: {INSTRUCTION}\n\nReply with all that should replace the selection, and nothing around it."
+_INSERT = "Instruction: {INSTRUCTION}\n\nReply with only what should be inserted at <CURSOR>."
+_TALKS = "You help a programmer in their editor. Answer briefly, in Markdown."
+_SEES = "\n\n{CONTEXT}They are in {FILE} ({LANGUAGE}), with the cursor at <CURSOR>:\n```\n{CODE}\n```\n\n"
+
+
+class Selection(NamedTuple):
+    document: Document
+    start: Point
+    end: Point
+
+    @property
+    def text(self) -> str:
+        if len(text := self.document.between(self.start, self.end)) > _MOST_SELECTED_CHARS:
+            raise InputError(f"the selection is over the limit of {_MOST_SELECTED_CHARS:,} characters; select less")
+        return text
+
+
+class Round(NamedTuple):
+    instruction: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Assistant:
+    settings: Settings
+    runner: Runner
+
+    def _model(self, system: str, *asked: str) -> tuple[Model, Parameters]:
+        if not (chatting := catalog.chat_model(self.settings)):
+            raise InputError(catalog.NO_CHAT_MODEL)
+        return self.runner.model(chatting[0]), catalog.with_prompt(chatting[1], system, *asked)
+
+    async def rewrite(self, selection: Selection, instruction: str, earlier: Sequence[Round] = ()) -> str:
+        """What should replace the selection."""
+        document, start, end = selection
+        # A model indents a line as the file does, so it gets the line's indentation with the selection.
+        head = document.line(start.line)[: start.column]
+        head = "" if head.strip() or start == end else head
+        selection = Selection(document, Point(start.line, start.column - len(head)), end)
+        own, draft, is_prose = selection.text, earlier[-1].text if earlier else "", document.language in PROSE
+        asked = catalog.AROUND + _SELECTED * bool(own) + _EARLIER * bool(earlier) + (_REWRITE if own else _INSERT)
+        model, parameters = self._model(_EDITS_PROSE if is_prose else catalog.EDITS_CODE, asked)
+        if not instruction.strip():
+            raise InputError("the instruction is empty; say what to change")
+        most_tokens = max(MAX_TOKENS, 2 * estimate(max(len(own), len(draft))))
+        values = _fence(document, own + draft) | {
+            "INSTRUCTION": instruction.strip(),
+            "EARLIER": "\n".join(f"- {each.instruction}" for each in earlier),
+            "DRAFT": head + draft if earlier else "",
+        }
+        parameters = parameters.model_copy(update={"max_tokens": most_tokens})
+        generation = Generation(model, parameters, *selection, values, purpose="rewrite")
+        await self._run(generation, lambda: None)
+        if generation.finish == "length":
+            raise Refused("the reply was cut off, so nothing was changed; select less", generation.reply)
+        if not (text := layout.rewritten(generation)).strip():
+            raise Refused("the model's reply was empty, so nothing was changed")
+        return text.removeprefix(head) if text.startswith(head) else text.lstrip(" \t")
+
+    def conversation(self, selection: Selection | None, turns: Sequence[Message]) -> Generation:
+        own = selection.text if selection else ""
+        model, parameters = self._model((_TALKS + _SEES * bool(selection) + _SELECTED * bool(own)).rstrip())
+        if not turns or turns[-1].role != "user" or not turns[-1].content.strip():
+            raise InputError("there is nothing to answer; write a message first")
+        place = selection or Selection(_NOWHERE, _NOWHERE.end, _NOWHERE.end)
+        return Generation(model, parameters, *place, _fence(place.document, own), turns, purpose="talk")
+
+    async def chat(self, generation: Generation, heard: Callable[[str], None]) -> str:
+        """`heard` gets the reply piece by piece. If its start turns out to have been reasoning, the rest follows it."""
+        sent, last_s = "", 0.0
+
+        def pass_on(text: str) -> None:
+            nonlocal sent, last_s
+            if not sent.startswith(text):
+                heard(text[len(sent) :] if text.startswith(sent) else "\n\n" + text)
+                sent, last_s = text, now_s()
+
+        def grown() -> None:
+            if len(sent) < _SHORT_REPLY_CHARS or now_s() - last_s >= _LONG_REPLY_EVERY_S:
+                pass_on(generation.spoken())
+
+        await self._run(generation, grown)
+        pass_on(reply := self.runner.chat_reply(generation))
+        return reply
+
+    async def _run(self, generation: Generation, grown: Callable[[], None]) -> None:
+        try:
+            async with aclosing(self.runner.generator.run(generation)) as pieces:
+                async for _ in pieces:
+                    grown()
+        except ContextOverflow:
+            what = "selection" if generation.selected else "message"
+            raise InputError(f"the {what} is too large for the model's context; use a smaller one") from None
+
+
+def _fence(document: Document, text: str) -> dict[str, str]:
+    """A model answers in the fence that it was shown, and in prose only one named `text` is taken off."""
+    return {"FENCE": fence_for(text), "FENCE_NAME": "text" if document.language in PROSE else ""}

@@ -1,0 +1,59 @@
+"""Rewrites and chat, for a plugin that shows the result itself."""
+
+from collections.abc import Coroutine
+from typing import Any
+
+from lsp_ai.actions.assistant import Assistant, Round, Selection
+from lsp_ai.base.errors import InputError
+from lsp_ai.base.model_io import Message
+from lsp_ai.server.params import optional, required
+from lsp_ai.server.session import Json, Session
+from lsp_ai.text import diffs
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import to_lf
+
+
+def assistant(session: Session) -> Assistant:
+    return Assistant(session.engine.settings, session.engine.runner)
+
+
+def _selection(session: Session, params: Any, *, needs_range: bool) -> Selection:
+    if not (document := session.document(params)):
+        raise InputError("the document is not open")
+    if needs_range or params.get("range") is not None:
+        return Selection(document, *session.points(document, params, "range"))
+    return Selection(document, Point(0, 0), Point(0, 0))
+
+
+def rewrite(session: Session, params: Any) -> Coroutine[Any, Any, Json]:
+    async def answer() -> Json:
+        text = await assistant(session).rewrite(selection, instruction, earlier)
+        return {"text": text} | ({"diff": diffs.compared(selection.text, text)} if wants_diff else {})
+
+    selection, instruction = _selection(session, params, needs_range=True), required(params, "instruction", str)
+    wants_diff = optional(params, "diff", bool)
+    earlier = [
+        Round(required(each, "instruction", str), to_lf(required(each, "text", str)))
+        for each in optional(params, "earlier", list) or ()
+    ]
+    return answer()
+
+
+def chat(session: Session, params: Any) -> Coroutine[Any, Any, Json]:
+    def heard(piece: str) -> None:
+        if token is not None:
+            session.window.notify("$/progress", {"token": token, "value": {"text": piece}})
+
+    async def answer() -> Json:
+        return {"text": await assistant(session).chat(generation, heard)}
+
+    turns = [
+        Message(required(each, "role", str), required(each, "content", str))
+        for each in required(params, "messages", list)
+    ]
+    if any(turn.role not in ("system", "user", "assistant") for turn in turns):
+        raise InputError("a message's `role` must be `system`, `user` or `assistant`")
+    token = optional(params, "partialResultToken", str) or optional(params, "partialResultToken", int)
+    selection = _selection(session, params, needs_range=False) if params.get("textDocument") else None
+    generation = assistant(session).conversation(selection, turns)
+    return answer()

@@ -1,0 +1,36 @@
+"""Two texts as one list of lines, each marked as in a unified diff: with a space, `-` or `+`."""
+
+from itertools import groupby
+
+from rapidfuzz.distance import Indel
+
+_MOST_PAIRS = 400_000_000  # of lines to compare, at one bit each
+
+
+def compared(old: str, new: str) -> list[str]:
+    before, after = old.split("\n"), new.split("\n")
+    is_small = len(before) * len(after) <= _MOST_PAIRS
+    lines, old_done, new_done = list[str](), 0, 0
+    blocks = Indel.editops(before, after).as_matching_blocks() if is_small else []
+    for old_at, new_at, size in [*blocks, (len(before), len(after), 0)]:
+        lines += ["-" + line for line in before[old_done:old_at]] + ["+" + line for line in after[new_done:new_at]]
+        lines += [" " + line for line in before[old_at : old_at + size]]
+        old_done, new_done = old_at + size, new_at + size
+    return lines
+
+
+def hunks(lines: list[str]) -> list[range]:
+    """Each run of changed lines."""
+    runs = (list(rows) for is_same, rows in groupby(range(len(lines)), lambda n: lines[n][0] == " ") if not is_same)
+    return [range(rows[0], rows[-1] + 1) for rows in runs]
+
+
+def new_text(lines: list[str], without: range = range(0)) -> str:
+    """As if the lines in `without` had not been changed."""
+    return "\n".join(line[1:] for row, line in enumerate(lines) if line[0] != ("+" if row in without else "-"))
+
+
+def fence_for(text: str) -> str:
+    """One that nothing in the text closes."""
+    longest = max((len(list(run)) for char, run in groupby(text) if char == "`"), default=0)
+    return "`" * max(3, longest + 1)
