@@ -1,24 +1,18 @@
 VERSION = "1.0.0"
 
-local buffer = import("micro/buffer")
 local config = import("micro/config")
 local micro = import("micro")
 local time = import("time")
-local util = import("micro/util")
 
 local INVOKED, AUTOMATIC = 1, 2
 local NEXT_EDIT_MS = 300
 local BYTES_PER_MS = 10000 -- the whole text is sent on each change, so a large file waits for a pause
 
-local sent = {} -- by path: the text that the server has
 local seen = { edits = nil, place = nil, path = nil }
-local shown -- { text, place, message, dedent }
+local shown -- { text, from, to, place, message, items, index }; the text replaces what lies between `from` and `to`
 local accepted = false
 local progress = {} -- { title, message }
 
-local function editable(pane)
-  return pane and pane.Buf.Type.Kind == buffer.BTDefault and pane.Buf.Path ~= "" and not pane.Buf.Type.Readonly
-end
 
 local function editsOf(buf)
   return buf.UndoStack:Len() .. ":" .. buf.RedoStack:Len()
@@ -35,14 +29,34 @@ local function hide()
   shown = nil
 end
 
--- `dedent` is how much of the indentation before the cursor the text replaces.
-local function show(pane, text, dedent)
-  local _, breaks = text:gsub("\n", "")
-  local preview = text:gsub("\n%s*", " ⏎ "):gsub("\t", " ")
-  shown = { text = text, place = placeOf(pane), message = (breaks > 0 and "Tab (" .. breaks + 1 .. " lines): " or "Tab: ") .. preview }
-  shown.dedent = dedent or 0
+local function show(pane, suggestion, items, index)
+  local _, breaks = suggestion.text:gsub("\n", "")
+  local notes = {}
+  notes[#notes + 1] = items and index .. "/" .. #items or nil
+  notes[#notes + 1] = breaks > 0 and breaks + 1 .. " lines" or nil
+  shown = { text = suggestion.text, from = suggestion.from, to = suggestion.to, place = placeOf(pane), items = items, index = index }
+  shown.message = (notes[1] and "Tab (" .. table.concat(notes, ", ") .. "): " or "Tab: ")
+    .. suggestion.text:gsub("\n%s*", " ⏎ "):gsub("\t", " ")
   micro.InfoBar():Message(shown.message)
 end
+
+local function isShownIn(pane)
+  return shown and documents.editable(pane) and shown.place == placeOf(pane)
+end
+
+-- An item's edits as one, which may take back indentation, or pass over a bracket that micro has closed.
+local function suggestionOf(pane, item)
+  local buf, cursor = pane.Buf, { X = pane.Cursor.X, Y = pane.Cursor.Y }
+  local first = documents.locOf(buf, item.range.start)
+  local from = (first.Y < cursor.Y or (first.Y == cursor.Y and first.X < cursor.X)) and first or cursor
+  local text, to = "", from
+  for _, edit in ipairs(item.edits or { { range = item.range, newText = item.insertText } }) do
+    text = text .. documents.between(buf, to, documents.locOf(buf, edit.range.start)) .. edit.newText:gsub("\r\n?", "\n")
+    to = documents.locOf(buf, edit.range["end"])
+  end
+  return { text = text, from = from, to = to }
+end
+
 
 -- A suggestion keeps the info bar, since Tab would insert it.
 local function onProgress(value)
@@ -60,34 +74,19 @@ local function onProgress(value)
   end
 end
 
-local function documentOf(buf)
-  return '"textDocument":{"uri":' .. quote(uriOf(buf.AbsPath))
-end
-
-local function sync(buf)
-  local text, old = util.String(buf:Bytes()), sent[buf.AbsPath]
-  sent[buf.AbsPath] = text
-  if not old then
-    server.notify("textDocument/didOpen", "{" .. documentOf(buf) .. ',"languageId":' .. quote(buf:FileType()) .. ',"text":' .. quote(text) .. "}}")
-  elseif old ~= text then
-    server.notify("textDocument/didChange", "{" .. documentOf(buf) .. '},"contentChanges":[{"text":' .. quote(text) .. "}]}")
-  end
-end
-
 local function cursorOf(pane)
-  local y = pane.Cursor.Y
-  local column = #util.String(pane.Buf:Substr(buffer.Loc(0, y), buffer.Loc(pane.Cursor.X, y)))
-  return documentOf(pane.Buf) .. ('},"position":{"line":%d,"character":%d}'):format(y, column)
+  return documents.field(pane.Buf) .. '},"position":' .. documents.position(pane.Buf, pane.Cursor)
 end
+
 
 local function askForNextEdit(pane)
   local buf, edits = pane.Buf, editsOf(pane.Buf)
   local function isUnchanged()
-    return editable(micro.CurPane()) and micro.CurPane().Buf.AbsPath == buf.AbsPath and editsOf(buf) == edits
+    return documents.editable(micro.CurPane()) and micro.CurPane().Buf.AbsPath == buf.AbsPath and editsOf(buf) == edits
   end
   micro.After(NEXT_EDIT_MS * time.Millisecond, function()
     if server.ready and isUnchanged() then
-      sync(buf)
+      documents.sync(buf)
       server.request("textDocument/copilotInlineEdit", "{" .. cursorOf(micro.CurPane()) .. "}", function(result)
         if result and isUnchanged() then
           nextEdit.show(micro.CurPane(), result.edits)
@@ -97,39 +96,49 @@ local function askForNextEdit(pane)
   end)
 end
 
-local function ask(pane, kind)
+local function askHere(pane, method, more, answered)
   if not server.ready or pane.Cursor:HasSelection() or pane.Buf:NumCursors() > 1 then
     return
   end
-  sync(pane.Buf)
-  local place, params = placeOf(pane), "{" .. cursorOf(pane) .. ',"context":{"triggerKind":' .. kind .. "}}"
-  server.request("textDocument/inlineCompletion", params, function(result)
+  documents.sync(pane.Buf)
+  local place = placeOf(pane)
+  server.request(method, "{" .. cursorOf(pane) .. more .. "}", function(result)
     local now = micro.CurPane()
-    if result and editable(now) and placeOf(now) == place and not micro.InfoBar().HasPrompt then
-      hide()
-      local item = result.items[1]
-      if item then
-        show(now, (item.insertText:gsub("\r\n?", "\n")), item.range["end"].character - item.range.start.character)
-      end
-      nextEdit.announce(now)
+    if result and documents.editable(now) and placeOf(now) == place and not micro.InfoBar().HasPrompt then
+      answered(now, result.items)
     end
   end)
 end
 
+local function ask(pane, kind)
+  askHere(pane, "textDocument/inlineCompletion", ',"context":{"triggerKind":' .. kind .. "}", function(now, items)
+    if kind == AUTOMATIC and isShownIn(now) and shown.items then -- the user has chosen this one
+      return
+    end
+    hide()
+    if items[1] then
+      show(now, suggestionOf(now, items[1]))
+    end
+    nextEdit.announce(now)
+  end)
+end
+
+
 local function askSoon(pane)
   local place = placeOf(pane)
-  micro.After(math.floor(#(sent[pane.Buf.AbsPath] or "") / BYTES_PER_MS) * time.Millisecond, function()
-    if editable(micro.CurPane()) and placeOf(micro.CurPane()) == place then
+  micro.After(math.floor(#(documents.sent[pane.Buf.AbsPath] or "") / BYTES_PER_MS) * time.Millisecond, function()
+    if documents.editable(micro.CurPane()) and placeOf(micro.CurPane()) == place then
       ask(micro.CurPane(), AUTOMATIC)
     end
   end)
 end
 
 local function onReady()
-  sent = {}
+  documents.sent = {}
+  control.started()
   local pane = micro.CurPane()
-  if editable(pane) then
-    sync(pane.Buf)
+  if documents.editable(pane) then
+    documents.sync(pane.Buf)
     if pane.Buf:Modified() and pane.Buf.Settings["lspai.automatic"] then
       ask(pane, AUTOMATIC)
     end
@@ -139,7 +148,7 @@ end
 function onAnyEvent()
   accepted = false
   local pane = micro.CurPane()
-  if not editable(pane) or placeOf(pane) == seen.place then
+  if not documents.editable(pane) or placeOf(pane) == seen.place then
     return
   end
   local edited = seen.path == pane.Buf.AbsPath and seen.edits ~= editsOf(pane.Buf)
@@ -147,7 +156,7 @@ function onAnyEvent()
   if shown and shown.place ~= seen.place then
     hide()
   end
-  server.start(onReady)
+  server.start()
   if edited then
     nextEdit.clear()
   end
@@ -155,40 +164,43 @@ function onAnyEvent()
   if edited and pane.Buf.Settings["lspai.automatic"] then
     askSoon(pane)
     askForNextEdit(pane)
-  elseif server.ready and not sent[seen.path] then
-    sync(pane.Buf)
+  elseif server.ready and not documents.sent[seen.path] then
+    documents.sync(pane.Buf)
   end
 end
 
 -- Typing along shrinks the preview without waiting for the server.
 function preRune(pane, rune)
-  local follows = shown and shown.dedent == 0 and editable(pane) and shown.place == placeOf(pane) and shown.text:sub(1, #rune) == rune
-  local before = follows and { text = shown.text:sub(#rune + 1), size = #pane.Buf:Line(pane.Cursor.Y) + #rune }
-  seen.following = before
+  if review.key(pane, rune) then
+    return false
+  end
+  local x, y = pane.Cursor.X, pane.Cursor.Y
+  local follows = isShownIn(pane) and shown.from.X == x and shown.to.Y == y and shown.text:sub(1, #rune) == rune
+  seen.following = follows and { text = shown.text:sub(#rune + 1), size = #pane.Buf:Line(y) + #rune, covered = shown.to.X - x }
 end
 
 function onRune(pane)
-  local following = seen.following
+  local following, x, y = seen.following, pane.Cursor.X, pane.Cursor.Y
   seen.following = nil
-  if following and following.text ~= "" and #pane.Buf:Line(pane.Cursor.Y) == following.size then
-    show(pane, following.text)
+  if following and following.text ~= "" and #pane.Buf:Line(y) == following.size then
+    show(pane, { text = following.text, from = { X = x, Y = y }, to = { X = x + following.covered, Y = y } })
   end
 end
 
 local function insert(pane, pattern)
-  if not (shown and editable(pane) and shown.place == placeOf(pane)) or pane.Cursor:HasSelection() then
+  if not isShownIn(pane) or pane.Cursor:HasSelection() then
     return false
   end
-  local text = shown.text:match(pattern) or shown.text
-  local x, y, dedent = pane.Cursor.X, pane.Cursor.Y, shown.dedent
-  hide()
-  if dedent > 0 then
-    pane.Buf:Remove(buffer.Loc(x - dedent, y), buffer.Loc(x, y))
+  local text, from, to = shown.text:match(pattern) or shown.text, shown.from, shown.to
+  if text ~= shown.text and not text:find(documents.between(pane.Buf, pane.Cursor, to), 1, true) then
+    to = { X = pane.Cursor.X, Y = pane.Cursor.Y } -- this part stops short of the closing bracket
   end
-  pane.Buf:Insert(buffer.Loc(x - dedent, y), text)
+  hide()
+  documents.replace(pane.Buf, from, to, text)
   pane:Relocate()
   return true
 end
+
 
 function accept(pane)
   return insert(pane, ".*")
@@ -203,14 +215,62 @@ function acceptWord(pane)
 end
 
 function acceptNextEdit(pane)
-  return editable(pane) and nextEdit.step(pane)
+  return documents.editable(pane) and nextEdit.step(pane)
 end
 
 function trigger(pane)
-  if editable(pane) then
+  if documents.editable(pane) then
     ask(pane, INVOKED)
   end
   return true
+end
+
+function nextCandidate(pane)
+  local function step(now, items, index)
+    if items[1] then
+      show(now, suggestionOf(now, items[index % #items + 1]), items, index % #items + 1)
+    else
+      micro.InfoBar():Message("lsp-ai: there is no suggestion here")
+    end
+  end
+  if isShownIn(pane) and shown.items then
+    step(pane, shown.items, shown.index)
+  elseif documents.editable(pane) then
+    askHere(pane, "lspAi/candidates", "", function(now, items)
+      step(now, items, isShownIn(now) and (shown.index or 1) or 0)
+    end)
+  end
+  return true
+end
+
+-- What is asked for while the server starts waits for it, unless the user has gone elsewhere by then.
+local function whenReady(pane, work, words)
+  server.whenReady(function()
+    if panes.is(pane, micro.CurPane()) then
+      work(pane, words)
+    end
+  end)
+  return true
+end
+
+local function startRewrite(pane, words)
+  if documents.editable(pane) then
+    return whenReady(pane, review.start, words)
+  end
+  micro.InfoBar():Error("lsp-ai: only a writable buffer with a file name can be rewritten")
+  return true
+end
+
+function rewrite(pane)
+  return startRewrite(pane, "")
+end
+
+function chat(pane)
+  return whenReady(pane, conversation.start, "")
+end
+
+function preInsertNewline(pane)
+  return not (conversation.holds(pane) and chat(pane))
 end
 
 -- Tab runs these three actions in turn until one succeeds. Hooking them leaves the user's bindings alone.
@@ -228,8 +288,11 @@ function preInsertTab(pane)
 end
 
 function preEscape(pane)
-  if shown and editable(pane) then
-    server.notify("lspAi/dismiss", "{" .. documentOf(pane.Buf) .. "}}")
+  conversation.stop(pane)
+  if review.key(pane, "q") then
+    return false
+  elseif shown and documents.editable(pane) then
+    server.notify("lspAi/dismiss", "{" .. documents.field(pane.Buf) .. "}}")
     hide()
     nextEdit.announce(pane)
   else
@@ -238,29 +301,51 @@ function preEscape(pane)
 end
 
 function onSave(pane)
-  if server.ready and editable(pane) then
-    sync(pane.Buf)
-    server.notify("textDocument/didSave", "{" .. documentOf(pane.Buf) .. "}}")
+  if server.ready and documents.editable(pane) then
+    documents.sync(pane.Buf)
+    server.notify("textDocument/didSave", "{" .. documents.field(pane.Buf) .. "}}")
   end
 end
 
 function preQuit(pane)
-  if pane.Buf and sent[pane.Buf.AbsPath] then
-    sent[pane.Buf.AbsPath] = nil
-    server.notify("textDocument/didClose", "{" .. documentOf(pane.Buf) .. "}}")
+  review.closing(pane)
+  conversation.closing(pane)
+  if pane.Buf and documents.sent[pane.Buf.AbsPath] then
+    documents.sent[pane.Buf.AbsPath] = nil
+    server.notify("textDocument/didClose", "{" .. documents.field(pane.Buf) .. "}}")
   end
 end
 
 local function command(pane, args)
-  local name = #args > 0 and args[1] or ""
-  if name == "toggle" then
+  local words = {}
+  for index = 2, #args do
+    words[index - 1] = args[index]
+  end
+  local name, rest = #args > 0 and args[1] or "", table.concat(words, " ")
+  if name == "rewrite" then
+    startRewrite(pane, rest)
+  elseif name == "chat" then
+    whenReady(pane, conversation.start, rest)
+  elseif name == "status" then
+    whenReady(pane, control.status)
+  elseif name == "log" then
+    control.log(pane)
+  elseif (name == "off" or name == "on") and (rest == "" or rest == "buffer") then
+    hide()
+    nextEdit.clear()
+    control.switch(name == "on", rest == "buffer" and pane.Buf or nil)
+  elseif name == "toggle" then
+
     local on = not pane.Buf.Settings["lspai.automatic"]
     pane.Buf:SetOptionNative("lspai.automatic", on)
     micro.InfoBar():Message("lsp-ai: automatic suggestions are " .. (on and "on" or "off") .. " in this buffer")
   elseif name == "restart" then
-    server.start(onReady, true)
+    server.restart()
+    server.whenReady(function()
+      micro.InfoBar():Message("lsp-ai: restarted")
+    end)
   else
-    micro.InfoBar():Error("usage: lspai toggle|restart")
+    micro.InfoBar():Error("usage: lspai rewrite|chat [TEXT], lspai off|on [buffer], lspai status|log|restart|toggle")
   end
 end
 
@@ -271,9 +356,9 @@ function preinit()
 end
 
 function init()
-  server.onProgress = onProgress
+  server.onProgress, server.onReady = onProgress, onReady
   server.onRefresh = function()
-    if shown and editable(micro.CurPane()) and shown.place == placeOf(micro.CurPane()) then
+    if isShownIn(micro.CurPane()) then
       ask(micro.CurPane(), AUTOMATIC)
     end
   end
@@ -283,6 +368,9 @@ function init()
   config.TryBindKey("Alt-w", "lua:lspai.acceptWord", false)
   config.TryBindKey("Alt-j", "lua:lspai.acceptNextEdit", false)
   config.TryBindKey("Alt-i", "lua:lspai.trigger", false)
+  config.TryBindKey("Alt-o", "lua:lspai.nextCandidate", false)
+  config.TryBindKey("Alt-r", "lua:lspai.rewrite", false)
+  config.TryBindKey("Alt-h", "lua:lspai.chat", false)
 end
 
 function postinit()

@@ -33,9 +33,6 @@ function nextEdit.show(pane, edits)
   end
 end
 
-local function locOf(buf, position)
-  return buffer.Loc(util.CharacterCountInString(buf:Line(position.line):sub(1, position.character)), position.line)
-end
 
 local function send(name)
   local id = offer.edits[1].command.arguments[1]
@@ -50,7 +47,7 @@ function nextEdit.step(pane)
     return false
   end
   local edits = offer.edits
-  local first = locOf(buf, edits[1].range.start)
+  local first = documents.locOf(buf, edits[1].range.start)
   local isNear = math.abs(first.Y - pane.Cursor.Y) <= NEAR_LINES
   pane.Cursor:ResetSelection()
   pane:GotoLoc(first)
@@ -58,7 +55,7 @@ function nextEdit.step(pane)
     send(edits[1].command.command)
     for index = #edits, 1, -1 do
       local range = edits[index].range
-      buf:Replace(locOf(buf, range.start), locOf(buf, range["end"]), (edits[index].text:gsub("\r\n?", "\n")))
+      buf:Replace(documents.locOf(buf, range.start), documents.locOf(buf, range["end"]), (edits[index].text:gsub("\r\n?", "\n")))
     end
   end
   return true

@@ -104,4 +104,3 @@ class Runner:
         if not text.strip():
             raise Refused("the model's reply was empty, so nothing was changed")
         return text
-

@@ -100,7 +100,7 @@ class Memory(Section):
         return (self.file_store or self.vector_store or self.postgresml or FileStore()).crawl
 
 
-ContextSource = Literal["recent_edits", "open_files", "definitions", "matches"]
+ContextSource = Literal["recent_edits", "open_files", "definitions", "matches", "staged"]
 
 
 class Completion(Section):
@@ -118,8 +118,8 @@ class Completion(Section):
     """An automatic suggestion ends where its chance of being right falls below this."""
     automatic: bool = True
     """Answer requests that the user did not make explicitly."""
-    context: Array[ContextSource] = Field(default=["recent_edits", "open_files", "definitions", "matches"])
-    """Where the code that heads the prompt may come from."""
+    context: Array[ContextSource] = Field(default=["recent_edits", "open_files", "definitions", "matches", "staged"])
+    """Where the code that heads the prompt may come from. `staged` is a commit message's diff and recent subjects."""
     disabled_languages: Array[str] = Field(default=[])
     """Languages to give no completions in."""
     disabled_paths: Array[str] = Field(default=[])

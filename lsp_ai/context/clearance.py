@@ -40,7 +40,7 @@ class Clearance:
     def look_again(self) -> None:
         self._looked_at_s, self._rules, self._on_disk = now_s(), {}, {}
 
-    def _rules_in(self, folder: str) -> object:
+    def rules_in(self, folder: str) -> object:
         if now_s() - self._looked_at_s >= _TRUSTED_S:
             self.look_again()
         if folder not in self._rules:
@@ -50,7 +50,7 @@ class Clearance:
     def _verdict(self, key: str) -> _Verdict | None:
         """None while git is being asked."""
         verdict = self._verdicts.get(key)
-        holds = verdict and verdict.rules == [*map(self._rules_in, verdict.folders)]
+        holds = verdict and verdict.rules == [*map(self.rules_in, verdict.folders)]
         if not (verdict and holds and now_s() - verdict.at_s < _ASK_AGAIN_S) and key not in self._asking:
             self._asking[key] = self._tasks.start(self._ask(key))
         return verdict if holds else None
@@ -100,7 +100,7 @@ class Clearance:
         """For any file in the index, open or not. One that has changed on disk unannounced is looked at again."""
         if key in self._verdicts or key in self._asking:
             return bool((verdict := self._verdict(key)) and verdict.is_shared)
-        rules = self._rules_in(os.path.dirname(key))
+        rules = self.rules_in(os.path.dirname(key))
         if not (is_current := self._on_disk.get(key)) and (origin := self._index.origins.get(key)):
             if not (is_current := origin == (stamp(key), rules)) and key not in self._on_disk:
                 self._index.touched([Path(key)] if os.path.exists(key) and origin.rules == rules else None)

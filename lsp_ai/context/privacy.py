@@ -5,16 +5,17 @@ import fnmatch
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
 from lsp_ai.base import limits
 from lsp_ai.base.files import Stamp, decode, stamp
-from lsp_ai.context import git
+from lsp_ai.context import commit_messages, git
 from lsp_ai.context.git import Unreadable
 from lsp_ai.context.patterns import Patterns
 
+TALK_FOLDER = "lsp-ai-talk-"  # how the name of one starts
 OWN_IGNORE_FILE = ".lspaiignore"
 IGNORE_FILES = (".gitignore", ".ignore", OWN_IGNORE_FILE)
 
@@ -69,11 +70,35 @@ class Privacy:
         """Why the file is private, under its own name or that of the file it links to."""
         if str(path).startswith(_UNSAVED):  # by the name or path that it is to be saved under
             path = Path(unquote(str(path).removeprefix(_UNSAVED)).replace("\0", ""))
+        if path.parent.name.startswith(TALK_FOLDER):
+            return "only the chat model reads it"
         on_disk = path.is_absolute()  # else it is a URI of another scheme, and only its name can tell
         names = dict.fromkeys((path, Path(os.path.realpath(path)) if on_disk else path), False)
         if any(map(is_secret, names)):
             return "it usually holds secrets"
-        return next(iter(self.hidden(names).values()), None) if on_disk else None
+        reason = next(iter(self.hidden(names).values()), None) if on_disk else None
+        return reason or (self._for_its_diff(path) if on_disk and path.name in commit_messages.NAMES else None)
+
+    def _for_its_diff(self, message: Path) -> str | None:
+        if (quoted := commit_messages.quoted_files(message)) == []:
+            return None
+        if quoted and (repository := commit_messages.repository_of(message, self.roots)):
+            top = repository[0]
+            # Git's config sets the prefix before each name, or takes it away.
+            bare = [name.partition("/")[2] for name in quoted if "/" in name]
+            whole = [name for name in quoted if name[1:2] != "/" or os.path.lexists(top / name[0])]
+            with contextlib.suppress(Unreadable):
+                if not self.private_in(top, [*bare, *whole]):
+                    return None
+        return "it shows the diff of a file that is, or may be, private; commit without `--verbose`"
+
+    def private_in(self, repository: Path, names: Collection[str]) -> set[str]:
+        """Of names as git gives them. A file that an ignore rule lists counts, even though it has been added."""
+        paths = {name: repository / name for name in names}
+        outside = {name for name, path in paths.items() if ".." in path.parts or repository not in path.parents}
+        inside = [path for name, path in paths.items() if name not in outside]
+        hidden = self.hidden(dict.fromkeys(inside, False)) | git.ignored(repository, inside, even_if_tracked=True)
+        return outside | {name for name, path in paths.items() if is_secret(path) or path in hidden}
 
     def rules_stamp(self, folder: Path) -> tuple[object, ...]:
         """Of all that decides about the files in the folder."""

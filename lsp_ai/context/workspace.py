@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Memory
+from lsp_ai.context import commit_messages, commits
 from lsp_ai.context.clearance import Clearance
 from lsp_ai.context.history import History
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
@@ -48,6 +49,7 @@ class Workspace:
         self.vectors: Vectors | None = None
         self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
         self._clearance = Clearance(self.privacy, self.index, self._decided)
+        self._commits = commits.Commits(self.privacy, self._clearance.rules_in)
         self.history = History(lambda uri: self._clearance.is_private(self._documents[uri].key))
         if memory.vector_store and embedder:
             from lsp_ai.context import vectors
@@ -81,7 +83,7 @@ class Workspace:
 
     @property
     def is_indexing(self) -> bool:
-        return self._clearance.is_busy or not self.index.idle.is_set()
+        return self._clearance.is_busy or self._commits.is_busy or not self.index.idle.is_set()
 
     def label(self, key: str) -> str:
         """A file's name in prompts: never the folders above the workspace."""
@@ -105,14 +107,18 @@ class Workspace:
 
     def still_has(self, snippets: Iterable[Snippet], document: Document) -> bool:
         """Whether a prompt for the document may go on quoting these."""
-        return all(
-            each.key == document.key
-            or (self.index.rewritten_at.get(each.key, 0) < each.read_at and self.is_shared(each.key))
-            for each in snippets
-        )
+
+        def holds(snippet: Snippet) -> bool:
+            if snippet.key == commits.KEY:
+                return self._commits.still_has(snippet, document)
+            return self.index.rewritten_at.get(snippet.key, 0) < snippet.read_at and self.is_shared(snippet.key)
+
+        return all(each.key == document.key or holds(each) for each in snippets)
 
     def opened(self, document: Document) -> None:
         self._clearance.opened(document.key)
+        if commit_messages.is_one(document):
+            self._commits.opened(document)
         if document.path:
             self.index.crawl_for(document.path)
 
@@ -138,6 +144,7 @@ class Workspace:
     def closed(self, document: Document) -> None:
         self._stop_timer(document.uri)
         self.history.forget(document.uri)
+        self._commits.closed(document.uri)
         if not any(other.key == document.key for other in self._documents.values()):
             self._clearance.closed(document.key)
             self.index.closed(document.key, document.path)
@@ -175,6 +182,8 @@ class Workspace:
 
     async def snippets(self, document: Document, point: Point, shown: range, sources: Collection[str]) -> list[Snippet]:
         """Best first."""
+        if commit_messages.is_one(document):
+            return await self._commits.snippets(document, _INDEX_WAIT_S) if "staged" in sources else []
         if not sources:
             return []
         await self.settled(_INDEX_WAIT_S)
@@ -205,6 +214,7 @@ class Workspace:
             self._stop_timer(uri)
         self.index.close()
         await self._clearance.close()
+        await self._commits.close()
         vectors, self.vectors = self.vectors, None
         if vectors:
             await vectors.close()

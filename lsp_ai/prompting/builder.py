@@ -1,11 +1,12 @@
 """Share a budget among the text before a gap, the text after it, and code from elsewhere."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.config.parameters import Parameters
+from lsp_ai.context import commit_messages
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.prompting.frozen import FrozenPrompt
@@ -16,6 +17,7 @@ from lsp_ai.text.edits import Point
 USUAL_BUDGET_TOKENS = 1024
 MOST_CHARS_PER_TOKEN = 6
 _SNIPPET_HEADER_TOKENS = 4
+_COMMIT_CONTEXT_SHARE, _FEWEST_DIFF_TOKENS = 0.75, 60
 
 
 class Gap(NamedTuple):
@@ -61,6 +63,8 @@ class PromptBuilder:
 
     async def build(self, gap: Gap, tokens: int, suffix_share: float, context_share: float) -> FrozenPrompt:
         """What the context leaves of its share goes to the prefix, and what that leaves goes to the suffix."""
+        if context_share and commit_messages.is_one(gap.document):  # the message is short, and git's comments follow it
+            suffix_share, context_share = suffix_share / 3, _COMMIT_CONTEXT_SHARE
         suffix, suffix_tokens = await self.suffix(gap, tokens * suffix_share)
         prefix, least = await self.fit(gap.before, int(tokens * (1 - context_share)) - suffix_tokens, keep_end=True)
         # Without markers, text from after the cursor would read as text from before it, so none is quoted.
@@ -80,8 +84,21 @@ class PromptBuilder:
         path = self.workspace.label(gap.document.key)
         header, *counts = await self.model.count([path, *(f"{snippet.path}\n{snippet.text}" for snippet in found)])
         kept, used = [], header + 3 * _SNIPPET_HEADER_TOKENS
+        if commit_messages.is_one(gap.document):
+            return await self._heads(dict(zip(found, counts, strict=True)), used, tokens)
         for snippet, count in zip(found, counts, strict=True):
             if used + count + _SNIPPET_HEADER_TOKENS <= tokens:
                 kept.append(snippet)
                 used += count + _SNIPPET_HEADER_TOKENS
         return tuple(kept), used if kept else 0
+
+    async def _heads(self, counts: dict[Snippet, int], used: int, tokens: int) -> tuple[tuple[Snippet, ...], int]:
+        """The start of each, since no one file tells what a commit does. What a short one leaves goes to the rest."""
+        found = list(counts)[: max(2, (tokens - used) // _FEWEST_DIFF_TOKENS)]
+        heads = {}
+        for done, snippet in enumerate(sorted(found, key=counts.__getitem__)):
+            header = (await self.model.count([snippet.path]))[0] + _SNIPPET_HEADER_TOKENS
+            text, count = await self.fit(snippet.text, (tokens - used) // (len(found) - done) - header, keep_end=False)
+            if text or not snippet.text:
+                heads[snippet], used = replace(snippet, text=text), used + header + count
+        return tuple(heads[snippet] for snippet in found if snippet in heads), used

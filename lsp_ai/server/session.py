@@ -15,6 +15,7 @@ from lsp_ai.text.edits import Point, Replacement
 
 if TYPE_CHECKING:
     from lsp_ai.actions.catalog import Job
+    from lsp_ai.actions.talk import Choices, Talk
     from lsp_ai.engine import Engine
 
 Json = dict[str, Any]
@@ -43,6 +44,8 @@ class Session:
     hinting: asyncio.Task[None] | None = None  # it will show a next edit as a diagnostic
     hinted_uri: str | None = None
     listed: dict[str, tuple["Job", Mark]] = field(default_factory=dict)  # the code actions last offered
+    choices: "Choices" = field(default_factory=dict)  # the others of that menu, by title
+    talks: dict[Path, "Talk"] = field(default_factory=dict)  # by their files
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
     def document(self, params: Any) -> Document | None:

@@ -11,7 +11,8 @@ def compared(old: str, new: str) -> list[str]:
     before, after = old.split("\n"), new.split("\n")
     is_small = len(before) * len(after) <= _MOST_PAIRS
     lines, old_done, new_done = list[str](), 0, 0
-    blocks = Indel.editops(before, after).as_matching_blocks() if is_small else []
+    same = Indel.editops(before, after).as_matching_blocks() if is_small else []
+    blocks = [(each.a, each.b, each.size) for each in same]
     for old_at, new_at, size in [*blocks, (len(before), len(after), 0)]:
         lines += ["-" + line for line in before[old_done:old_at]] + ["+" + line for line in after[new_done:new_at]]
         lines += [" " + line for line in before[old_at : old_at + size]]

@@ -1,22 +1,23 @@
 """Code actions. They run as a command that ends in `workspace/applyEdit`, or on resolve for editors without that."""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lsp_ai.actions import catalog
 from lsp_ai.actions.catalog import Diagnostic, Job
+from lsp_ai.actions.talk import Choices
 from lsp_ai.actions.target import Refused, Target
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
-from lsp_ai.server.handlers import control, next_edit
+from lsp_ai.server.handlers import control, next_edit, running, talks
 from lsp_ai.server.handlers.completion import accept_hint
 from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.session import Json, Session
 from lsp_ai.text.buffers import Mark
 from lsp_ai.text.documents import Document
-
 
 _WHY_SO_FEW = "Rewrite, fix, chat… (these need a chat model)"
 
@@ -31,6 +32,16 @@ def _jobs(session: Session, document: Document, data: Any) -> list[Job]:
     has_selection = len(document.between(start, end)) > session.abilities.cursor_chars
     jobs = catalog.offered(session.engine.settings, document, start, end, diagnostics)
     return [job for job in jobs if has_selection or not job.needs_selection]
+
+
+def _choices(session: Session, document: Document, params: Any) -> Choices:
+    start, end = session.points(document, params, "range")
+    if talk := talks.of(session, document):
+        return talk.choices(start.line)
+    if not catalog.chat_model(session.engine.settings):
+        return {_WHY_SO_FEW: partial(session.window.say, catalog.NO_CHAT_MODEL)}
+    has_no_plugin = session.abilities.next_edit_hints
+    return talks.choices(session, document, start, end) if has_no_plugin else {}
 
 
 def code_action(session: Session, params: Any) -> list[Json]:
@@ -48,17 +59,19 @@ def code_action(session: Session, params: Any) -> list[Json]:
         {"diagnostics": diagnostics} if diagnostics else {}
     )
     actions = next_edit.code_actions(session, document, session.point(document, params, "range.start"))
-    session.listed = {}
-    for job in _jobs(session, document, data):
+    session.listed, session.choices = {}, _choices(session, document, params)
+    for job in [] if talks.of(session, document) else _jobs(session, document, data):
         if job.kind != "chat":
             session.listed[_name(job.title, data)] = job, Mark(session.engine.buffers, document, job.start, job.end)
         action: Json = {"title": job.title, "data": data} | ({"kind": "quickfix"} if job.title == catalog.FIX else {})
         if session.abilities.applies_edits:
             action["command"] = {"title": job.title, "command": RUN, "arguments": [{"title": job.title, "data": data}]}
         actions.append(action)
-    if not catalog.chat_model(session.engine.settings):
-        command = {"title": _WHY_SO_FEW, "command": RUN, "arguments": [{"title": _WHY_SO_FEW}]}
-        actions.append({"title": _WHY_SO_FEW, "command": command})
+    actions += [
+        {"title": title, "command": {"title": title, "command": RUN, "arguments": [{"choice": title}]}}
+        for title in session.choices
+    ]
+
     if session.actions:
         actions.append({"title": "Stop the running action", "command": {"title": "Stop", "command": CANCEL}})
     actions += control.code_actions(session, document)
@@ -91,27 +104,9 @@ def _prepare(session: Session, action: Any) -> tuple[Job, Document, Target]:
     )
 
 
-def _start(session: Session, job: Job, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-    """With progress, a way to cancel, and one message if it fails."""
-    token, task = session.window.begin(job.title, cancellable=True), session.engine.tasks.start(work)
-    session.actions[token] = task
-
-    def finish(_: object) -> None:
-        del session.actions[token]
-        session.window.end(token)
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, Refused) and error.text:
-            session.window.log(f"{job.title}:\n{error.text}")
-        if isinstance(error, LspAiError) and not error.just_shown:
-            session.window.say(f"{job.title}: {error}", error=True)
-
-    task.add_done_callback(finish)
-    return task
-
-
 def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
     is_command = optional(params, "command.command", str) in (CANCEL, *control.COMMANDS, *next_edit.COMMANDS)
-    if is_command or optional(params, "title", str) == _WHY_SO_FEW:
+    if is_command or optional(params, "title", str) in session.choices:
         return dict(params)
     job, document, target = _prepare(session, params)
 
@@ -120,7 +115,7 @@ def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
         action = {key: value for key, value in params.items() if key != "command"}
         return action | {"edit": {"changes": {document.uri: [edit]}}}
 
-    return _start(session, job, work())
+    return running.start(session, job.title, work())
 
 
 async def _outcome_shown(task: asyncio.Task[Any]) -> None:
@@ -146,11 +141,13 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
     if command != RUN:
         raise InputError(f"there is no command `{command}`")
     action = next(iter(required(params, "arguments", list)), None)
-    if optional(action, "title", str) == _WHY_SO_FEW:
-        session.window.say(catalog.NO_CHAT_MODEL)
+    if title := optional(action, "choice", str):
+        if title not in session.choices:
+            raise InputError(f"there is no action `{title}` here")
+        session.choices[title]()
         return None
     job, document, target = _prepare(session, action)
-    task = _start(session, job, session.engine.runner.perform(job, document, target, session))
+    task = running.start(session, job.title, session.engine.runner.perform(job, document, target, session))
     if not session.abilities.waits_for_commands:  # elsewhere an open request lets `$/cancelRequest` stop the work
         return None
     reply = asyncio.create_task(_outcome_shown(task))

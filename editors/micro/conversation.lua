@@ -1,0 +1,85 @@
+-- A chat in a split. Messages are typed in the info bar.
+local micro = import("micro")
+
+conversation = {}
+local open -- { pane, messages, page, selection, linesThen, request }
+
+function conversation.holds(pane)
+  return open and panes.is(pane, open.pane) and panes.isOurs(pane)
+end
+
+function conversation.closing(pane)
+  if conversation.holds(pane) then
+    server.cancel(open.request)
+    open = nil
+  elseif open and open.selection and pane.Buf == open.selection.buf then
+    open.selection = nil
+  end
+end
+
+local function message(role, text)
+  return '{"role":"' .. role .. '","content":' .. quote(text) .. "}"
+end
+
+local function finish(ending)
+  open.request = nil
+  panes.append(open.pane, "\n\n(" .. ending .. ")")
+end
+
+function conversation.stop(pane)
+  if conversation.holds(pane) and open.request then
+    server.cancel(open.request)
+    finish("Stopped. Enter asks again.")
+  end
+end
+
+-- If the selected text has changed, the model sees the code around where it began.
+local function subject()
+  local was = open.selection
+  if not was then
+    return ""
+  end
+  documents.sync(was.buf)
+  local top = { X = 0, Y = math.min(was.from.Y, was.buf:LinesNum() - 1) }
+  return "," .. documents.range(documents.found(was, open.linesThen) or { buf = was.buf, from = top, to = top })
+end
+
+local function send(text)
+  conversation.stop(open.pane)
+  local messages, page = { unpack(open.messages) }, open.page .. "## You\n\n" .. text .. "\n\n## lsp-ai\n\n"
+  messages[#messages + 1] = message("user", text)
+  panes.fill(open.pane, page)
+  local params = '{"messages":[' .. table.concat(messages, ",") .. "]" .. subject() .. "}"
+  open.request = server.request("lspAi/chat", params, function(result, problem)
+    if result then
+      messages[#messages + 1] = message("assistant", result.text)
+      open.messages, open.page = messages, page .. result.text .. "\n\n"
+      panes.fill(open.pane, page .. result.text)
+    end
+    finish(problem or "Enter writes the next message.")
+  end, function(piece)
+    panes.append(open.pane, piece.text)
+  end)
+end
+
+-- From a file, the chat turns to its selection or cursor.
+function conversation.start(pane, text)
+  local function begin(said)
+    if not (open and panes.isOurs(open.pane) and panes.focus(open.pane)) then
+      server.cancel(open and open.request)
+      open = { pane = panes.open(pane, "lsp-ai chat", "markdown"), messages = {}, page = "" }
+    end
+    if documents.editable(pane) then
+      open.selection, open.linesThen = documents.selection(pane), pane.Buf:LinesNum()
+    end
+    send(said)
+  end
+  if text ~= "" then
+    return begin(text)
+  end
+  micro.InfoBar():Prompt("Message: ", "", "lspai-chat", nil, function(said, cancelled)
+    if not cancelled and said:find("%S") then
+      begin(said)
+    end
+  end)
+end
