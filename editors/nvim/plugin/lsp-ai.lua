@@ -3,16 +3,13 @@ if vim.g.loaded_lsp_ai then
 end
 vim.g.loaded_lsp_ai = true
 
-local commands = { 'toggle', 'restart', 'cancel', 'apply_all' }
 vim.api.nvim_create_user_command('LspAi', function(args)
-  if not vim.list_contains(commands, args.args) then
-    return vim.notify('lsp-ai: the commands are ' .. table.concat(commands, ', '), vim.log.levels.ERROR)
-  end
-  require('lsp-ai')[args.args]()
+  require('lsp-ai.commands').run(args)
 end, {
-  nargs = 1,
-  complete = function()
-    return commands
+  nargs = '*',
+  range = true,
+  complete = function(lead, line)
+    return require('lsp-ai.commands').complete(lead, line)
   end,
   desc = 'Control lsp-ai',
 })

@@ -1,8 +1,13 @@
 -- The suggestion on show. It is kept with the place where it began, so that typing along needs no reply.
+local insert = require('lsp-ai.insert')
+local menus = require('lsp-ai.menus')
+local preview = require('lsp-ai.preview')
+
 local api = vim.api
 local M = {}
-local namespace = api.nvim_create_namespace('lsp-ai')
-local shown -- { buf, row, col, text, before, after, lines_below, dedent }
+local OPENERS = { ['('] = true, ['['] = true, ['{'] = true }
+local CLOSERS = { [')'] = true, [']'] = true, ['}'] = true }
+local shown -- { buf, row, col, before, after, lines_below, label }, and a suggestion's { text, dedent, passed }
 
 local function cursor()
   local row, col = unpack(api.nvim_win_get_cursor(0))
@@ -11,6 +16,23 @@ end
 
 local function surroundings(row, col)
   return api.nvim_get_current_line():sub(col + 1), api.nvim_buf_line_count(0) - row
+end
+
+--- An inline item as one text, which replaces `dedent` bytes before the cursor and `passed` bytes after it.
+--- Nil if it reaches beyond the cursor's line.
+function M.suggestion_of(item, encoding)
+  local line, row, col = api.nvim_get_current_line(), cursor()
+  local text, start, at = '', nil, nil
+  for _, edit in ipairs(item.edits or { { range = item.range, newText = item.insertText } }) do
+    if edit.range.start.line ~= row or edit.range['end'].line ~= row then
+      return nil
+    end
+    local from = vim.str_byteindex(line, encoding, edit.range.start.character, false)
+    start = start or math.min(from, col)
+    text = text .. line:sub((at or start) + 1, from) .. edit.newText
+    at = vim.str_byteindex(line, encoding, edit.range['end'].character, false)
+  end
+  return { text = text .. line:sub(at + 1, col), dedent = col - start, passed = math.max(0, at - col) }
 end
 
 --- What is left of the suggestion at the cursor, or nil if the text has gone another way.
@@ -30,62 +52,69 @@ function M.remaining()
   end
 end
 
-local function erase()
-  if shown and api.nvim_buf_is_valid(shown.buf) then
-    api.nvim_buf_clear_namespace(shown.buf, namespace, 0, -1)
-  end
+--- The same, as a suggestion for this place.
+function M.current()
+  local text = M.remaining()
+  return text and { text = text, dedent = shown.dedent, passed = shown.passed }
+end
+
+function M.visible()
+  return M.remaining() ~= nil and not menus.have_the_key()
 end
 
 function M.clear()
-  erase()
+  preview.erase()
   shown = nil
 end
 
 function M.draw()
-  local text = M.remaining()
-  if not text then
-    return erase()
+  local text = shown and M.remaining()
+  if not text or menus.have_the_key() then
+    return preview.erase()
   end
-  local lines = vim.tbl_map(function(line)
-    return { { line, 'LspAiGhost' } }
-  end, vim.split(text, '\n', { plain = true }))
-  local row, col = cursor()
-  api.nvim_buf_set_extmark(0, namespace, row, col - shown.dedent, {
-    id = 1, -- one mark that moves, so nothing flickers
-    virt_text = table.remove(lines, 1),
-    virt_text_pos = shown.dedent > 0 and 'overlay' or 'inline',
-    virt_lines = lines,
-    hl_mode = 'combine',
-  })
+  preview.draw(text, shown.dedent, shown.passed, text == shown.text and shown.label or nil)
 end
 
---- `dedent` is how much of the indentation before the cursor the text replaces.
-function M.show(text, dedent)
-  local buf, row, col = api.nvim_get_current_buf(), cursor()
-  if shown and shown.buf ~= buf then
-    erase()
-  end
+--- The label stays until the user types on.
+function M.show(suggestion, label)
+  local row, col = cursor()
   local after, lines_below = surroundings(row, col)
-  local before = api.nvim_get_current_line():sub(1, col)
-  shown = { buf = buf, row = row, col = col, text = text, before = before, after = after, lines_below = lines_below }
-  shown.dedent = dedent
+  shown = { buf = api.nvim_get_current_buf(), row = row, col = col, after = after, lines_below = lines_below, label = label }
+  shown.before = api.nvim_get_current_line():sub(1, col)
+  shown.text, shown.dedent, shown.passed = suggestion.text, suggestion.dedent, suggestion.passed
   M.draw()
+end
+
+--- Cuts the text where it has a closer that already stands after the cursor. Returns what is left of those, too.
+local function cut(text, passed)
+  local pieces, start, depth = {}, 1, 0
+  for at = 1, passed ~= '' and #text or 0 do
+    local char = text:sub(at, at)
+    if depth == 0 and char == passed:sub(1, 1) and char:byte() < 128 then
+      pieces[#pieces + 1], start, passed = text:sub(start, at - 1), at + 1, passed:sub(2)
+    else
+      depth = math.max(0, depth + (OPENERS[char] and 1 or CLOSERS[char] and -1 or 0))
+    end
+  end
+  pieces[#pieces + 1] = text:sub(start)
+  return pieces, passed
 end
 
 --- Inserts the part of the suggestion that `part` picks. Returns whether there was one.
 function M.accept(part)
-  local text = M.remaining()
-  if not text then
+  if not M.visible() then
     return false
   end
-  local lines, row, col = vim.split(part(text), '\n', { plain = true }), cursor()
-  vim.go.undolevels = vim.go.undolevels -- closes the undo step, so that undo takes back the suggestion alone
-  local start = col - shown.dedent
-  api.nvim_buf_set_text(0, row, start, row, col, lines)
-  api.nvim_win_set_cursor(0, { row + #lines, (#lines == 1 and start or 0) + #lines[#lines] })
-  shown.col = shown.col - shown.dedent
-  shown.before, shown.dedent = shown.before:sub(1, shown.col), 0
-  M.draw()
+  local text, is_plain = M.remaining(), shown.dedent == 0 and shown.passed == 0
+  local taken = part(text)
+  local pieces, left = cut(taken, shown.after:sub(1, shown.passed))
+  insert.put(shown.dedent, pieces, taken == text and vim.fn.strchars(left, true) or 0, function()
+    if is_plain then
+      M.draw()
+    else
+      M.show({ text = text:sub(#taken + 1), dedent = 0, passed = #left })
+    end
+  end)
   return true
 end
 

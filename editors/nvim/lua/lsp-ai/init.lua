@@ -1,105 +1,33 @@
+-- The public functions, and what wires the rest together.
+if vim.fn.has('nvim-0.12') == 0 then
+  return {
+    setup = function()
+      vim.notify('lsp-ai needs Neovim 0.12 or later', vim.log.levels.WARN)
+    end,
+    status = function()
+      return ''
+    end,
+  }
+end
+
 local client = require('lsp-ai.client')
 local config = require('lsp-ai.config')
+local documents = require('lsp-ai.documents')
 local ghost = require('lsp-ai.ghost')
 local keys = require('lsp-ai.keys')
+local macros = require('lsp-ai.macros')
+local messages = require('lsp-ai.messages')
 local next_edit = require('lsp-ai.next_edit')
+local status = require('lsp-ai.status')
+local suggest = require('lsp-ai.suggest')
+local switch = require('lsp-ai.switch')
 
 local api = vim.api
 local M = {}
-local INVOKED, AUTOMATIC = 1, 2
-local REST_MS = 250
 
-local pending -- { server, id, kind }
-local asked_at, changed_tick, rest_timer
-
-local function place()
-  local row, col = unpack(api.nvim_win_get_cursor(0))
-  return ('%d:%d:%d:%d'):format(api.nvim_get_current_buf(), vim.b.changedtick, row, col)
-end
-
-local function inserting()
-  return api.nvim_get_mode().mode:sub(1, 1) == 'i'
-end
-
-local function cancel()
-  if pending and pending.id then
-    pending.server:cancel_request(pending.id)
-  end
-  pending = nil
-end
-
-local function position(server)
-  return vim.lsp.util.make_position_params(0, server.offset_encoding)
-end
-
-local function ask(kind)
-  local server = client.get(api.nvim_get_current_buf())
-  if not server or (kind == AUTOMATIC and not config.values.enabled) then
-    return
-  end
-  local params, request = position(server), { server = server, kind = kind }
-  params.context = { triggerKind = kind }
-  local at = place()
-  asked_at, pending = at, request -- the server answers the older request at once by itself
-  local _, id = server:request('textDocument/inlineCompletion', params, function(_, result)
-    if pending ~= request then
-      return
-    end
-    pending = nil
-    if result and at == place() and inserting() then
-      local item = result.items[1]
-      if item then
-        ghost.show(item.insertText, item.range['end'].character - item.range.start.character)
-      else
-        ghost.clear()
-      end
-    end
-  end)
-  request.id = id
-end
-
-local function refresh()
-  if not pending and asked_at == place() and inserting() then
-    ask(AUTOMATIC)
-  end
-end
-
-local function report_rest()
-  rest_timer = rest_timer or vim.uv.new_timer()
-  local at = place()
-  rest_timer:start(REST_MS, 0, vim.schedule_wrap(function()
-    local server = client.get(api.nvim_get_current_buf())
-    if server and config.values.enabled and at == place() and at ~= asked_at then
-      server:notify('lspAi/cursor', position(server))
-    end
-  end))
-end
-
-local function on_insert_event()
-  if place() == asked_at then
-    return
-  end
-  if vim.b.changedtick ~= changed_tick then
-    changed_tick = vim.b.changedtick
-    ghost.draw()
-    ask(AUTOMATIC)
-  else -- the cursor only moved
-    cancel()
-    ghost.clear()
-    asked_at = nil
-    report_rest()
-  end
-end
-
-local function leave()
-  cancel()
-  ghost.clear()
-  asked_at = nil
-end
-
-function M.visible()
-  return ghost.remaining() ~= nil
-end
+M.visible, M.trigger, M.dismiss = ghost.visible, suggest.trigger, suggest.dismiss
+M.next_edit, M.dismiss_next_edit, M.apply_all = next_edit.step, next_edit.dismiss, next_edit.apply_all
+M.next_edit_visible, M.status, M.restart = next_edit.visible, status.line, client.restart
 
 function M.accept()
   return ghost.accept(function(text)
@@ -119,121 +47,117 @@ function M.accept_word()
   end)
 end
 
-function M.trigger()
-  changed_tick = vim.b.changedtick
-  ask(INVOKED)
+function M.next()
+  suggest.cycle(1)
 end
 
-function M.dismiss()
-  local server = client.get(api.nvim_get_current_buf())
-  if server and M.visible() then
-    server:notify('lspAi/dismiss', { textDocument = vim.lsp.util.make_text_document_params() })
+function M.previous()
+  suggest.cycle(-1)
+end
+
+function M.rewrite(instruction)
+  require('lsp-ai.rewrite').start(instruction)
+end
+
+function M.chat(question)
+  require('lsp-ai.chat').open(question)
+end
+
+local function is_for_buffer(opts)
+  return type(opts) == 'table' and opts.buffer
+end
+
+local function turn(is_on, opts)
+  local buf = is_for_buffer(opts) and api.nvim_get_current_buf()
+  if buf then
+    switch.by_buffer[buf] = is_on
+  else
+    config.values.enabled, switch.by_buffer = is_on, {}
   end
-  leave()
+  if client.get(buf) then
+    switch.tell(client.get(), is_on, buf and documents.uri(buf) or nil)
+  end
+  next_edit.clear()
+  suggest.leave()
+  vim.schedule(function()
+    client.attach_all() -- `filetypes` may have left it out
+    status.update()
+    vim.cmd('redrawstatus!')
+  end)
+  messages.show(('lsp-ai: automatic suggestions are %s%s'):format(is_on and 'on' or 'off', buf and ' in this buffer' or ''))
 end
 
-M.next_edit, M.dismiss_next_edit, M.apply_all = next_edit.step, next_edit.dismiss, next_edit.apply_all
-M.next_edit_visible = next_edit.visible
+function M.on(opts)
+  turn(true, opts)
+end
 
-function M.toggle()
-  config.values.enabled = not config.values.enabled
-  next_edit.clear()
-  leave()
-  client.show('lsp-ai: automatic suggestions are ' .. (config.values.enabled and 'on' or 'off'))
+function M.off(opts)
+  turn(false, opts)
+end
+
+function M.toggle(opts)
+  local buf = api.nvim_get_current_buf()
+  if is_for_buffer(opts) then
+    turn(not switch.is_on(buf) or switch.exclusion(buf) ~= nil, opts)
+  else
+    turn(not config.values.enabled)
+  end
 end
 
 function M.cancel()
-  local server = client.get()
-  if server then
-    server:request('workspace/executeCommand', { command = 'lsp-ai.cancel' }, function() end)
+  for _, job in ipairs(vim.tbl_keys(client.jobs)) do
+    job.cancel()
+  end
+  if client.get() then
+    client.get():request('workspace/executeCommand', { command = 'lsp-ai.cancel' }, function() end)
   end
 end
 
-local function attach_all()
-  for _, buf in ipairs(api.nvim_list_bufs()) do
-    if api.nvim_buf_is_loaded(buf) then
-      client.attach(buf, refresh)
-    end
-  end
-end
-
-function M.restart()
-  local server = client.get()
-  if server then
-    server:stop()
-    vim.wait(5000, function()
-      return not vim.lsp.get_client_by_id(server.id)
-    end)
-  end
-  attach_all()
-end
-
-function M.status()
-  if not client.get(api.nvim_get_current_buf()) then
-    return ''
-  end
-  local state = client.progress or (not config.values.enabled and 'off') or (pending and pending.kind == INVOKED and '…')
-  return state and 'AI ' .. state or 'AI'
+local function always()
+  return true
 end
 
 local function map_keys()
+  keys.unmap_all()
   for action, lhs in pairs(config.values.keys or {}) do
     if lhs and action:match('next_edit$') then
       if config.values.next_edit then
         keys.map('n', lhs, action, next_edit.visible)
       end
     elseif lhs then
-      keys.map('i', lhs, action, action ~= 'trigger' and M.visible or nil)
+      keys.map('i', lhs, action, action == 'trigger' and always or M.visible)
     end
   end
 end
 
-function M.setup(opts)
-  if vim.fn.has('nvim-0.12') == 0 then
-    return vim.notify('lsp-ai needs Neovim 0.12 or later', vim.log.levels.WARN)
+local function highlight()
+  local removed = api.nvim_get_hl(0, { name = 'Removed', link = false })
+  api.nvim_set_hl(0, 'LspAiRemoved', { fg = removed.fg, ctermfg = removed.ctermfg, strikethrough = true, default = true })
+  for name, link in pairs({ LspAiGhost = 'ComplHint', LspAiSign = 'ComplHintMore', LspAiInserted = 'DiffAdd' }) do
+    api.nvim_set_hl(0, name, { link = link, default = true })
   end
+end
+
+function M.setup(opts)
   local was_set = config.is_set
   config.set(opts)
-  api.nvim_set_hl(0, 'LspAiGhost', { link = 'ComplHint', default = true })
   local group = api.nvim_create_augroup('lsp-ai', {})
-  local function on(events, callback)
-    api.nvim_create_autocmd(events, { group = group, callback = callback })
+  local function on(events, callback, pattern)
+    api.nvim_create_autocmd(events, {
+      group = group,
+      pattern = pattern,
+      callback = function(event)
+        callback(event) -- a true result would delete the autocommand
+      end,
+    })
   end
-  on({ 'BufEnter', 'BufWritePost', 'FileType' }, function(event)
-    vim.schedule(function() -- by then the file type is known
-      if api.nvim_buf_is_loaded(event.buf) then
-        client.attach(event.buf, refresh)
-      end
-    end)
-  end)
-  on({ 'TextChangedI', 'TextChangedP', 'CursorMovedI' }, on_insert_event)
-  on('InsertEnter', function()
-    vim.schedule(function() -- by then the cursor has moved for `a` or `A`
-      if inserting() and place() ~= asked_at then
-        changed_tick = vim.b.changedtick
-        ask(AUTOMATIC)
-      end
-    end)
-  end)
-  on('LspAttach', function(event)
-    local server = client.get(api.nvim_get_current_buf())
-    if server and server.id == event.data.client_id then
-      if inserting() then
-        ask(AUTOMATIC)
-      end
-      report_rest()
-    end
-  end)
-  on({ 'CursorMoved', 'BufEnter' }, report_rest)
-  on('BufLeave', leave)
-  on('ModeChanged', function() -- InsertLeave misses Ctrl-C
-    if not inserting() then
-      leave()
-    end
-  end)
-  next_edit.watch(on)
+  highlight()
+  on('ColorScheme', highlight)
+  for _, module in ipairs({ client, suggest, next_edit, status, macros }) do
+    module.watch(on)
+  end
   map_keys()
-  vim.schedule(was_set and M.restart or attach_all)
+  vim.schedule(was_set and client.restart or client.attach_all)
 end
 
 return M

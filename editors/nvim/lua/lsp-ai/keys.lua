@@ -1,28 +1,119 @@
 -- Keys that are ours only while there is something for them to do.
+local api = vim.api
 local M = {}
-local displaced = {} -- by mode and key: a <Plug> copy of the mapping that ours falls back to
+local MENU_PLUGINS = { ['cmp.utils.keymap.set_map'] = 'nvim-cmp', ['blink.cmp'] = 'blink.cmp' }
+local bindings = {} -- { mode, lhs, action, is_wanted, displaced, takers }
+local copies = 0
+
+local function is_ours(mapping)
+  return vim.startswith(mapping.desc or '', 'lsp-ai: ')
+end
+
+local function among(mappings, lhs)
+  local raw = vim.keycode(lhs)
+  return vim.iter(mappings):find(function(mapping)
+    return mapping.lhsraw == raw or mapping.lhsrawalt == raw
+  end)
+end
+
+--- `maparg` would give the buffer's own mapping, if there is one.
+local function global(binding)
+  local found = vim.fn.maparg(binding.lhs, binding.mode, false, true)
+  if found.buffer == 1 then
+    found = among(api.nvim_get_keymap(binding.mode), binding.lhs)
+  end
+  return found and next(found) and found or nil
+end
+
+local function describe(mapping)
+  local source = mapping.callback and debug.getinfo(mapping.callback, 'S')
+  local script = (mapping.sid or 0) > 0 and vim.fn.getscriptinfo({ sid = mapping.sid })[1]
+  local file = source and ('%s:%d'):format(source.source:gsub('^@', ''), source.linedefined) or script and script.name
+  return MENU_PLUGINS[mapping.desc] or ('`%s`%s'):format(mapping.desc or mapping.rhs or 'a function', file and ' in ' .. file or '')
+end
 
 --- Neovim runs the copy as it would have run the original, with its own script, expression and remapping rules.
-local function keep(mode, lhs)
-  local old = vim.fn.maparg(lhs, mode, false, true)
-  if next(old) and old.buffer == 0 and not vim.startswith(old.desc or '', 'lsp-ai') then
-    local name = ('<Plug>(lsp-ai-%s-%s)'):format(mode, vim.text.hexencode(lhs))
-    local starts_with_itself = old.noremap == 0 and old.expr == 0 and vim.startswith(vim.keycode(old.rhs or ''), vim.keycode(lhs))
-    old.lhs, old.lhsraw, old.lhsrawalt, old.mode = name, vim.keycode(name), nil, mode
-    old.noremap = starts_with_itself and 1 or old.noremap
-    vim.fn.mapset(old)
-    displaced[mode .. lhs] = name
-  end
+local function copy(mapping, binding)
+  copies = copies + 1
+  local name = ('<Plug>(lsp-ai-%d)'):format(copies)
+  local rhs, lhs = vim.keycode(mapping.rhs or ''), vim.keycode(binding.lhs)
+  local starts_with_itself = mapping.noremap == 0 and mapping.expr == 0 and vim.startswith(rhs, lhs)
+  local new = vim.tbl_extend('force', mapping, { lhs = name, lhsraw = vim.keycode(name), mode = binding.mode })
+  new.lhsrawalt, new.noremap = nil, starts_with_itself and 1 or mapping.noremap
+  vim.fn.mapset(new)
+  return name
+end
+
+local function take(binding)
+  local old = global(binding)
+  local fallback = old and copy(old, binding)
+  local is_tab = binding.mode == 'i' and vim.keycode(binding.lhs) == '\t'
+  binding.displaced = old
+  vim.keymap.set(binding.mode, binding.lhs, function()
+    if binding.is_wanted() and not (is_tab and fallback and vim.snippet.active({ direction = 1 })) then
+      return ("<Cmd>lua require('lsp-ai').%s()<CR>"):format(binding.action)
+    end
+    -- A mapped key ends no abbreviation by itself.
+    return fallback or (is_tab and '<C-]>' or '') .. binding.lhs
+  end, { expr = true, desc = 'lsp-ai: ' .. binding.action })
 end
 
 function M.map(mode, lhs, action, is_wanted)
-  keep(mode, lhs)
-  vim.keymap.set(mode, lhs, function()
-    if not is_wanted or is_wanted() then
-      return ("<Cmd>lua require('lsp-ai').%s()<CR>"):format(action)
+  table.insert(bindings, { mode = mode, lhs = lhs, action = action, is_wanted = is_wanted, takers = {} })
+  take(bindings[#bindings])
+end
+
+function M.unmap_all()
+  for binding in vim.iter(bindings):rev() do
+    if is_ours(global(binding) or {}) then
+      vim.keymap.del(binding.mode, binding.lhs)
+      if binding.displaced then
+        vim.fn.mapset(vim.tbl_extend('force', binding.displaced, { mode = binding.mode }))
+      end
     end
-    return displaced[mode .. lhs] or lhs
-  end, { expr = true, desc = 'lsp-ai: ' .. action })
+  end
+  bindings = {}
+end
+
+--- Goes in front of mappings made after ours. Whoever takes a key a second time keeps it, as do the menu plugins.
+function M.reclaim()
+  for _, binding in ipairs(bindings) do
+    local mapping = vim.fn.maparg(binding.lhs, binding.mode, false, true)
+    if mapping.buffer == 0 and not is_ours(mapping) and not MENU_PLUGINS[mapping.desc] then
+      local taker = describe(mapping)
+      if not binding.takers[taker] then
+        binding.takers[taker] = true
+        take(binding)
+      end
+    end
+  end
+end
+
+--- Whether another mapping sees this action's key first.
+function M.is_taken(action)
+  return vim.iter(bindings):any(function(binding)
+    return binding.action == action and not is_ours(vim.fn.maparg(binding.lhs, binding.mode, false, true))
+  end)
+end
+
+--- Who has taken which keys, everywhere or in one of these buffers: a list of { lhs, action, taker, is_menu }.
+function M.conflicts(buffers)
+  local found = {}
+  for _, binding in ipairs(bindings) do
+    local mappings, seen = { global(binding) or false }, {}
+    for _, buf in ipairs(buffers) do
+      mappings[#mappings + 1] = among(api.nvim_buf_get_keymap(buf, binding.mode), binding.lhs)
+    end
+    for _, mapping in ipairs(mappings) do
+      local taker = not mapping and 'an `unmap`' or not is_ours(mapping) and describe(mapping)
+      if taker and not seen[taker] then
+        seen[taker] = true
+        local is_menu = mapping and MENU_PLUGINS[mapping.desc] ~= nil
+        table.insert(found, { lhs = binding.lhs, action = binding.action, taker = taker, is_menu = is_menu })
+      end
+    end
+  end
+  return found
 end
 
 return M

@@ -2,6 +2,10 @@
 local client = require('lsp-ai.client')
 local config = require('lsp-ai.config')
 local diff = require('lsp-ai.diff')
+local documents = require('lsp-ai.documents')
+local keys = require('lsp-ai.keys')
+local messages = require('lsp-ai.messages')
+local switch = require('lsp-ai.switch')
 
 local api = vim.api
 local M = {}
@@ -24,7 +28,7 @@ function M.clear()
   if shown and api.nvim_buf_is_valid(shown.buf) then
     api.nvim_buf_clear_namespace(shown.buf, namespace, 0, -1)
   end
-  if request then
+  if request and request.server.requests[request.id] then
     request.server:cancel_request(request.id)
   end
   erase_pointer()
@@ -53,10 +57,11 @@ end
 
 local function show(server, items)
   local document = items[1].textDocument
-  local buf = vim.uri_to_bufnr(document.uri)
-  if not api.nvim_buf_is_loaded(buf) or not vim.bo[buf].modifiable or vim.lsp.util.buf_versions[buf] ~= document.version then
+  local buf = documents.buffer(document.uri)
+  if not buf or not vim.bo[buf].modifiable or documents.version(buf) ~= document.version then
     return
   end
+  keys.reclaim()
   shown = { server = server, buf = buf, tick = vim.b[buf].changedtick, edits = {}, command = items[1].command }
   for index, item in ipairs(items) do
     shown.edits[index] = { range = item.range, newText = item.text }
@@ -70,12 +75,12 @@ end
 local function ask()
   local buf = api.nvim_get_current_buf()
   local server = client.get(buf)
-  if not (server and config.values.enabled and in_normal_mode()) or M.visible() then
+  if not (server and switch.is_on(buf) and in_normal_mode()) or M.visible() then
     return
   end
   M.clear()
-  local params, own = vim.lsp.util.make_position_params(0, server.offset_encoding), { server = server }
-  params.textDocument.version = vim.lsp.util.buf_versions[buf]
+  local params, own = documents.at_cursor(), { server = server }
+  params.textDocument.version = documents.version(buf)
   request = own
   own.id = select(2, server:request('textDocument/copilotInlineEdit', params, function(_, result)
     if request == own then
@@ -130,7 +135,7 @@ end
 
 function M.apply_all()
   if not M.visible() then
-    return client.show('lsp-ai: there is no next edit')
+    return messages.show('lsp-ai: there is no next edit')
   end
   send('lsp-ai.applyAllNextEdits')
 end
@@ -142,9 +147,6 @@ function M.dismiss()
 end
 
 function M.watch(on)
-  api.nvim_set_hl(0, 'LspAiInserted', { link = 'DiffAdd', default = true })
-  local removed = api.nvim_get_hl(0, { name = 'Removed', link = false })
-  api.nvim_set_hl(0, 'LspAiRemoved', { fg = removed.fg, ctermfg = removed.ctermfg, strikethrough = true, default = true })
   on('TextChanged', function()
     if not M.visible() then
       M.clear()

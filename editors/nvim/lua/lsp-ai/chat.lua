@@ -1,0 +1,146 @@
+-- A conversation in a prompt buffer, about the code that the user came from.
+local Region = require('lsp-ai.region')
+local client = require('lsp-ai.client')
+local documents = require('lsp-ai.documents')
+local switch = require('lsp-ai.switch')
+
+local api = vim.api
+local M = {}
+local PROMPT, WIDE_COLUMNS = '> ', 120
+local chat -- { buf, turns, region, is_selection, cancel }
+local tokens = 0
+
+local function prompt_row(buf)
+  return api.nvim_buf_get_mark(buf, ':')[1]
+end
+
+local function label(own)
+  local sees = own.region and own.region:place() and client.get(own.region.buf) and own.region:name() or 'no code'
+  local hint = own.cancel and 'answering… Ctrl-C stops' or 'Enter sends'
+  for _, win in ipairs(vim.fn.win_findbuf(own.buf)) do
+    vim.wo[win][0].winbar = ('Chat sees %s  %s'):format(sees:gsub('%c', ' '):gsub('%%', '%%%%'), hint)
+  end
+end
+
+local function look_at(own, region, is_selection)
+  if own.region then
+    own.region:release()
+  end
+  own.region, own.is_selection = region, is_selection
+end
+
+--- Adds to the end of the line above the prompt.
+local function append(own, text)
+  local row, lines = prompt_row(own.buf) - 1, vim.split(text:gsub('[%z\r]', ''), '\n', { plain = true })
+  api.nvim_buf_set_text(own.buf, row - 1, -1, row - 1, -1, { table.remove(lines, 1) })
+  vim.fn.appendbufline(own.buf, row, lines)
+end
+
+local function code_of(own)
+  local region = own.region
+  if region and region:place() and client.await(region.buf) then
+    return { textDocument = documents.identifier(region.buf), range = documents.range(region.buf, region:place()) }
+  end
+  return {}
+end
+
+local function send(own, question)
+  if not question:find('%S') then
+    return
+  elseif own.cancel then
+    own.cancel()
+  end
+  if not client.await() then
+    return append(own, ('\n\n(%s)\n'):format(client.absence()))
+  end
+  tokens = tokens + 1
+  local params, heard = code_of(own), ''
+  local turns = vim.list_extend(vim.list_slice(own.turns), { { role = 'user', content = question } })
+  params.messages, params.partialResultToken = turns, 'lsp-ai-chat/' .. tokens
+  append(own, '\n\n')
+  client.streams[params.partialResultToken] = function(piece)
+    heard = heard .. piece
+    append(own, piece)
+  end
+  own.cancel = client.request('lspAi/chat', params, function(err, result)
+    client.streams[params.partialResultToken], own.cancel = nil, nil
+    if own.is_closed then
+      return
+    end
+    local answer = result and result.text or heard
+    if answer ~= '' then
+      own.turns = vim.list_extend(turns, { { role = 'assistant', content = answer } })
+    end
+    local rest = vim.startswith(answer, heard) and answer:sub(#heard + 1) or ''
+    append(own, rest .. (err and ('%s(%s)'):format(heard ~= '' and '\n\n' or '', err.message) or '') .. '\n')
+    label(own)
+  end)
+  label(own)
+end
+
+local function create()
+  local buf = api.nvim_create_buf(false, true)
+  local own = { buf = buf, turns = {} }
+  local function stop()
+    return own.cancel and own.cancel()
+  end
+  local function on(event, callback)
+    api.nvim_create_autocmd(event, { buffer = buf, callback = callback })
+  end
+  local leftover = vim.fn.bufnr('^lsp-ai://chat$') -- after `:bdelete`, or from a session
+  if leftover ~= -1 then
+    api.nvim_buf_delete(leftover, { force = true })
+  end
+  api.nvim_buf_set_name(buf, 'lsp-ai://chat')
+  vim.bo[buf].buftype = 'prompt'
+  vim.fn.prompt_setprompt(buf, PROMPT)
+  vim.fn.prompt_setinterrupt(buf, stop)
+  vim.fn.prompt_setcallback(buf, function(question)
+    send(own, question)
+  end)
+  vim.keymap.set('n', '<C-C>', stop, { buffer = buf })
+  on('WinEnter', function() -- a selection holds for as long as the user comes back from its buffer
+    local from = vim.fn.win_getid(vim.fn.winnr('#'))
+    local source = from ~= 0 and api.nvim_win_get_buf(from)
+    if source and switch.is_file_like(source) and not (own.is_selection and own.region.buf == source) then
+      look_at(own, Region.cursor(from), false)
+      label(own)
+    end
+  end)
+  on('BufUnload', function()
+    own.is_closed = true
+    look_at(own, nil, false)
+    stop()
+  end)
+  return own
+end
+
+function M.open(question, range)
+  if not chat or chat.is_closed then
+    chat = create()
+  end
+  if api.nvim_get_current_buf() ~= chat.buf then
+    local selection = Region.selected(range)
+    local region, win = selection or Region.cursor(0), vim.fn.bufwinid(chat.buf)
+    if win == -1 then
+      win = api.nvim_open_win(chat.buf, true, { split = vim.o.columns >= WIDE_COLUMNS and 'right' or 'below' })
+      vim.bo[chat.buf].filetype = 'markdown'
+      for option, value in pairs({ wrap = true, linebreak = true, number = false, relativenumber = false, foldenable = false }) do
+        vim.wo[win][0][option] = value
+      end
+    end
+    api.nvim_set_current_win(win)
+    look_at(chat, region, selection ~= nil)
+  end
+  label(chat)
+  if question and question:find('%S') then
+    if chat.cancel then
+      chat.cancel()
+    end
+    vim.fn.append(prompt_row(chat.buf) - 1, vim.split(PROMPT .. question, '\n', { plain = true }))
+    send(chat, question)
+  end
+  vim.cmd('startinsert!')
+end
+
+return M
