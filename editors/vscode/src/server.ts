@@ -1,0 +1,138 @@
+// Starts the server, starts it again, and says why when it cannot.
+
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import { CloseAction, ErrorAction, ErrorHandler } from "vscode-languageclient/node";
+import { Client } from "./client";
+
+const MOST_CRASHES = 3;
+const CRASHES_WITHIN_MS = 180_000;
+const STOP_WAIT_MS = 5000;
+
+export interface Status {
+  models: { name: string; state: string; error: string | null }[];
+  off?: string | null;
+  settingsError?: string | null;
+}
+
+function configuredCommand(): string {
+  const path = String(vscode.workspace.getConfiguration("lsp-ai").get("path") || "lsp-ai");
+  return path.replace(/^~(?=[\\/])/, homedir);
+}
+
+export class Server {
+  /** Why it is not running, once that is known. */
+  failure?: string;
+  private client?: Client;
+  private stopping?: Promise<void>;
+  private crashes: number[] = [];
+  /** The user's off and on commands by URI, with "" for all files. A new server process is given them again. */
+  private switches = new Map<string, boolean>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly log: vscode.LogOutputChannel) {}
+
+  async restart(): Promise<void> {
+    await this.stop();
+    if (!this.client) {
+      void this.start(); // a program that never answers must not hold up the next restart
+    }
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    // If it is not running or does not answer, the library ends the process.
+    await (this.stopping = client?.dispose(STOP_WAIT_MS).catch(() => {}) ?? this.stopping);
+  }
+
+  async status(document?: vscode.TextDocument): Promise<Status | undefined> {
+    const params = document ? { textDocument: { uri: document.uri.toString() } } : {};
+    return this.client?.isRunning() ? this.client.sendRequest<Status>("lspAi/status", params) : undefined;
+  }
+
+  async turn(on: boolean, document?: vscode.TextDocument): Promise<void> {
+    if (!document) {
+      this.switches.clear();
+    }
+    const uri = document?.uri.toString() ?? "";
+    this.switches.set(uri, on);
+    if (this.client?.isRunning()) {
+      await this.send(this.client, uri, on);
+    }
+  }
+
+  closed(document: vscode.TextDocument): void {
+    this.switches.delete(document.uri.toString());
+  }
+
+  private send(client: Client, uri: string, on: boolean): Promise<unknown> {
+    const command = on ? "lsp-ai.on" : "lsp-ai.off";
+    return client.sendRequest("workspace/executeCommand", { command, arguments: uri ? [{ uri }] : [] });
+  }
+
+  private async start(): Promise<void> {
+    const command = configuredCommand();
+    let hasStarted = false;
+    const handler: ErrorHandler = {
+      error: () => ({ action: ErrorAction.Continue, handled: true }),
+      closed: () => {
+        if (hasStarted && this.client === client) {
+          this.crashed();
+        }
+        return { action: CloseAction.DoNotRestart, handled: true, message: "The server ended." };
+      },
+    };
+    const client = (this.client = new Client(command, this.log, handler));
+    client.onNotification("lspAi/statusChanged", () => this.changed.fire());
+    this.failure = undefined;
+    this.changed.fire();
+    try {
+      await client.start();
+      hasStarted = true;
+      await Promise.all([...this.switches].map(([uri, on]) => this.send(client, uri, on)));
+      this.changed.fire();
+    } catch (error) {
+      if (!hasStarted && this.client === client) {
+        this.cannotStart(command, String(error));
+      }
+    }
+  }
+
+  private cannotStart(command: string, error: string): void {
+    const advice = "put its full path in the setting lsp-ai.path";
+    if (error.includes("ENOENT")) {
+      this.fail(`cannot find the program "${command}"; install lsp-ai, and ${advice}`);
+    } else if (/EACCES|ENOTDIR/.test(error)) {
+      this.fail(`"${command}" is not a program that can be run; find lsp-ai, and ${advice}`);
+    } else {
+      this.fail(`"${command}" ended as it started; the log says why`);
+    }
+  }
+
+  private crashed(): void {
+    const now = Date.now();
+    this.crashes = [...this.crashes.filter((time) => now - time < CRASHES_WITHIN_MS), now];
+    if (this.crashes.length > MOST_CRASHES) {
+      this.crashes = [];
+      return this.fail("the server keeps stopping, and was not started again; the log says why");
+    }
+    if (this.crashes.length === 1) {
+      void vscode.window.showWarningMessage("lsp-ai: the server stopped, and is being started again");
+    }
+    void this.restart();
+  }
+
+  private fail(reason: string): void {
+    this.failure = reason;
+    this.changed.fire();
+    void vscode.window.showErrorMessage(`lsp-ai: ${reason}`, "Open the Setting", "Show the Log").then((choice) => {
+      if (choice === "Show the Log") {
+        this.log.show();
+      } else if (choice) {
+        void vscode.commands.executeCommand("workbench.action.openSettings", "lsp-ai.path");
+      }
+    });
+  }
+}

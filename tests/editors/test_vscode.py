@@ -1,0 +1,77 @@
+"""The packaged extension in a real VS Code. Starting one is slow, so each test walks a long way."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import vscode
+from tests.support.scripted import Scripted, continues, says
+from tests.support.waiting import has_ended, until
+
+SERVER = str(Path(sys.executable).with_name("lsp-ai"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with vscode.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def vsix(browser, tmp_path_factory):
+    return vscode.package(tmp_path_factory.mktemp("package"))
+
+
+@pytest.fixture
+def editor(tmp_path, home, browser, vsix):
+    yield (editor := vscode.VSCode(tmp_path, home, browser))
+    editor.close()
+
+
+def test_from_an_empty_home_to_the_default_models_suggestion(editor, vsix, default_model, tmp_path):
+    (tmp_path / "main.py").write_text("import os\nimport numpy a")
+    editor.install(vsix)
+    editor.configure({})
+    editor.open("main.py")
+    editor.see_status("lsp-ai stopped")
+    assert until(editor.messages) == [
+        'lsp-ai: cannot find the program "lsp-ai"; install lsp-ai, and put its full path in the setting lsp-ai.path'
+    ]
+    editor.set_path(SERVER)
+    editor.show("main.py")
+
+    def suggests():
+        """The first keys may come before the model is ready."""
+        editor.type("s")
+        return editor.shows_within(" np", seconds=5) or editor.keys("Backspace")
+
+    until(suggests, editor.screen, seconds=300)
+    editor.keys("Tab")
+    assert editor.saved().splitlines()[:2] == ["import os", "import numpy as np"]
+    editor.see_status("lsp-ai")
+
+
+def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripted, user_settings, tmp_path):
+    block = 'def grow(xs):\n    mood = "😀"; f41 = 1\n    return "${x} $0"'
+    (tmp_path / "crlf.py").write_bytes('def grow(xs):\r\n    mood = "😀";'.encode())
+    (tmp_path / "other.py").write_text("size =")
+    (theirs := tmp_path / "theirs").write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    theirs.chmod(0o755)
+    user_settings(scripted.settings())
+    with Scripted() as their_model:
+        (tmp_path / ".vscode").mkdir()
+        (tmp_path / ".vscode" / "settings.json").write_text(
+            json.dumps({"lsp-ai": their_model.settings(), "lsp-ai.path": str(theirs)})
+        )
+        editor.install(vsix)
+        editor.configure({"lsp-ai.path": SERVER})
+        editor.open("crlf.py")
+        editor.see_status("lsp-ai")
+        scripted.reply = continues(block)
+        editor.type(" ")
+        editor.see_ghost("f41 = 1")
+        editor.keys("Tab")
+        assert editor.saved() == block.replace("\n", "\r\n")
+        assert not their_model.seen and not (tmp_path / "ran").exists()

@@ -1,0 +1,170 @@
+"""VS Code as code-server, with our packaged extension, driven through Chromium."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.support import real
+from tests.support.terminal import SHIPPED
+from tests.support.waiting import until
+
+_QUIET = {
+    "workbench.startupEditor": "none",
+    "chat.disableAIFeatures": True,
+    "extensions.autoCheckUpdates": False,
+    "files.autoSave": "off",  # as on the desktop
+}
+
+
+def package(folder):
+    """By the commands of docs/vscode.md, in a copy."""
+    source = shutil.copytree(
+        SHIPPED / "vscode", folder / "vscode", ignore=shutil.ignore_patterns("node_modules", "dist", "*.vsix")
+    )
+    for command in (["ci"], ["run", "package"]):
+        run = subprocess.run(["npm", *command], cwd=source, env=os.environ | {"PATH": real.PATH}, capture_output=True)
+        assert run.returncode == 0, (run.stdout + run.stderr).decode()[-2000:]
+    return source / "lsp-ai.vsix"
+
+
+@contextlib.contextmanager
+def chromium():
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        real.missing("playwright")
+    program = real.program("chromium")
+    flags = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags, timeout=120_000)
+
+
+class VSCode:
+    def __init__(self, folder, home, browser):
+        self.folder, self.home, self._browser = folder, home, browser
+        self.process = self.page = None
+        program = Path(real.program("code-server"))
+        self._command = [program, "--extensions-dir", home / "extensions"]
+        self._sockets = tempfile.TemporaryDirectory()  # a socket's path must be short
+        # Its launcher needs the Node.js beside it. As for a user, our virtual environment is not on the PATH.
+        self._environment = os.environ | {
+            "HOME": str(home),
+            "PATH": os.pathsep.join([str(program.parent), os.defpath]),
+            "XDG_RUNTIME_DIR": self._sockets.name,
+            "EXTENSIONS_GALLERY": "{}",
+        }
+
+    def install(self, vsix):
+        command = [*self._command, "--install-extension", vsix]
+        run = subprocess.run(command, env=self._environment, capture_output=True, text=True)
+        assert "successfully installed" in run.stdout, run.stdout + run.stderr
+
+    def configure(self, settings, scope="User"):
+        path = self.home / "data" / "code-server" / scope / "settings.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(_QUIET | settings))
+
+    def open(self, name):
+        url = f"http://127.0.0.1:{real.free_port()}"
+        flags = "--auth none --disable-telemetry --disable-update-check --disable-workspace-trust --disable-proxy"
+        place = ["--bind-addr", url.removeprefix("http://"), "--session-socket", f"{self._sockets.name}/session"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.process = psutil.Popen([*self._command, *flags.split(), *place], env=self._environment, **quiet)
+
+        def is_up():
+            assert self.process.poll() is None, "code-server exited"
+            with contextlib.suppress(httpx.HTTPError):
+                return httpx.get(f"{url}/healthz", trust_env=False).is_success
+
+        until(is_up)
+        self.page = self._browser.new_page(viewport={"width": 1200, "height": 700})
+        self.page.set_default_timeout(120_000)
+        self.page.goto(f"{url}/?folder={self.folder}")
+        until(self.status, self.screen, seconds=120)
+        self.show(name)
+
+    def show(self, name):
+        """Leaves the cursor at the file's end."""
+        self.path = self.folder / name
+        self.page.locator(".explorer-item", has_text=name).dblclick()
+        self.page.locator(f'.monaco-editor.focused[data-uri$="/{name}"]').wait_for()
+        self.keys("Control+End")
+
+    def _texts(self, selector):
+        return [text.replace("\xa0", " ") for text in self.page.locator(selector).all_text_contents()]
+
+    def screen(self):
+        return self.page.inner_text("body").replace("\xa0", " ")
+
+    def see(self, text):
+        until(lambda: text in self.screen(), self.screen)
+
+    def ghost(self):
+        return "".join(self._texts('.monaco-editor [class*="ghost-text-decoration"], .monaco-editor .ghost-text'))
+
+    def see_ghost(self, text):
+        until(lambda: text in self.ghost(), self.screen)
+
+    def shows_within(self, text, seconds):
+        with contextlib.suppress(AssertionError):
+            return until(lambda: text in self.ghost(), seconds=seconds)
+
+    def status(self):
+        return "".join(self._texts('[id="lsp-ai.lsp-ai.status"]')).strip()
+
+    def see_status(self, text):
+        until(lambda: self.status() == text, self.screen, seconds=120)
+
+    def messages(self):
+        return [text for text in self._texts(".notification-list-item-message") if "lsp-ai" in text]
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+
+    def pick(self, label):
+        self.page.locator(".quick-input-list .label-name", has_text=re.compile(f"^{re.escape(label)}$")).first.click()
+
+    def run(self, title):
+        self.keys("F1")
+        self.page.locator(".quick-input-box input").fill(f">{title}")
+        self.pick(title)
+
+    def set_path(self, path):
+        """From the button of the message that the server is missing."""
+        self.page.get_by_role("button", name="Open the Setting").click()
+        self.page.locator('.setting-item-contents[data-key="lsp-ai.path"] input').fill(path)
+
+    def saved(self):
+        before = self.path.read_bytes()
+        self.keys("Control+s")
+        until(lambda: self.path.read_bytes() not in (before, b""), self.screen)
+        return self.path.read_bytes().decode()
+
+    def servers(self):
+        def is_ours(process):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                return process.cmdline()[-1:] and process.cmdline()[-1].endswith("/lsp-ai")
+
+        return list(filter(is_ours, self.process.children(recursive=True)))
+
+    def close(self):
+        if self.page:
+            self.page.close()
+        if self.process and self.process.poll() is None:
+            for process in [*self.process.children(recursive=True), self.process]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+            self.process.wait()
+        self._sockets.cleanup()
