@@ -13,6 +13,7 @@ from benchmarks import instant, processes
 from benchmarks.holes import cut
 from benchmarks.lspclient import Client, position
 from lsp_ai.cli.terminal import Terminal
+from lsp_ai.completion.request import Manner
 from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
@@ -75,12 +76,12 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
             for hole in holes:
                 document, point = Document.of(hole.path.as_uri(), hole.text), Point(hole.before.count("\n"), 0)
                 engine.open(document)
-                await engine.completer.complete(document, point, explicit=True)  # the prompt is evaluated
+                await engine.completer.complete(document, point, Manner(explicit=True))  # the prompt is evaluated
                 for key in "\n".join(hole.lines):
                     document, edit = document.edited(point, point, key)
                     engine.edit(document, edit)
                     began = time.perf_counter()
-                    answer = await engine.completer.complete(document, point := edit.new_end, explicit=False)
+                    answer = await engine.completer.complete(document, point := edit.new_end, Manner(explicit=False))
                     took, passes = time.perf_counter() - began, answer.usage.passes
                     whole, cached, output, _ = passes[-1].counted if len(passes) == 1 else (None,) * 4
                     await asyncio.sleep(0.3)  # idle work ends

@@ -15,6 +15,7 @@ from lsp_ai.base.masking import mask
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.completer import Completer
+from lsp_ai.completion.request import Manner
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import validation
 from lsp_ai.config.parameters import Parameters
@@ -68,7 +69,6 @@ class Engine:
         self.changed, self.reporter = changed, _Once(reporter, changed)
         self.switches = Switches()
         self.settings_error: str | None = None  # about the settings as last read, in force or not
-        self.hinted_uris: set[str] = set()  # where the editor shows our suggestions as inlay hints
         self.stats, self.tasks, self.buffers = Stats(), Tasks(), Buffers()
         self._roots, self._trace_flag, self._improved = roots, trace, improved
         self._host = Host(self.reporter, Trace(self.reporter), changed)
@@ -146,7 +146,7 @@ class Engine:
         self.runner = Runner(self.buffers, self.generator, self._complete_here, self.model, self.reporter)
 
     async def _complete_here(self, document: Document, point: Point) -> str:
-        result = await self.completer.complete(document, point, explicit=True, channel="action")
+        result = await self.completer.complete(document, point, Manner(explicit=True, channel="action"))
         if result.error and not result.suggestion:
             raise result.error
         return result.suggestion.text_at(point) if result.suggestion else ""
@@ -204,7 +204,6 @@ class Engine:
         if document := self.buffers.close(uri):
             self.workspace.closed(document)
             self.completer.closed(uri)
-            self.hinted_uris.discard(uri)
 
     async def __aenter__(self) -> Self:
         return self

@@ -3,16 +3,13 @@
 import argparse
 import asyncio
 import json
-import os
 import re
 import sys
-from pathlib import Path
 
-from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError
-from lsp_ai.base.files import decode
+from lsp_ai.cli import files
 from lsp_ai.cli.terminal import Terminal, settings_from
-from lsp_ai.completion.request import CompletionResult
+from lsp_ai.completion.request import CompletionResult, Manner
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
@@ -22,15 +19,7 @@ from lsp_ai.text.edits import Point
 def _open(place: str) -> tuple[Document, Point]:
     if not (match := re.fullmatch(r"(.+):(\d{1,9}):(\d{1,9})", place, re.DOTALL)):
         raise InputError(f"`{place}` is not FILE:LINE:COLUMN, as in main.py:12:5")
-    path, line, column = Path(os.path.abspath(match[1])), int(match[2]), int(match[3])
-    try:
-        with path.open("rb") as file:
-            text = decode(file.read(4 * limits.DOCUMENT_CHARS + 8))
-    except OSError as error:
-        raise InputError(f"cannot read {match[1]}: {error.strerror}") from None
-    if text is None:
-        raise InputError(f"{match[1]} is a binary file")
-    document = Document.of(path.as_uri(), text)
+    document, line, column = files.read(match[1]), int(match[2]), int(match[3])
     if not 1 <= line <= len(document.lines):
         raise InputError(f"{match[1]} has no line {line}; lines run from 1 to {len(document.lines)}")
     last = len(document.line(line - 1)) + 1
@@ -39,22 +28,16 @@ def _open(place: str) -> tuple[Document, Point]:
     return document, Point(line - 1, column - 1)
 
 
-def _root(path: Path) -> Path:
-    """The repository around the file, else the working directory if the file is in it, else the file's folder."""
-    repository = next((folder for folder in path.parents if os.path.exists(folder / ".git")), None)
-    return repository or (Path.cwd() if path.is_relative_to(Path.cwd()) else path.parent)
-
-
 async def _complete(settings: Settings, trace: str | None, document: Document, point: Point) -> CompletionResult:
     """Unlike an editor, this waits for a download, and for the token counts that end a stream."""
-    async with Engine(settings, [_root(Path(document.key))], Terminal(), trace=trace) as engine:
+    async with Engine(settings, [files.root_of(document)], Terminal(), trace=trace) as engine:
         engine.open(document)
         await engine.workspace.judged(document)
         if reason := engine.completer.why_off(document):
             raise InputError(f"no suggestions in this file: {reason}")
         if loading := engine.load():
             await loading
-        result = await engine.completer.complete(document, point, explicit=True)
+        result = await engine.completer.complete(document, point, Manner(explicit=True))
         if result.reply and result.reply.task:
             await asyncio.wait([result.reply.task])
         return result

@@ -7,23 +7,19 @@ import time
 from collections.abc import Iterator
 
 from lsp_ai import __version__
-from lsp_ai.actions.generation import Generation
 from lsp_ai.base import limits
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.base.masking import mask
+from lsp_ai.cli import files
 from lsp_ai.cli.terminal import Terminal, salvaged
-from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import sources
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Action, Chat, Settings
 from lsp_ai.engine import Engine
 from lsp_ai.setup import helix, micro, nvim
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
+from lsp_ai.text.languages import language_of
 from lsp_ai.text.strings import one_line
-
-_SAMPLE = Document.of("untitled:sample.py", "def add(a, b):\n    return\n\n\nprint(add(1, 2))\n", "python")
-_CURSOR = Point(1, 10)
 
 
 class _Report(Terminal):
@@ -63,15 +59,10 @@ def _uses(settings: Settings) -> dict[str, Parameters]:
 
 async def _check_model(engine: Engine, name: str, parameters: Parameters, report: _Report) -> None:
     model, subject = engine.model(name), f"model {name}"
-    brief = parameters.model_copy(update={"max_tokens": min(parameters.max_tokens or MAX_TOKENS, MAX_TOKENS)})
-    generation = Generation(model, brief, _SAMPLE, _CURSOR, _CURSOR)
     await model.ready()
     began = time.perf_counter()
-    async for _ in engine.generator.run(generation):
-        pass
+    generation = await engine.try_model(name, parameters)
     seconds, usage = time.perf_counter() - began, generation.usage
-    if not generation.reply.strip():
-        raise InputError("its reply was empty; check that `fim` suits the model, and see the prompt with --trace")
     model.info = None  # Ollama knows the memory only once it has loaded the model
     info = await model.ready()
     report.line("ok", subject, f"{model.settings.type}, {info.name or 'unnamed'}")
@@ -103,7 +94,17 @@ async def _check_models(settings: Settings, trace: str | None, report: _Report) 
                 report.line("FAIL", "embeddings", error)
 
 
-def _check_editors(args: argparse.Namespace, report: _Report) -> Iterator[Settings]:
+async def _check_file(settings: Settings, document: Document, report: _Report) -> None:
+    async with Engine(settings.model_copy(update={"stats": False}), [files.root_of(document)], report) as engine:
+        engine.open(document)
+        await engine.workspace.judged(document)
+        if reason := engine.why_quiet(document):
+            report.line("FAIL", "file", f"typing brings no suggestions in it: {reason}")
+        else:
+            report.line("ok", "file", f"it gets suggestions, as {document.language or 'plain text'}")
+
+
+def _check_editors(args: argparse.Namespace, document: Document | None, report: _Report) -> Iterator[Settings]:
     """Yields the settings that editors pass to the server."""
     for name, editor in {"helix": helix, "micro": micro, "nvim": nvim}.items():
         try:
@@ -120,24 +121,30 @@ def _check_editors(args: argparse.Namespace, report: _Report) -> Iterator[Settin
             report.line("ok", name, finding.summary)
         elif any(map(shutil.which, editor.EXECUTABLES)):
             report.line("note", name, f"not set up; run `lsp-ai setup {name} --write`")
+        if document and finding.languages and document.language not in map(language_of, finding.languages):
+            advice = f"run `lsp-ai setup {name} --all --write`"
+            report.line("note", name, f"it does not start lsp-ai for {document.language or 'plain text'}; {advice}")
         yield from passed
 
 
 def run(args: argparse.Namespace) -> int:
     report = _Report()
     print(f"lsp-ai {__version__}")
-    files = [str(path) for path in (sources.user_file(), args.config) if path]
+    document = files.read(args.file) if args.file else None
+    paths = [str(path) for path in (sources.user_file(), args.config) if path]
     try:
         own = report.settings(args, "settings")
     except LspAiError as error:
         report.line("FAIL", "settings", error)
         return 1
     if not report.failed:
-        report.line("ok", "settings", ", ".join(files) or "no file")
-    passed = list(_check_editors(args, report))
+        report.line("ok", "settings", ", ".join(paths) or "no file")
+    passed = list(_check_editors(args, document, report))
     # The default model is not fetched for someone whose editor names another.
     checked = [own] * bool(own.models or not passed) + ([] if args.config or args.model else passed)
     for index, settings in enumerate(checked or [own]):
         if settings not in checked[:index]:
+            if document:
+                asyncio.run(_check_file(settings, document, report))
             asyncio.run(_check_models(settings, args.trace, report))
     return int(report.failed)

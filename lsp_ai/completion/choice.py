@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lsp_ai import cleanup
-from lsp_ai.completion import confidence
+from lsp_ai.completion import closers, confidence
 from lsp_ai.completion.blending import likely
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
@@ -21,18 +21,19 @@ def _predicted(request: CompletionRequest, threshold: float) -> Suggestion | Non
 
 
 def typed_through(
-    request: CompletionRequest, chain: ModelChain, shown: Shown, rest_of_line_then: str
+    request: CompletionRequest, chain: ModelChain, shown: Shown, rest_of_line_then: str, takes_edits: bool
 ) -> CompletionResult | None:
     """What is on show, for as long as the keys agree with it."""
     text = shown.text_at(request.point)
-    if text and rest_of_line_then != request.site.rest_of_line:  # the editor has closed a bracket since
+    added = closers.added(rest_of_line_then, request.site.rest_of_line) if takes_edits else ""
+    if text and not added and rest_of_line_then != request.site.rest_of_line:  # the editor has closed a bracket since
         text, _ = cleanup.trim(text, request.site)
     if not (text and shown.suggestion):
         return None
     later = chain.known(request) or CompletionResult(_predicted(request, request.least_guess_chance), settled=False)
     if shown.should_replace(text, request.text_of(later.suggestion), later.settled):
         return CompletionResult(later.suggestion, cached=True)
-    return CompletionResult(request.suggest(text, shown.suggestion.source), cached=True)
+    return CompletionResult(request.suggest(text, shown.suggestion.source), cached=True, closers=added)
 
 
 async def for_key(request: CompletionRequest, chain: ModelChain, threshold: float) -> CompletionResult:

@@ -13,11 +13,11 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.completion import branches, choice
+from lsp_ai.completion import branches, candidates, choice, closers
 from lsp_ai.completion.blending import STAND_IN_CHANCE
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.pace import Pace
-from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.completion.request import CompletionRequest, CompletionResult, Manner
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Completion
 from lsp_ai.context.patterns import Patterns
 from lsp_ai.context.workspace import Workspace
@@ -132,21 +132,13 @@ class Completer:
             self._idle.cancel()
         self._idle = self._tasks.start(work) if work else None
 
-    async def complete(
-        self,
-        document: Document,
-        point: Point,
-        *,
-        explicit: bool,
-        channel: str = "",
-        patience_s: float | None = None,
-        may_dedent: bool = False,
-    ) -> CompletionResult:
+    async def complete(self, document: Document, point: Point, manner: Manner) -> CompletionResult:
         """Raises `Superseded` on an edit of the document, or a newer request on the same channel.
 
         After `patience_s`, a local model's words so far, or its whole lines if `explicit`, are the answer, and the
         caller asks again when told. Without it, that moment is just before the next key is due.
         """
+        explicit, channel = manner.explicit, manner.channel
         await self._workspace.judged(document)
         if not self._workspace.buffers.is_current(document):
             raise Superseded
@@ -161,7 +153,7 @@ class Completer:
         if older := requests.get(channel):
             older.cancel()
         self._set_idle_work(None)
-        requests[channel] = self._tasks.start(self._answer(document, point, explicit, patience_s, may_dedent))
+        requests[channel] = self._tasks.start(self._answer(document, point, manner))
         try:
             result = await requests[channel]
         except asyncio.CancelledError:
@@ -180,20 +172,24 @@ class Completer:
         working = (model.name for model in sorted(self.models, key=lambda model: bool(model.error)))
         return result.suggestion.source if result.suggestion else next(working, PREDICTOR)
 
-    async def _answer(
-        self, document: Document, point: Point, explicit: bool, patience_s: float | None, may_dedent: bool
-    ) -> CompletionResult:
-        if explicit and not self.models:
+    async def _answer(self, document: Document, point: Point, manner: Manner) -> CompletionResult:
+        if manner.explicit and not self.models:
             await self._workspace.settled(_INDEX_WAIT_S)
-        request, buffer = self._request(document, point, explicit, patience_s), self._buffer(document.uri)
-        if explicit:
+        request, buffer = self._request(document, point, manner.explicit, manner.patience_s), self._buffer(document.uri)
+        if manner.wants_others:
+            on_show = buffer.shown.suggestion.candidates if buffer.shown.suggestion else ()
+            known = [new for each in on_show if (new := request.suggest(each.text_at(point), each.source))]
+            result = CompletionResult(await candidates.gather(request, self._chain, known))
+        elif manner.explicit:
             result = await choice.for_explicit(request, self._chain, self._settings.confidence)
         else:
-            result = await self._answer_key(request, buffer)
-        if may_dedent and (explicit or not buffer.shown.was_dismissed_at(point)):
+            result = await self._answer_key(request, buffer, manner.takes_edits)
+        if manner.may_dedent and (manner.explicit or not buffer.shown.was_dismissed_at(point)):
             result = await branches.with_branch(request, result, self._chain)
-        shown = result.suggestion and buffer.shown.show(result.suggestion, point, asked_for=explicit)
-        if shown:
+        shown = result.suggestion and buffer.shown.show(result.suggestion, point, asked_for=manner.explicit)
+        if shown and result.closers:
+            shown = closers.around(shown, result.closers, request)
+        elif shown:
             buffer.rest_of_line = request.site.rest_of_line
         return replace(result, suggestion=shown, usage=request.usage)
 
@@ -209,10 +205,10 @@ class Completer:
         deadline_s = patience_s and now_s() + patience_s
         return CompletionRequest(document, point, explicit, site, prediction, least_chance, deadline_s, Usage())
 
-    async def _answer_key(self, request: CompletionRequest, buffer: _Buffer) -> CompletionResult:
+    async def _answer_key(self, request: CompletionRequest, buffer: _Buffer, takes_edits: bool) -> CompletionResult:
         change = buffer.last_change
         is_deleting = change and not change.inserted and change.start == request.point
-        result = choice.typed_through(request, self._chain, buffer.shown, buffer.rest_of_line)
+        result = choice.typed_through(request, self._chain, buffer.shown, buffer.rest_of_line, takes_edits)
         if not result and is_deleting:
             return CompletionResult()
         result = result or await choice.for_key(request, self._chain, self._settings.confidence)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lsp_ai.accounting.stats import Stats
+from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import ModelInfo
 from lsp_ai.base.errors import BackendError, ContextOverflow
 from lsp_ai.base.tasks import Tasks
@@ -54,6 +55,19 @@ class ReplyCache:
             if not self.anchors.shrink():
                 return replace(result, error=self._model.failed(BackendError(str(result.error))))
         return result
+
+    async def another(self, request: CompletionRequest, avoid: tuple[str, ...]) -> str:
+        """A line, or the block that it opens, however unsure. It begins in none of these ways, if the model obeys."""
+        cursor = self.anchors.cursor(request.document, request.point)
+        prompt, site = await self._prompt(cursor, explicit=False), self._site(request)
+        reply = StreamedReply(self._model, prompt, cursor.typed, cursor.closers, site, self._settings.post_process, ())
+        usage = Usage()
+        task = reply.run(self._tasks, usage, with_chances=False, draft="", avoid=avoid)
+        task.add_done_callback(lambda _: self._stats.used(usage))
+        with reply.watched():
+            while not (verdict := confidence.confident(reply, cursor.typed, site, (), 0)).settled and reply.running:
+                await reply.changed()
+        return verdict.text if verdict.settled else ""
 
     async def prepare(self, document: Document, point: Point, grow: bool) -> None:
         """For the next key at this cursor."""

@@ -1,6 +1,7 @@
 """What goes down through this package for one cursor, and what comes back."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.errors import BackendError
@@ -38,3 +39,15 @@ class CompletionResult:
     reply: StreamedReply | None = None  # that of the last model to be asked
     error: BackendError | None = None  # why no model answered
     usage: Usage = field(default_factory=Usage)
+    closers: str = ""  # that the editor has put after the cursor since the suggestion was made, which may have them too
+
+
+class Manner(NamedTuple):
+    """How a client asks, and what it can take."""
+
+    explicit: bool = False
+    channel: str = ""  # a newer request on it supersedes the last
+    patience_s: float | None = None
+    may_dedent: bool = False
+    takes_edits: bool = False
+    wants_others: bool = False  # than the suggestion on show

@@ -98,12 +98,14 @@ class StreamedReply:
             index = end
         return words
 
-    def run(self, tasks: Tasks, usage: Usage, with_chances: bool, draft: str) -> asyncio.Task[None]:
+    def run(
+        self, tasks: Tasks, usage: Usage, with_chances: bool, draft: str, avoid: tuple[str, ...] = ()
+    ) -> asyncio.Task[None]:
         """Start the reply, or go on from where it was left."""
         request = request_for(self.frozen, self.typed + self._raw, self.closers)
         hints = continuations_after(self.hints, self._raw)
         self.task = tasks.start(
-            self._read(replace(request, probabilities=with_chances, draft=draft, hints=hints), usage)
+            self._read(replace(request, probabilities=with_chances, draft=draft, hints=hints, avoid=avoid), usage)
         )
         self.task.add_done_callback(lambda _: self._changed.set())
         return self.task

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
@@ -25,6 +26,7 @@ _LONGEST_BACK_OFF_S = 30.0
 _LONGEST_EXPLICIT_BACK_OFF_S = 1.0
 _LONGEST_RETRY_WAIT_S = 2.0
 _BACKGROUND_PATIENCE = 10
+_VARIED_TEMPERATURE = 0.8  # for another answer from a model that cannot be told what to avoid
 log = logging.getLogger(__name__)
 
 
@@ -129,6 +131,9 @@ class Model:
         request, kind = self.gate.request(request), self.settings.type
         if kind in BUILT_IN and (unsent := request.parameters.not_taken_by(kind)):
             self._say(f"`{'`, `'.join(unsent)}` in `parameters` is not sent to a model of type {kind}; remove it")
+        if request.avoid and not (self.info and self.info.avoids):
+            varied = {"temperature": max(request.parameters.temperature or 0, _VARIED_TEMPERATURE), "top_p": None}
+            request = replace(request, parameters=request.parameters.model_copy(update=varied))
         if not request.background:
             await self._wait_for_turn()
         seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)

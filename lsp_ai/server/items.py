@@ -67,6 +67,9 @@ def menu(session: Session, document: Document, point: Point, typed: str, texts: 
         item: Json = {"label": _label(text), "kind": types.CompletionItemKind.Text, "detail": "lsp-ai"}
         # Helix matches the filter against the word at the cursor, which may have begun inside `typed`.
         item |= {"sortText": f"{rank:02}", "filterText": text.partition("\n")[0] or item["label"]}
+        if shape == "edit":  # its menu shows only the label and the kind, and no kind says whose a row is
+            item["label"] = f"AI {item['label']}"
+            del item["kind"]
         if "\n" in text:
             item["documentation"] = {"kind": "markdown", "value": f"````{document.language}\n{indent}{text}\n````"}
         if shape != "word":

@@ -40,6 +40,7 @@ class Session:
     unanswered_change_at_s: float | None = None  # no menu has been asked for since
     latest_requests: dict[str, object] = field(default_factory=dict)  # by channel
     last_offer: tuple[Document, Point, str] | None = None  # in a menu
+    inlay_uris: set[str] = field(default_factory=set)  # where the editor shows suggestions as inlay hints
     last_hint: tuple[Typing, str] | None = None
     hinting: asyncio.Task[None] | None = None  # it will show a next edit as a diagnostic
     hinted_uri: str | None = None

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,7 @@ from lsp_ai.base.errors import InputError, SettingsError
 from lsp_ai.base.files import user_folder
 from lsp_ai.config import sources
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL
-from lsp_ai.setup.common import Declined, read_text
-from lsp_ai.text.lexer import lex
+from lsp_ai.setup.common import Declined, read_text, toml_comments
 
 # Tuned for instructions about code, under Apache 2.0, and small enough for a laptop's CPU.
 MODEL = {
@@ -51,10 +49,6 @@ def _inline(old: str) -> str:
     return tomlkit.dumps(document)
 
 
-def _comments(toml: str) -> Counter[str]:
-    return Counter(toml[token.start : token.end].strip() for token in lex(toml, "toml") if token.kind == "comment")
-
-
 def _with_model(old: str, table: sources.Table) -> str:
     """The first way of writing it that parses, means just what it should, and keeps every comment."""
     wanted = sources.merge(table, _ADDITION)
@@ -62,7 +56,7 @@ def _with_model(old: str, table: sources.Table) -> str:
     for way in ways:
         with contextlib.suppress(SettingsError, TOMLKitError, ValueError, TypeError, AttributeError):
             new = way(old)
-            if sources.parse(new.encode(), str(_path())) == wanted and _comments(new) == _comments(old):
+            if sources.parse(new.encode(), str(_path())) == wanted and toml_comments(new) == toml_comments(old):
                 return new
     raise Declined(f"{_path()} cannot be changed safely, and was left as it is; merge the above into it by hand")
 

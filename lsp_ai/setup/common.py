@@ -4,12 +4,14 @@ import itertools
 import os
 import shutil
 import sys
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import decode
+from lsp_ai.text.lexer import lex
 
 
 class Declined(InputError):
@@ -23,6 +25,7 @@ class Finding:
     summary: str | None  # None if it is not set up
     command: str | None = None
     settings: list[dict[str, Any]] = field(default_factory=list)  # what it passes to the server
+    languages: list[str] = field(default_factory=list)  # if it starts the server only for some
 
 
 def shipped(editor: str) -> Path:
@@ -59,6 +62,10 @@ def read_text(path: Path) -> str:
     if text is None:
         raise InputError(f"{path} is not a text file")
     return text
+
+
+def toml_comments(text: str) -> Counter[str]:
+    return Counter(text[token.start : token.end].strip() for token in lex(text, "toml") if token.kind == "comment")
 
 
 def write(path: Path, data: bytes) -> str | None:

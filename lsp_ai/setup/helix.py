@@ -1,13 +1,7 @@
 import contextlib
-import os
-import re
-import shutil
-import subprocess
-import tempfile
 import tomllib
-from collections import Counter
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +10,15 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT
 
 from lsp_ai.base.errors import InputError
-from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped
-from lsp_ai.text.lexer import lex
+from lsp_ai.setup import helix_defaults
+from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped, toml_comments
 
-EXECUTABLES = ("hx", "helix")
+EXECUTABLES = helix_defaults.EXECUTABLES
 NAME = "lsp-ai"
 
 
 def _path() -> Path:
     return config_home("APPDATA") / "helix" / "languages.toml"
-
-
-@cache
-def _installed_defaults(language: str) -> list[str] | None:
-    """Ask the user's own Helix, whose defaults may not be those that we ship."""
-    if not (helix := next(filter(None, map(shutil.which, EXECUTABLES)), None)):
-        return None
-    with contextlib.suppress(OSError, subprocess.SubprocessError), tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"XDG_CONFIG_HOME": empty}
-        run = subprocess.run([helix, "--health", language], cwd=empty, env=environment, capture_output=True, timeout=10)
-        report = re.sub(r"\x1b\[[\d;]*m", "", run.stdout.decode(errors="replace")).partition("Configured debug")[0]
-        return re.findall(r"^\s+[✓✘] ([\w.-]+): ", report, re.MULTILINE) or None
-    return None
 
 
 def _name_of(server: Any) -> Any:
@@ -90,10 +71,6 @@ def _essence(config: dict[str, Any]) -> dict[str, Any]:
     return config
 
 
-def _comments(text: str) -> Counter[str]:
-    return Counter(text[token.start : token.end].strip() for token in lex(text, "toml") if token.kind == "comment")
-
-
 def _changed(text: str, step: Step, addition: dict[str, Any]) -> str:
     """The first way of writing the step that parses, means just what it should, and keeps every comment."""
 
@@ -108,16 +85,19 @@ def _changed(text: str, step: Step, addition: dict[str, Any]) -> str:
     ways: list[Callable[[], str]] = [lambda: text, appended, edited]
     for way in ways:
         with contextlib.suppress(InputError, TOMLKitError, ValueError, TypeError, KeyError):
-            if _essence(_meaning(result := way())) == _essence(wanted) and _comments(result) == _comments(text):
+            if _essence(_meaning(result := way())) == _essence(wanted) and toml_comments(result) == toml_comments(text):
                 return result
     raise Declined(f"{_path()} cannot be changed safely, and was left as it is; merge the above into it by hand")
 
 
-def _with_us(original: str) -> str:
-    usual = {
-        each["name"]: [*(_installed_defaults(each["name"]) or each["language-servers"][:-1]), NAME]
+def _with_us(original: str, everything: bool) -> str:
+    common = {
+        each["name"]: helix_defaults.servers(each["name"]) or each["language-servers"][:-1]
         for each in tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]
     }
+    own = {name: [] for each in _meaning(original).get("language", ()) if isinstance(name := each.get("name"), str)}
+    defaults: dict[str, list[str]] = own | helix_defaults.all_languages() if everything else common
+    usual = {name: [*servers, NAME] for name, servers in defaults.items()}
     theirs = [each.get("name") for each in _meaning(original).get("language", ())]
     new = [{"name": name, "language-servers": servers} for name, servers in usual.items() if name not in theirs]
     text = _changed(original.replace("\r\n", "\n"), partial(_join_languages, usual), {})
@@ -126,12 +106,14 @@ def _with_us(original: str) -> str:
     return text.replace("\n", "\r\n") if "\r\n" in original else text
 
 
-def text() -> str:
-    return f"# Add to {_path()}, or run `lsp-ai setup helix --write`.\n{_with_us('')}"
+def text(everything: bool = False) -> str:
+    return (
+        f"# Add to {_path()}, or run `lsp-ai setup helix {'--all ' * everything}--write`.\n{_with_us('', everything)}"
+    )
 
 
-def files() -> dict[Path, bytes]:
-    return {_path(): _with_us(read_text(_path())).encode()}
+def files(everything: bool = False) -> dict[Path, bytes]:
+    return {_path(): _with_us(read_text(_path()), everything).encode()}
 
 
 def check() -> Finding:
@@ -140,11 +122,11 @@ def check() -> Finding:
     if not isinstance(server, dict):
         return Finding(None)
     names = [
-        each.get("name")
+        str(each.get("name"))
         for each in config.get("language", ())
         if NAME in map(_name_of, each.get("language-servers", ()))
     ]
     if not names:
         raise InputError(f"no language in {_path()} lists lsp-ai; run `lsp-ai setup helix --write`")
     summary = f"set up for {len(names)} language{'s' * (len(names) > 1)}"
-    return Finding(summary, str(server.get("command", "")), [server["config"]] if "config" in server else [])
+    return Finding(summary, str(server.get("command", "")), [server["config"]] if "config" in server else [], names)

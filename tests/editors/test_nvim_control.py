@@ -118,7 +118,9 @@ def test_off_and_on_for_all_for_one_buffer_and_by_file_type(nvim, scripted):
 
 
 def test_health_tries_the_model_of_this_session_and_names_who_took_a_key(nvim, scripted):
-    scripted.reply = lambda seen: as_json({"error": "no such model"}, 404) if seen.body["model"] == "gone" else says("x")
+    scripted.reply = lambda seen: (
+        as_json({"error": "no such model"}, 404) if seen.body["model"] == "gone" else says("x")
+    )
     nvim.configure(
         "require('lsp-ai').setup({ enabled = false, init_options = { models = { m = { model = 'gone' } } } })"
     ).open("main.py", "", "\n")

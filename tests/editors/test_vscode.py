@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import vscode
-from tests.support.scripted import Scripted, continues, says
-from tests.support.waiting import has_ended, until
+from tests.support.scripted import Scripted, continues
+from tests.support.waiting import until
 
 SERVER = str(Path(sys.executable).with_name("lsp-ai"))
 

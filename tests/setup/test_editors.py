@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from tests.support import real
+from tests.support.scripted import says
 
 OWN = """# my own notes
 [language-server.pyright]
@@ -66,3 +67,33 @@ def test_setup_prints_or_writes_once_and_doctor_sees_it(cli, scripted, user_sett
     cli("setup", editor, "--write")
     assert files() == written
     assert f"ok    {editor}:" in cli("doctor").stdout
+
+
+def test_all_covers_every_language_and_keeps_each_ones_servers(cli, home):
+    def health(language):
+        return subprocess.run([real.program("hx"), "--health", language], capture_output=True, text=True).stdout
+
+    (path := home / "config" / "helix" / "languages.toml").parent.mkdir(parents=True)
+    path.write_text(OWN + '[[language]]\nname = "mine"\nscope = "text.mine"\nfile-types = ["mine"]\n')
+    assert cli("setup", "helix", "--all", "--write").returncode == 0
+    theirs = {"toml": "taplo", "yaml": "yaml-language-server", "json": "vscode-json", "python": "pyright"}
+    for language in ("git-commit", "sql", "beancount", "mine", *theirs):
+        assert "lsp-ai" in (report := health(language)) and theirs.get(language, "") in report, language
+    assert "nothing was changed" in cli("setup", "helix", "--all", "--write").stdout
+    assert "only for Helix" in cli("setup", "micro", "--all").stderr
+
+
+def test_doctor_says_why_a_file_gets_no_suggestions(cli, scripted, user_settings, tmp_path):
+    user_settings(scripted.settings(disabled_languages=["rust"]))
+    scripted.reply = says(" a + b")
+    cli("setup", "helix", "--write")
+    for name, text in {".lspaiignore": "old/\n", "a.rs": "", "a.sql": "", "old/a.py": "", ".env": ""}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    for name, why in {"a.rs": "disabled_languages", "old/a.py": ".lspaiignore", ".env": "secret"}.items():
+        done = cli("doctor", name)
+        assert done.returncode == 1 and why in done.stdout.partition("FAIL  file:")[2].partition("\n")[0], done.stdout
+    done = cli("doctor", "my file.py")
+    assert done.returncode == 0 and "ok    file:" in done.stdout and "--all" not in done.stdout
+    assert "does not start lsp-ai for sql; run `lsp-ai setup helix --all --write`" in cli("doctor", "a.sql").stdout
+    assert "cannot read gone.py" in cli("doctor", "gone.py").stderr

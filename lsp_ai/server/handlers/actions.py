@@ -40,8 +40,7 @@ def _choices(session: Session, document: Document, params: Any) -> Choices:
         return talk.choices(start.line)
     if not catalog.chat_model(session.engine.settings):
         return {_WHY_SO_FEW: partial(session.window.say, catalog.NO_CHAT_MODEL)}
-    has_no_plugin = session.abilities.next_edit_hints
-    return talks.choices(session, document, start, end) if has_no_plugin else {}
+    return talks.choices(session, document, start, end) if session.abilities.has_no_plugin else {}
 
 
 def code_action(session: Session, params: Any) -> list[Json]:
@@ -131,7 +130,8 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
     if command in next_edit.COMMANDS:
         return next_edit.execute(session, command, params)
     if command in control.COMMANDS:
-        return control.execute(session, command, params)
+        control.execute(session, command, params)
+        return None
     if command == ACCEPT:
         return accept_hint(session)
     if command == CANCEL:

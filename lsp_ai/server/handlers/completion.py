@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
 from lsp_ai.completion.completer import INSTANT_S
+from lsp_ai.completion.request import Manner
 from lsp_ai.server import items
 from lsp_ai.server.params import optional, position
 from lsp_ai.server.session import Json, Session
@@ -42,22 +43,22 @@ class _Asked:
     def repeats(self, other: object) -> bool:
         return isinstance(other, _Asked) and other.document.lines is self.document.lines and other.point == self.point
 
-    async def answer(self) -> _Found | None:
+    async def answer(self, *, wants_others: bool = False) -> _Found | None:
         """None if the request was superseded."""
         session, document, cursor = self._session, self.document, self.point
-        unasked_patience_s = INSTANT_S if session.abilities.asks_again else None
-        patience_s = session.abilities.explicit_patience_s if self.explicit else unasked_patience_s
-        may_dedent = self._channel == "inline" and session.abilities.honours_ranges
+        abilities, is_inline = session.abilities, self._channel == "inline"
+        unasked_patience_s = INSTANT_S if abilities.asks_again else None
+        manner = Manner(
+            self.explicit,
+            self._channel,
+            patience_s=abilities.explicit_patience_s if self.explicit else unasked_patience_s,
+            may_dedent=is_inline and abilities.honours_ranges,
+            takes_edits=is_inline and abilities.takes_edits,
+            wants_others=wants_others,
+        )
         while True:
             try:
-                result = await session.engine.completer.complete(
-                    document,
-                    cursor,
-                    explicit=self.explicit,
-                    channel=self._channel,
-                    patience_s=patience_s,
-                    may_dedent=may_dedent,
-                )
+                result = await session.engine.completer.complete(document, cursor, manner)
                 return _Found(document, cursor, result.suggestion)
             except Superseded:
                 is_latest = session.latest_requests[self._channel] is self
@@ -91,9 +92,20 @@ def inline_completion(session: Session, params: Any) -> Coroutine[Any, Any, Json
     return answer(asked) if (asked := _asked(session, params, "inline")) else {"items": []}
 
 
+def candidates(session: Session, params: Any) -> Coroutine[Any, Any, Json | None] | Json:
+    async def answer(asked: _Asked) -> Json | None:
+        found = await asked.answer(wants_others=True)
+        return {"items": items.inline(session, *found)} if found else None
+
+    if not (document := session.document(params)):
+        return {"items": []}
+    return answer(_Asked(session, document, session.point(document, params, "position"), True, "inline"))
+
+
 def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None:
     async def answer(asked: _Asked) -> Any:
-        if not (found := await asked.answer()):
+        is_asked_again = session.abilities.has_no_plugin and asked.explicit and asked.repeats(last)
+        if not (found := await asked.answer(wants_others=is_asked_again)):
             return None
         if texts := items.texts(found.suggestion, found.point):
             session.last_offer = found.document, found.point, texts[0]
@@ -108,9 +120,11 @@ def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None
     # Editors mark a menu that typing opens as invoked, like one that the user asks for.
     follows_a_key = since_key_s < (_AFTER_A_WORD_S if word else _AFTER_A_SIGN_S)
     may_be_the_editors = 0 < session.abilities.asks_after_word_chars <= len(word) and not asked.repeats(last)
-    is_by_hand = asked.explicit and not (follows_a_key or since_key_s < _AFTER_ANY_KEY_S or may_be_the_editors)
+    is_unprompted = follows_a_key or since_key_s < _AFTER_ANY_KEY_S or may_be_the_editors
+    is_by_hand, uri = asked.explicit and not is_unprompted, asked.document.uri
+    would_cover_a_hint = uri in session.inlay_uris and session.engine.settings.completion.inlay_hints
     is_unwanted = (follows_a_key and not session.engine.settings.completion.automatic) or (
-        not is_by_hand and session.engine.switches.is_off(asked.document.uri)
+        not is_by_hand and (session.engine.switches.is_off(uri) or would_cover_a_hint)
     )
     return answer(asked) if is_in_step and not (ghost_text_is_enough or is_unwanted) else None
 
@@ -138,7 +152,8 @@ def _catch_up(session: Session, params: Any) -> bool:
 
 def inlay_hint(session: Session, params: Any) -> Coroutine[Any, Any, list[Json]] | list[Json]:
     """The request has no cursor, so the end of the last change stands for it."""
-    document = session.document(params)
+    if document := session.document(params):
+        session.inlay_uris.add(document.uri)
     change = document and session.engine.completer.last_change(document.uri)
     if not (document and change and session.engine.settings.completion.inlay_hints):
         return []

@@ -29,6 +29,7 @@ ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "workspace/didRenameFiles": sync.did_rename_files,
     "lspAi/rewrite": assistant.rewrite,
     "lspAi/chat": assistant.chat,
+    "lspAi/candidates": completion.candidates,
     "lspAi/cursor": sync.cursor,
     "lspAi/dismiss": sync.dismiss,
     "lspAi/status": settings.status,

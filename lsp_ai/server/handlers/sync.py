@@ -68,6 +68,7 @@ def did_save(session: Session, params: Any) -> None:
 def did_close(session: Session, params: Any) -> None:
     session.engine.close_document(uri := required(params, "textDocument.uri", str))
     session.engine.switches.forget(uri)
+    session.inlay_uris.discard(uri)
 
 
 def did_rename_files(session: Session, params: Any) -> None:

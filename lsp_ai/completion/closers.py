@@ -1,0 +1,29 @@
+"""A suggestion that has a closer goes around the one that the editor has added since it was shown."""
+
+from dataclasses import replace
+
+from lsp_ai import cleanup
+from lsp_ai.cleanup.overlap import at_closer_on_line
+from lsp_ai.completion.request import CompletionRequest
+from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.edits import Point, Replacement
+
+
+def added(rest_of_line_then: str, rest_of_line: str) -> str:
+    return rest_of_line.removesuffix(rest_of_line_then) if rest_of_line.endswith(rest_of_line_then) else ""
+
+
+def around(suggestion: Suggestion, closers: str, request: CompletionRequest) -> Suggestion | None:
+    """An insertion before each of the closers that the text reaches, and one after the last."""
+    text, site, pieces = request.text_of(suggestion), request.site, []
+    for closer in closers:
+        if (end := at_closer_on_line(text, site)) is None or not text.startswith(closer, end):
+            text, _ = cleanup.trim(text, site)
+            break
+        pieces.append(text[:end])
+        text, site = text[end + 1 :], replace(site, before=site.before + text[: end + 1], after=site.after[1:])
+    line, column = request.point
+    insertions = tuple(
+        Replacement(Point(line, at), "", each) for at, each in enumerate([*pieces, text], column) if each
+    )
+    return replace(suggestion, replacements=insertions) if insertions else None
