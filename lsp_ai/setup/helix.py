@@ -95,10 +95,10 @@ def _with_us(original: str, everything: bool) -> str:
         each["name"]: helix_defaults.servers(each["name"]) or each["language-servers"][:-1]
         for each in tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]
     }
-    own = {name: [] for each in _meaning(original).get("language", ()) if isinstance(name := each.get("name"), str)}
-    defaults: dict[str, list[str]] = own | helix_defaults.all_languages() if everything else common
+    theirs = [name for each in _meaning(original).get("language", ()) if isinstance(name := each.get("name"), str)]
+    own: dict[str, list[str]] = {name: [] for name in theirs}
+    defaults = own | helix_defaults.all_languages() if everything else common
     usual = {name: [*servers, NAME] for name, servers in defaults.items()}
-    theirs = [each.get("name") for each in _meaning(original).get("language", ())]
     new = [{"name": name, "language-servers": servers} for name, servers in usual.items() if name not in theirs]
     text = _changed(original.replace("\r\n", "\n"), partial(_join_languages, usual), {})
     text = _changed(text, _add_server, {"language-server": {NAME: {"command": command()}}})

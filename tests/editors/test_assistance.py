@@ -222,3 +222,15 @@ def test_micro_stays_off_across_restarts_and_revives_a_dead_server(launch, scrip
     command(editor, "log")
     editor.see("In this micro")
     assert editor.screen().count("was restarted") == 1
+
+
+def test_helix_adds_candidates_on_a_second_ctrl_x(launch, scripted, user_settings):
+    user_settings(scripted.settings())
+    scripted.reply = lambda seen: says("max(ys)" if seen.body["temperature"] else "len(xs)")
+    (editor := launch(Helix)).ask_after("size = ")
+    editor.see("AI len(xs)")
+    assert "max" not in editor.screen()
+    editor.ask()
+    editor.see("AI max(ys)")
+    editor.keys("Tab", "Tab", "Enter")
+    assert editor.saved() == "size = max(ys)\n"

@@ -143,6 +143,10 @@ def test_helix_ghost_text(launch, scripted, user_settings):
     editor.open("main.py", "def f():\n    ", "\n")
     editor.type("i")
     editor.see("go(41)")
+    editor.type("f")  # two letters open the menu
+    editor.await_sent("textDocument/completion")
+    editor.settle()
+    assert "AI " not in editor.screen()
     editor.keys("M-l")
     editor.settle()
     assert editor.saved() == "def f():\n    if a:\n        go(41)\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import vscode
-from tests.support.scripted import Scripted, continues
+from tests.support.scripted import Scripted, continues, says
 from tests.support.waiting import until
 
 SERVER = str(Path(sys.executable).with_name("lsp-ai"))
@@ -75,3 +75,25 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripte
         editor.keys("Tab")
         assert editor.saved() == block.replace("\n", "\r\n")
         assert not their_model.seen and not (tmp_path / "ran").exists()
+
+    editor.show("other.py")
+    editor.run("lsp-ai: Turn Off in This File")
+    editor.see_status("lsp-ai off")
+    (server,) = editor.servers()
+    server.kill()
+    assert until(editor.messages) == ["lsp-ai: the server stopped, and is being started again"]
+    until(lambda: editor.servers() not in ([], [server]))
+    editor.see_status("lsp-ai off")
+    scripted.seen.clear()
+    scripted.in_turn(says("len(xs)"), says("max(ys)"))
+    editor.type(" ")
+    assert not editor.shows_within("len", seconds=2) and not scripted.seen
+
+    editor.run("lsp-ai: Turn On in This File")
+    editor.see_status("lsp-ai")
+    editor.type(" ")
+    editor.see_ghost("len(xs)")
+    editor.keys("Alt+]")
+    editor.see_ghost("max(ys)")
+    editor.keys("Tab")
+    assert editor.saved() == "size =  max(ys)"
