@@ -152,6 +152,7 @@ function onAnyEvent()
     return
   end
   local edited = seen.path == pane.Buf.AbsPath and seen.edits ~= editsOf(pane.Buf)
+  local wasReviewing = seen.isReviewing -- a suggestion would cover the review's message
   seen = { edits = editsOf(pane.Buf), place = placeOf(pane), path = pane.Buf.AbsPath }
   if shown and shown.place ~= seen.place then
     hide()
@@ -161,7 +162,7 @@ function onAnyEvent()
     nextEdit.clear()
   end
   nextEdit.announce(pane)
-  if edited and pane.Buf.Settings["lspai.automatic"] then
+  if edited and not wasReviewing and pane.Buf.Settings["lspai.automatic"] then
     askSoon(pane)
     askForNextEdit(pane)
   elseif server.ready and not documents.sent[seen.path] then
@@ -171,7 +172,8 @@ end
 
 -- Typing along shrinks the preview without waiting for the server.
 function preRune(pane, rune)
-  if review.key(pane, rune) then
+  seen.isReviewing = review.key(pane, rune)
+  if seen.isReviewing then
     return false
   end
   local x, y = pane.Cursor.X, pane.Cursor.Y

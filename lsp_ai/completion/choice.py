@@ -26,6 +26,8 @@ def typed_through(
     """What is on show, for as long as the keys agree with it."""
     text = shown.text_at(request.point)
     added = closers.added(rest_of_line_then, request.site.rest_of_line) if takes_edits else ""
+    if added and not text and (rest := shown.text_at(request.point.after(added))):  # it began with that empty pair
+        text = added + rest
     if text and not added and rest_of_line_then != request.site.rest_of_line:  # the editor has closed a bracket since
         text, _ = cleanup.trim(text, request.site)
     if not (text and shown.suggestion):

@@ -38,7 +38,7 @@ async def read(pieces, status=200, content_type="application/json"):
     transport = httpx.MockTransport(
         lambda _: httpx.Response(status, headers={"content-type": content_type}, content=body())
     )
-    http._connections._new_client = lambda _: httpx.AsyncClient(transport=transport)
+    http.connections._new_client = lambda _: httpx.AsyncClient(transport=transport)
     text, counts = "", Counts()
     try:
         async for chunk in http.stream(Call("http://localhost/", {}), Reply()):

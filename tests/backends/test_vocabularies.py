@@ -81,7 +81,7 @@ async def test_a_closer_has_the_chance_of_all_the_tokens_that_spell_it(backend):
 
 async def test_a_draft_never_changes_the_text_or_the_counts(model, open_backend):
     async def fresh(draft):
-        return await run(await open_backend(model), "p = con", 12, draft)
+        return await run(await open_backend(model, shared=False), "p = con", 12, draft)
 
     plain = await fresh("")
     assert plain[0] == "fig['port']\n"

@@ -37,7 +37,7 @@ def test_the_workspace_stands_in_for_a_model_that_fails(start, scripted):
     scripted.reply = as_json({"error": "bad key"}, 401)
     client = start(scripted.settings(predictor=True))
     text = "log.write(first)\nlog.write(second, 2)\nlog.write(first)\nlog.write("
-    assert candidates(client, client.open("a.py", text), len(text)) == ["first)", "second, 2)"]
+    assert candidates(client, client.open("a.py", text), len(text)) == ["second, 2)", "first)"]  # longer match first
 
 
 def test_a_private_file_has_none(start, scripted):

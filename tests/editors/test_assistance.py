@@ -23,6 +23,9 @@ def chatting(launch, scripted, user_settings, home, monkeypatch):
         (home / "tmp").mkdir()
         user_settings({"models": {"default_chat": scripted.settings(chat=True)["models"]["m"]}} | PREDICTOR)
         editor = launch(kind)
+        if kind is Helix:  # ruff's actions would come before ours
+            languages = editor.config / "helix" / "languages.toml"
+            languages.write_text(languages.read_text().replace('"ruff", ', ""))
         editor.environment["TMPDIR"] = str(home / "tmp")
         editor.open("main.py", text[: text.index("é")], text[text.index("é") :])
         editor.keys(*["Escape", "x", "x", "x"] if kind is Helix else ["S-Down"] * 3)
@@ -224,12 +227,13 @@ def test_micro_stays_off_across_restarts_and_revives_a_dead_server(launch, scrip
     assert editor.screen().count("was restarted") == 1
 
 
-def test_helix_adds_candidates_on_a_second_ctrl_x(launch, scripted, user_settings):
+def test_helix_adds_candidates_when_it_is_asked_again(launch, scripted, user_settings):
     user_settings(scripted.settings())
     scripted.reply = lambda seen: says("max(ys)" if seen.body["temperature"] else "len(xs)")
     (editor := launch(Helix)).ask_after("size = ")
     editor.see("AI len(xs)")
     assert "max" not in editor.screen()
+    editor.keys("C-c")
     editor.ask()
     editor.see("AI max(ys)")
     editor.keys("Tab", "Tab", "Enter")

@@ -101,6 +101,7 @@ def test_a_block_is_one_undo_step_and_tab_still_indents(launch, scripted, user_s
 
 def test_neovims_health_help_toggle_and_cursor_reports(launch, scripted, user_settings):
     user_settings(scripted.settings())
+    scripted.reply = says(" a + b")
     editor = launch(Neovim, install=False)
     subprocess.run(["lsp-ai", "setup", "nvim", "--write"], check=True)
     (editor.config / "nvim" / "init.lua").write_text(

@@ -53,7 +53,7 @@ def test_a_dead_server_is_restarted_but_not_for_ever(nvim, scripted):
 
 def test_a_server_that_cannot_start_is_tried_once_and_the_log_says_why(nvim):
     nvim.configure(
-        "require('lsp-ai').setup({ cmd = { 'sh', '-c', 'echo . >> starts; printf \"no such \\\\nmodule\" >&2; exit 3' } })"
+        "require('lsp-ai').setup({cmd = {'sh', '-c', 'echo . >> starts; printf \"no such \\\\nmodule\" >&2; exit 3'}})"
     ).launch(real.program("nvim"), "-n", "main.py")
     nvim.see("the server did not start (exit code 3); see :LspAi log")
     nvim.command("edit other.py")

@@ -54,7 +54,7 @@ def test_with_no_suggestion_each_key_does_what_it_did(nvim):
     nvim.configure("vim.cmd.runtime('mine.vim')").open("main.txt", "", "\n")
     nvim.keys("M-l", "M-w", "Tab", "C-]")
     nvim.has("sidsid!\t?")
-    nvim.command("iunmap <Tab> | lua require('lsp-ai').setup({ keys = { accept_line = false } })")
+    nvim.command("iunmap <Tab>| lua require('lsp-ai').setup({ keys = { accept_line = false } })")
     nvim.type("S")
     nvim.keys("t", "e", "h", "Tab", "M-l")
     nvim.has("the\tsid")
@@ -105,7 +105,7 @@ def test_dot_repeats_a_branch_that_took_back_the_indentation(nvim, scripted):
 def test_accept_works_in_an_expression_mapping(nvim, scripted):
     scripted.reply = ending(per="imeter")
     nvim.configure(
-        "vim.keymap.set('i', '<C-f>', function() return require('lsp-ai').accept() and '' or '?' end, { expr = true })\n"
+        "vim.keymap.set('i', '<C-f>', function() return require('lsp-ai').accept() and '' or '?' end, {expr = true})\n"
         "vim.keymap.set('i', '<C-b>', function() require('lsp-ai').accept() vim.g.line = vim.fn.getline('.') end)"
     ).open("main.txt", "", "\n")
     nvim.type("per")

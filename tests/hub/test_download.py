@@ -102,6 +102,7 @@ def test_a_broken_connection_resumes(hub, download, ranges, starts):
 def test_the_predictor_answers_during_a_download_which_resumes_at_the_next_start(hub, download, start, engine):
     hub.limit = 0.5
     client = start({"completion": {"predictor": True}})
+    client.open("first.py", "")
     until(lambda: 50 in percents(client))
     assert client.complete("total = measure(crates)\n" * 3 + "total = mea‸", explicit=False) == ["sure(crates)"]
     assert client.call("lspAi/status", {})["models"][0]["state"] == "downloading"
@@ -116,6 +117,8 @@ def test_the_predictor_answers_during_a_download_which_resumes_at_the_next_start
 def test_two_editors_share_one_transfer_and_both_show_it(hub, download, start, models):
     hub.data, hub.limit = models["plain"].read_bytes(), 0.505
     clients = [start({"completion": {"predictor": False, "parameters": {"max_tokens": 2}}}) for _ in range(2)]
+    for client in clients:
+        client.open("first.py", "")
     until(lambda: all(50 in percents(client) for client in clients))
     hub.limit = 1.0
     for client in clients:

@@ -115,13 +115,13 @@ def test_a_client_that_declares_it_hears_of_changes_and_of_no_key(simulate, decl
 
 def test_check_tries_the_sessions_own_models_with_none_of_the_users_code(start, scripted, models, user_settings):
     user_settings({"models": {"other": {"type": "llama_cpp", "file_path": "/nowhere.gguf"}}})
-    settings = scripted.settings(fallback=["real"], parameters={"max_tokens": 4})
-    settings["models"]["real"] = local(models["fim"])["models"]["m"]
+    settings = scripted.settings(fallback=["real"], parameters={"max_tokens": 4, "fim": None})
+    settings["models"]["real"] = local(models["plain"])["models"]["m"]
     client = start(settings)
     client.open("a.py", "def add(a, b):\n    return private_sum(a, b)\n")
     scripted.reply = as_json({"error": {"message": "bad key"}}, 401)
     hosted, real = client.call("lspAi/check", {})["models"]
-    assert (hosted["name"], hosted["ok"], real["name"], real["ok"]) == ("m", False, "real", True)
+    assert (hosted["name"], hosted["ok"], real["name"], real["ok"]) == ("m", False, "real", True), real
     assert "bad key" in hosted["message"] and "llama_cpp" in real["message"]
     assert "private_sum" not in json.dumps(scripted.seen[-1].body)
 

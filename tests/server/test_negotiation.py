@@ -19,7 +19,7 @@ def test_with_automatic_off_only_a_menu_that_the_user_opens_asks_the_model(simul
         client.wait(0.25 if key.isalpha() else 0.005)
         assert client.call(MENU, client.at(uri, offset + 1)) is None
     assert not mind.streams
-    assert [item["label"] for item in client.call(MENU, client.at(uri, 10))["items"]] == ["add(1)"]
+    assert [item["textEdit"]["newText"] for item in client.call(MENU, client.at(uri, 10))["items"]] == ["add(1)"]
 
 
 @pytest.mark.parametrize(("row", "texts"), [("add", ["add(1)"]), ("adjust", []), ("add(1)", [])])
@@ -46,7 +46,7 @@ def test_progress_is_sent_only_for_a_token_that_was_accepted(simulate, answer, k
     client = simulate(Mind("a = 1").settings())
     client.answers["window/workDoneProgress/create"] = answer
     uri = client.open("a.py", "a")
-    (action,) = client.call("textDocument/codeAction", {"textDocument": {"uri": uri}, "range": client.span(uri, 1, 1)})
+    action = client.call("textDocument/codeAction", {"textDocument": {"uri": uri}, "range": client.span(uri, 1, 1)})[0]
     client.call("workspace/executeCommand", action["command"])
     client.wait(1)
     assert client.texts[uri] == "a = 1"

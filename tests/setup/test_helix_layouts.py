@@ -57,7 +57,7 @@ def test_a_result_that_means_something_else_is_not_written(path, monkeypatch, ca
     monkeypatch.setattr(helix.tomlkit, "dumps", lambda document: dumps(document).replace("mine", "oops"))
     path.write_text(text := '[[language]]\nname = "go"\nlanguage-servers = ["mine"]\n')
     with pytest.raises(Declined, match="left as it is"):
-        setup.run(Namespace(editor="helix", write=True))
+        setup.run(Namespace(editor="helix", write=True, all=False))
     assert path.read_text() == text
     assert "[language-server.lsp-ai]" in capsys.readouterr().out
 

@@ -15,8 +15,9 @@ export interface Status {
   settingsError?: string | null;
 }
 
+/** `get` would take a workspace's value in some of its spellings, whatever the setting's scope. */
 function configuredCommand(): string {
-  const path = String(vscode.workspace.getConfiguration("lsp-ai").get("path") || "lsp-ai");
+  const path = String(vscode.workspace.getConfiguration("lsp-ai").inspect("path")?.globalValue || "lsp-ai");
   return path.replace(/^~(?=[\\/])/, homedir);
 }
 
@@ -131,7 +132,9 @@ export class Server {
       if (choice === "Show the Log") {
         this.log.show();
       } else if (choice) {
-        void vscode.commands.executeCommand("workbench.action.openSettings", "lsp-ai.path");
+        // In a remote window, only the remote machine's page has the setting.
+        const page = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+        void vscode.commands.executeCommand(`workbench.action.${page}`, { query: "lsp-ai.path" });
       }
     });
   }

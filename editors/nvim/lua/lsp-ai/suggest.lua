@@ -116,7 +116,7 @@ local function on_insert_event()
   end
   menus.find_cmp()
   if api.nvim_buf_get_changedtick(0) ~= changed_tick or has_typed_over_closer() then
-    changed_tick = api.nvim_buf_get_changedtick(0)
+    changed_tick, asked_at = api.nvim_buf_get_changedtick(0), place() -- one key fires two events
     if pending and pending.is_explicit then
       cancel()
     end
