@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from lsp_ai.accounting.usage import estimate
+from lsp_ai.backends.base import ModelInfo
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.anchor import Anchor, AnchoredCursor
+from lsp_ai.completion.stay import NEARBY_LINES, Stay
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt
@@ -21,7 +23,8 @@ _SLOW_TOKENS_PER_S, _INTERIM_TOKENS = 200, 384
 _QUICK_S, _FEWEST_QUICK_TOKENS = 0.5, 96
 _SUFFIX_SHARE, _QUICK_SUFFIX_SHARE, _CONTEXT_SHARE = 0.15, 0.25, 0.45
 _MARKER_TOKENS, _SMALLEST_BUDGET_TOKENS, _MOST_HALVINGS = 8, 24, 6
-_SAME_CONTEXT_LINES, _STALE_CONTEXT_LINES, _REFRESH_AFTER_S = 8, 3, 2.0
+_STALE_CONTEXT_LINES, _REFRESH_AFTER_S = 3, 2.0
+_CHEAP_PROMPT_S, _ANSWER_S = 1.5, 0.1  # the second is about what a slow model spends on each key
 
 
 def _frozen_tokens(anchor: Anchor) -> int:
@@ -29,9 +32,11 @@ def _frozen_tokens(anchor: Anchor) -> int:
 
 
 class AnchorCache:
-    def __init__(self, builder: PromptBuilder, context_tokens: int | None, has_fim_tokens: bool, tasks: Tasks) -> None:
+    def __init__(self, builder: PromptBuilder, info: ModelInfo, gets_hints: bool, tasks: Tasks) -> None:
         self._builder, self._model, self._tasks = builder, builder.model, tasks
-        self._context_tokens, self._has_fim_tokens = context_tokens, has_fim_tokens
+        self._context_tokens, self._has_fim_tokens = info.context_tokens, bool(info.markers)
+        self._context_can_wait = gets_hints and not builder.parameters.max_context  # hints bring the workspace in
+        self._stay = Stay()
         self._anchors: list[Anchor] = []  # last used first
         self._halvings = 0
 
@@ -60,7 +65,7 @@ class AnchorCache:
             return cursor
         budget, speed = self._budget_tokens(), self._model.backend.prefill_tokens_per_s
         is_slow = bool(speed and speed <= _SLOW_TOKENS_PER_S) and budget > _INTERIM_TOKENS
-        is_interim = is_slow and not explicit and not self._builder.parameters.max_context
+        is_interim = is_slow and not (explicit or self._context_can_wait or self._builder.parameters.max_context)
         cursor = self._new(self._gated(document, point), point, _INTERIM_TOKENS if is_interim else budget)
         cursor.anchor.is_interim = is_interim
         return self._use(cursor)
@@ -82,6 +87,7 @@ class AnchorCache:
 
     def _use(self, cursor: AnchoredCursor) -> AnchoredCursor:
         self._anchors = [cursor.anchor, *(other for other in self._anchors if other is not cursor.anchor)][:_ANCHORS]
+        self._stay = self._stay.moved_to(cursor.document.uri, cursor.point)
         return cursor
 
     async def quick_prompt(self, cursor: AnchoredCursor, evaluated: FrozenPrompt | None) -> FrozenPrompt:
@@ -123,10 +129,16 @@ class AnchorCache:
         added, whole = await self._model.count([new, prompt.prompt().text])
         return prompt if added <= most_new_tokens and whole <= anchor.budget_tokens - anchor.room_tokens else None
 
+    def is_worth_growing(self, anchor: Anchor) -> bool:
+        """Most visits to a place are short. A costly prompt waits until the answers there have cost as much."""
+        speed = self._model.backend.prefill_tokens_per_s
+        cost_s = _frozen_tokens(anchor) / speed if speed and self._context_can_wait else 0
+        return cost_s <= max(_CHEAP_PROMPT_S, self._stay.keys * _ANSWER_S)
+
     async def grow(self, cursor: AnchoredCursor, prefill: Callable[[FrozenPrompt, str], Awaitable[None]]) -> None:
         """Prefill the full prompt, and only then let keys use it. Cancelling keeps what was done."""
         anchor = cursor.anchor
-        close = (each for each in self.of(anchor.uri) if abs(each.line - anchor.line) <= _SAME_CONTEXT_LINES)
+        close = (each for each in self.of(anchor.uri) if abs(each.line - anchor.line) <= NEARBY_LINES)
         full = await self.full_prompt(cursor, next(filter(None, (each.full_prompt for each in close)), None))
         if anchor.prompt is not full:
             await prefill(full, cursor.typed)

@@ -38,11 +38,11 @@ class ReplyCache:
         self, builder: PromptBuilder, info: ModelInfo, settings: Completion, stats: Stats, tasks: Tasks
     ) -> None:
         self.info = info
-        self.anchors = AnchorCache(builder, info.context_tokens, bool(info.markers), tasks)
         self._model, self._style = builder.model, builder.style
         self._settings, self._stats, self._tasks = settings, stats, tasks
         # Hints quote the workspace unmasked, so they stay on this machine.
         self._takes_hints = info.takes_hints and not self._model.backend.remote
+        self.anchors = AnchorCache(builder, info, self._takes_hints and bool(settings.predictor), tasks)
 
     def known(self, request: CompletionRequest) -> CompletionResult | None:
         """What the reply last used says, without waiting. None if the keys have left it."""
@@ -74,7 +74,7 @@ class ReplyCache:
         cursor = self.anchors.cursor(document, point)
         if not cursor.anchor.replies:
             await self._prefill(await self._prompt(cursor, explicit=False), cursor.typed)
-        if grow:
+        if grow and self.anchors.is_worth_growing(cursor.anchor):
             await self.anchors.grow(cursor, self._prefill)
 
     async def _ask(self, request: CompletionRequest) -> CompletionResult:

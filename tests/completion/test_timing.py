@@ -118,3 +118,18 @@ def test_the_rest_of_a_reply_is_asked_for_from_where_it_was_left(simulate):
     client.wait(1)
     assert key(client, uri, "crates, de")[0] == "pth, tide)"
     assert mind.streams[1].prompt.startswith(mind.streams[0].prompt + "crates, de")
+
+
+def test_with_hints_a_slow_model_reads_its_full_prompt_only_where_the_user_stays(simulate):
+    def reads_it(tokens_per_s, places, keys):
+        mind = Mind(tokens_per_s=tokens_per_s, takes_hints=True)
+        client = simulate(mind.settings(context=[], predictor=True))
+        for place in range(places):
+            uri = client.open(f"{place}.py", LONG)
+            for number in range(keys):
+                key(client, uri, chr(0x100 + number))
+                client.wait(0.2)
+            client.wait(30)
+        return any(len(call.prompt) / 4 > 384 for call in mind.prefilled)
+
+    assert (reads_it(100, 1, 60), reads_it(100, 3, 20), reads_it(500, 1, 1)) == (True, False, True)
