@@ -109,7 +109,7 @@ class Editors:
             if not self._address:
                 self.exit(0)
             if editor in self._idle_limits_s:
-                linger_s = min(LINGER_S, self._idle_limits_s.pop(editor)) if self.service.done() else 0
+                linger_s = min(self._idle_limits_s.pop(editor), LINGER_S if self.service.done() else 0)
                 self._alone_until_s = time.monotonic() + linger_s
                 self._changed.notify()
 
