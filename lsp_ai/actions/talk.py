@@ -29,7 +29,7 @@ class Host:
     editor: Editor
     assistant: Callable[[], Assistant]  # for the settings of the moment
     say: Callable[[str], None]
-    start: Callable[[str, Coroutine[Any, Any, None]], asyncio.Task[Any]]
+    start: Callable[[str, Coroutine[Any, Any, str | None]], asyncio.Task[Any]]  # which says what the work returns
 
 
 class Talk:
@@ -55,7 +55,7 @@ class Talk:
         start, end = (document.point_at(*point, "utf-32") for point in (subject.start, subject.end))
         return Selection(document, start, end if subject.is_intact else start)
 
-    def _start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def _start(self, work: Callable[[], Coroutine[Any, Any, str | None]]) -> None:
         if self._work and not self._work.done():
             self._host.say("the model is still working; wait, or stop it in the code actions")
         else:
@@ -76,15 +76,14 @@ class Talk:
             end = page.end if page.end.column else page.start_of("\n", page.end)
             await host.assistant().runner.converse(generation, Target(host.buffers, page, end, end), host.editor)
 
-    async def _rewrite(self, review: Review, instruction: str) -> None:
+    async def _rewrite(self, review: Review, instruction: str) -> str | None:
         selection, earlier = self._selection(), list(review.rounds)
         if shown := review.diff_in(self._text()):  # without the changes that were rejected
             earlier[-1] = earlier[-1]._replace(text=diffs.new_text(shown[0]))
         text = await self._host.assistant().rewrite(selection, instruction, earlier)
         review.rounds.append(Round(instruction, text))
         await self._show(review, diffs.compared(selection.text, text), instruction)
-        if text == selection.text:
-            self._host.say("the model changed nothing; try another instruction")
+        return "the model changed nothing; try another instruction" if text == selection.text else None
 
     async def _show(self, review: Review, lines: list[str], answered: str = "") -> None:
         review.shown += [lines] if lines else []
@@ -94,7 +93,7 @@ class Talk:
             target = Target(self._host.buffers, page, change.start, change.old_end)
             await target.write(change.inserted, self._host.editor)
 
-    async def _accept(self, review: Review) -> None:
+    async def _accept(self, review: Review) -> str:
         if not (shown := review.diff_in(self._text())):
             raise Refused("the diff was edited by hand; undo that, or give an instruction")
         start, text, buffers = self._selection().start, diffs.new_text(shown[0]), self._host.buffers
@@ -104,7 +103,7 @@ class Talk:
             self._subject = Target(buffers, document, start, start.after(text))  # for another instruction
         review.rounds, review.shown = [], []
         await self._show(review, [])
-        self._host.say("the rewrite is in place")
+        return "the rewrite is in place"
 
     def choices(self, row: int) -> Choices:
         if not ((review := self._review) and review.shown):

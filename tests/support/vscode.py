@@ -145,6 +145,8 @@ class VSCode:
         """From the button of the message that the server is missing."""
         self.page.get_by_role("button", name="Open the Setting").click()
         self.page.locator('.setting-item-contents[data-key="lsp-ai.path"] input').fill(path)
+        until(lambda: self.status() != "lsp-ai stopped", self.screen)
+        until(lambda: self.keys("Escape") or not self.page.locator(".settings-editor").count(), self.screen)
 
     def saved(self):
         before = self.path.read_bytes()

@@ -10,7 +10,10 @@ from lsp_ai.server.session import Session
 
 
 def start(session: Session, title: str, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-    """With progress, a way to cancel, and one message if it fails."""
+    """With progress, a way to cancel, and one message: its failure, or the text that it returns.
+
+    That comes after the progress has ended, which clears Helix's message line.
+    """
     token, task = session.window.begin(title, cancellable=True), session.engine.tasks.start(work)
     session.actions[token] = task
 
@@ -18,6 +21,8 @@ def start(session: Session, title: str, work: Coroutine[Any, Any, Any]) -> async
         del session.actions[token]
         session.window.end(token)
         error = None if task.cancelled() else task.exception()
+        if not (task.cancelled() or error) and isinstance(task.result(), str):
+            session.window.say(task.result())
         if isinstance(error, Refused) and error.text:
             session.window.log(f"{title}:\n{error.text}")
         if isinstance(error, LspAiError) and not error.just_shown:
