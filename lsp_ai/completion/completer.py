@@ -33,7 +33,7 @@ from lsp_ai.text.languages import language_of
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
 _BEFORE_NEXT_KEY = 0.9  # of the user's usual gap between keys
 _INDEX_WAIT_S = 1.0
-INSTANT_S = 0.1  # about the longest wait that still feels like none
+_INSTANT_S = 0.1  # about the longest wait that still feels like none
 
 
 @dataclass
@@ -201,7 +201,7 @@ class Completer:
         prediction = self._workspace.predict(document, point) if predicts else Prediction()
         least_chance = max(self._settings.confidence, STAND_IN_CHANCE if patience_s and self._chain.will_revise else 0)
         if not patience_s and not explicit and (gap_s := self._pace.next_key_in_s(now_s())):
-            patience_s = max(INSTANT_S, _BEFORE_NEXT_KEY * gap_s)
+            patience_s = max(_INSTANT_S, _BEFORE_NEXT_KEY * gap_s)
         deadline_s = patience_s and now_s() + patience_s
         return CompletionRequest(document, point, explicit, site, prediction, least_chance, deadline_s, Usage())
 

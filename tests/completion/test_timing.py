@@ -20,10 +20,10 @@ def key(client, uri, text):
     return client.suggest(uri, len(client.texts[uri]), explicit=False)
 
 
-def test_a_plugin_gets_the_first_words_after_100_ms_and_is_told_of_the_rest(simulate):
-    client = simulate(Mind(LINE, word_s=0.04).settings(), initialize=PLUGIN)
+def test_a_plugin_gets_the_first_words_after_50_ms_and_is_told_of_the_rest(simulate):
+    client = simulate(Mind(LINE, word_s=0.018).settings(), initialize=PLUGIN)
     uri = client.open("a.py", "total ")
-    assert client.timed(lambda: key(client, uri, "=")) == ([" measure("], 0.1)
+    assert client.timed(lambda: key(client, uri, "=")) == ([" measure("], 0.05)
     client.wait(1)
     assert refreshes(client) > 0
     assert client.timed(lambda: client.suggest(uri, 7, explicit=False)) == ([LINE[7:]], 0)

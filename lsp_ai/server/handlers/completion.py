@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
-from lsp_ai.completion.completer import INSTANT_S
 from lsp_ai.completion.request import Manner
 from lsp_ai.server import items
 from lsp_ai.server.params import optional, position
@@ -18,6 +17,7 @@ from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import PAIRS, trailing_word
 
 _INVOKED = 1
+_FIRST_WORDS_S = 0.05  # for a plugin that takes the rest later; a fast model has finished by then
 _WORD_CHARS = 2  # enough to tell whether an editor takes the cursor to follow a word
 _AFTER_A_WORD_S, _AFTER_A_SIGN_S = 1.0, 0.1  # an editor opens its menu by itself within this time of a key
 _AFTER_ANY_KEY_S = 0.35  # or within this, if it is set to ask after every character
@@ -47,7 +47,7 @@ class _Asked:
         """None if the request was superseded."""
         session, document, cursor = self._session, self.document, self.point
         abilities, is_inline = session.abilities, self._channel == "inline"
-        unasked_patience_s = INSTANT_S if abilities.asks_again else None
+        unasked_patience_s = _FIRST_WORDS_S if abilities.asks_again else None
         manner = Manner(
             self.explicit,
             self._channel,
