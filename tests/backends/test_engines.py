@@ -5,15 +5,16 @@ import re
 import sys
 from importlib.metadata import distribution, version
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 import lsp_ai
-from lsp_ai.backends.llama_cpp import model_file, process
+from lsp_ai.backends.llama_cpp import engines, model_file, process
 from lsp_ai.backends.llama_cpp.engines import Gpu, listed_gpu
 from lsp_ai.backends.llama_cpp.served import Served
-from lsp_ai.base.errors import Unavailable
+from lsp_ai.base.errors import BackendError, Unavailable
 from tests.support import real
 from tests.support.local import local, shared_processes
 from tests.support.waiting import has_ended, until
@@ -83,3 +84,16 @@ def test_we_call_nothing_that_the_pinned_llama_cpp_has_deprecated():
     source = "".join(path.read_text() for path in Path(lsp_ai.__file__).parent.rglob("*.py"))
     assert "llama_decode" in deprecated
     assert deprecated & set(re.findall(r"llama_cpp\.(llama_\w+)", source)) == set()
+
+
+@pytest.mark.parametrize(("flags", "repacks"), [("avx2 avx512f", True), ("avx2 amx_tile amx_int8 flush_l1d", False)])
+def test_weights_are_repacked_except_for_amx(tmp_path, monkeypatch, models, flags, repacks):
+    from lsp_ai.backends.llama_cpp.worker import launch, native
+
+    monkeypatch.setattr(engines, "_CPU_INFO", tmp_path / "cpuinfo")
+    engines._CPU_INFO.write_text(f"processor\t: 0\nflags\t\t: fpu {flags}\nbugs\t\t: spectre_v1\n")
+    monkeypatch.setattr(native.llama_cpp, "llama_model_load_from_file", load := Mock(return_value=None))
+    with pytest.raises(BackendError, match="cannot load"):
+        native.Native(models["plain"], None, 0, None)
+    assert load.call_args.args[1].use_extra_bufts is repacks
+    assert ("LLAMA_ARG_NO_REPACK" not in launch._environment("", offloads=False)) is repacks

@@ -11,6 +11,7 @@ from lsp_ai.base.files import find_program
 NO_ENGINE = "nothing here can run a model; put llama.cpp's `llama-server` on the PATH, or install our `local` extra"
 
 _PROBE_S = 30
+_CPU_INFO = Path("/proc/cpuinfo")
 _DEVICE = re.compile(r"^ +(?!BLAS|CPU)\w+: (.+) \(\d+ MiB", re.MULTILINE)
 # The list does not say which devices are integrated, so only well-known others count as dedicated.
 _DEDICATED = re.compile(r"NVIDIA|Tesla|Quadro|Radeon\S* (?:RX|PRO|AI)\b(?! Vega)|Instinct|Arc\S* [AB]\d{3}\b|Apple M\d")
@@ -23,6 +24,17 @@ class Gpu(NamedTuple):
 
 def has_library() -> bool:
     return bool(importlib.util.find_spec("llama_cpp"))
+
+
+def may_repack() -> bool:
+    """Not on a CPU with AMX, for which llama.cpp would repack the weights and then crash on the first prompt.
+
+    That is so where GCC 12 built it, whose `_tile_loadconfig` lets the optimiser drop most of the tiles' layout.
+    """
+    try:
+        return b"amx_int8" not in _CPU_INFO.read_bytes()
+    except OSError:
+        return True
 
 
 def find_server() -> str | None:

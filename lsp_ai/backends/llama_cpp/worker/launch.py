@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from lsp_ai.backends.llama_cpp.engines import Gpu, server_folder
+from lsp_ai.backends.llama_cpp.engines import Gpu, may_repack, server_folder
 from lsp_ai.backends.llama_cpp.worker.editors import Editor, Json
 from lsp_ai.base.errors import BackendError
 from lsp_ai.text.strings import one_line
@@ -39,6 +39,7 @@ def _environment(key: str, offloads: bool) -> dict[str, str]:
     theirs = {name: value for name, value in os.environ.items() if not name.startswith(options)}
     return theirs | {
         **({"LLAMA_API_KEY": key} if key else {}),
+        **({} if may_repack() else {"LLAMA_ARG_NO_REPACK": "1"}),
         "LLAMA_ARG_CACHE_RAM": str(_PROMPT_CACHE_MIB),
         "LLAMA_ARG_FLASH_ATTN": "auto" if offloads else "off",
         "LLAMA_ARG_ENDPOINT_SLOTS": "0",

@@ -15,7 +15,7 @@ from llama_cpp._ggml import libggml
 from numpy.typing import NDArray
 
 from lsp_ai.backends.llama_cpp.cores import Cores
-from lsp_ai.backends.llama_cpp.engines import Gpu
+from lsp_ai.backends.llama_cpp.engines import Gpu, may_repack
 from lsp_ai.base.errors import BackendError
 from lsp_ai.text.strings import one_line
 
@@ -58,6 +58,7 @@ class Native:
         self.gpu = find_gpu().present and gpu_layers != 0
         params = llama_cpp.llama_model_default_params()
         params.n_gpu_layers = gpu_layers if self.gpu else 0
+        params.use_extra_bufts = may_repack()
         self.model = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
         if not self.model:
             cause = one_line(_errors[0].rpartition("model: ")[2], 120) if _errors else "not a model"
