@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rapidfuzz import fuzz
 
@@ -35,7 +36,12 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
 def around(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> dict[str, float]:
     head = page.text[max(0, start - 4 * _CONTEXT_CHARS) : start].rpartition("\n")[2]
     tail = page.text[end : end + 4 * _CONTEXT_CHARS].partition("\n")[0]
-    own_head, line = "".join(rewrite.old[: hunk.start]), head + page.text[start:end] + tail
+    return _between(rewrite, hunk, head, head + page.text[start:end] + tail, tail).copy()
+
+
+@lru_cache(1024)
+def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> dict[str, float]:
+    own_head = "".join(rewrite.old[: hunk.start])
     left, left_words = _shared(rewrite.old[: hunk.start][:-9:-1], TOKEN.findall(head[-_CONTEXT_CHARS:])[:-9:-1])
     right, right_words = _shared(rewrite.old[hunk.end :][:8], TOKEN.findall(tail[:_CONTEXT_CHARS])[:8])
     was_prose, prose = is_prose(own_head.rpartition("\n")[2], rewrite.before), is_prose(head, line)

@@ -1,6 +1,7 @@
 """The same change on a parallel line, with that line's own names in it."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from rapidfuzz.distance import Levenshtein
 
@@ -68,40 +69,52 @@ def _is_in_a_run(example: Example, row: int) -> bool:
     return abs(step) == 1 and any(_aligned(own, TOKEN.findall(example.page.line(at)))[2] == 1 for own, at in thirds)
 
 
+@lru_cache(128)
+def _needed(rewrite: Rewrite) -> set[str]:
+    """A line without these parts of words has no place for the change."""
+    removed = [parts_of(token) for old, _ in rewrite.pairs for token in TOKEN.findall(old) if is_word(token)]
+    return {part for parts in removed for part in parts}.difference(parts_of(rewrite.after))
+
+
+@lru_cache(1024)
+def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool] | None:
+    """The text with the change in it, the evidence, and whether it is code that lines up token by token."""
+    alike = likeness.of_lines(rewrite.before, text)
+    if alike < _LEAST_LIKENESS or not all(map(text.lower().__contains__, _needed(rewrite))):
+        return None
+    places, names, share = _aligned(rewrite.old, site := TOKEN.findall(text))
+    result = _carried_over(rewrite, site, places, names) if share >= _LEAST_LIKENESS else None
+    if result is None or result == text:
+        return None
+    written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)
+    evidence = {
+        "likeness": alike,
+        "same line": alike == 1,
+        "same skeleton": share == 1,
+        "share aligned": share,
+        "names differ": min(len(names), 4) / 4,
+        "carries names": substituted(written, names) != written,
+        "length of line": min(len(rewrite.before.strip()), 40) / 40,
+        "length inserted": min(len(written), 40) / 40,
+        "only inserts": all(hunk.start == hunk.end for hunk in rewrite.changes),
+        "same depth": indent_of(text) == indent_of(rewrite.before),
+        "from prose": likeness.is_prose("", rewrite.before),
+    }
+    is_code = len(rewrite.old) > _FEWEST_TOKENS and not (written.isdigit() or evidence["from prose"])
+    return result, evidence, share == 1 and is_code
+
+
 def rewritten(example: Example, page: Page) -> Iterator[Site]:
     rewrite, count = example.rewrite, len(example.rewrite.old_lines)
     beside = [
         row for row in (example.row - count, example.rows.stop) if page is example.page and 0 <= row < len(page.lines)
     ]
-    removed = [parts_of(token) for old, _ in rewrite.pairs for token in TOKEN.findall(old) if is_word(token)]
-    kept = set(parts_of(rewrite.after))
-    needed = {part for parts in removed for part in parts} - kept  # a line without these has no place for the change
+    rule = rewrite.pairs[0] if len(rewrite.pairs) == 1 else rewrite.pairs
     for row in {*page.alike(rewrite.old_lines[0]), *beside}:
-        text = "\n".join(page.lines[row : row + count])
-        if not all(map(text.lower().__contains__, needed)) or likeness.of_lines(rewrite.before, text) < _LEAST_LIKENESS:
-            continue
-        places, names, share = _aligned(rewrite.old, site := TOKEN.findall(text))
-        result = _carried_over(rewrite, site, places, names) if share >= _LEAST_LIKENESS else None
-        if result is not None and result != text:
-            start, alike = page.start(row), likeness.of_lines(rewrite.before, text)
-            written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)
-            evidence = {
-                "likeness": alike,
-                "same line": alike == 1,
-                "same skeleton": share == 1,
-                "share aligned": share,
-                "names differ": min(len(names), 4) / 4,
-                "carries names": substituted(written, names) != written,
-                "length of line": min(len(rewrite.before.strip()), 40) / 40,
-                "length inserted": min(len(written), 40) / 40,
-                "only inserts": all(hunk.start == hunk.end for hunk in rewrite.changes),
-                "same depth": indent_of(text) == indent_of(rewrite.before),
-                "from prose": likeness.is_prose("", rewrite.before),
-            }
-            is_code = len(rewrite.old) > _FEWEST_TOKENS and not (written.isdigit() or evidence["from prose"])
-            evidence["plain"] = share == 1 and is_code and page is example.page and _is_in_a_run(example, row)
-            rule = rewrite.pairs
-            yield Site("parallel", rule[0] if len(rule) == 1 else rule, start, start + len(text), result, evidence)
+        if found := _parallel(rewrite, text := "\n".join(page.lines[row : row + count])):
+            (result, evidence, lines_up), start = found, page.start(row)
+            is_plain = lines_up and page is example.page and _is_in_a_run(example, row)
+            yield Site("parallel", rule, start, start + len(text), result, evidence | {"plain": is_plain})
 
 
 def _neighbours(example: Example, page: Page, row: int, count: int) -> dict[str, float]:

@@ -54,13 +54,13 @@ def _rules_of(example: Example, change: calls.Change | None) -> set[object]:
     return rules | ({(change.name, change.new)} if change else set())
 
 
-def _undoes(replacement: Replacement, page: Page, known: Sequence[Example]) -> bool:
+def _undoes(replacement: Replacement, page: Page, known: Sequence[tuple[range, Rewrite]]) -> bool:
     """Whether it removes what the user has just written there, or brings back what they took out."""
     first, last = (point.line - page.top for point in (replacement.start, replacement.old_end))
     old, new = replacement.removed.strip(), replacement.inserted.strip()
-    for each in known:
-        if each.page is page and each.row - 1 <= last and first <= each.rows.stop:
-            rewrite, is_on_it = each.rewrite, each.row <= last and first < each.rows.stop
+    for rows, rewrite in known:
+        if rows.start - 1 <= last and first <= rows.stop:
+            is_on_it = rows.start <= last and first < rows.stop
             for removed, inserted in rewrite.pairs:
                 takes_back = is_on_it and old and inserted.strip() and (old in inserted or inserted.strip() in old)
                 if (
@@ -86,10 +86,7 @@ def _worth_trying(lessons: Sequence[_Lesson]) -> list[_Lesson]:
     return [each[n] for each in islice(by_change.values(), _TRIED_CHANGES) for n in {0, len(each) - 1}]
 
 
-def _placed(
-    row: int, page: Page, lesson: _Lesson, backers: Sequence[Example], known: Sequence[Example]
-) -> dict[str, float]:
-    rows, rewrite = [each.row for each in backers if each.page is page], lesson.example.rewrite
+def _of_rule(rewrite: Rewrite, backers: Sequence[Example], page: Page) -> dict[str, float]:
     changed = sum(hunk.end - hunk.start + hunk.new_end - hunk.new_start for hunk in rewrite.changes)
     return {
         "base": 1,
@@ -97,31 +94,41 @@ def _placed(
         "times done": math.log2(len(backers)),
         "age": math.log2(1 + backers[0].age),
         "just done": not backers[0].age,
-        "other file": not rows,
-        "distance": math.log2(1 + min(abs(row - each) for each in rows)) / 8 if rows else 0,
-        "next to it": any(abs(row - each) <= 1 for each in rows),
-        "passed over": bool(rows) and min(rows) < row < max(rows) and row not in rows,
-        "line was edited": any(each.page is page and row in each.rows for each in known),
+        "other file": all(each.page is not page for each in backers),
         "share changed": changed / max(1, len(rewrite.old + rewrite.new)),
         "one of several": len(rewrite.changes) > 1,
+    }
+
+
+def _of_row(row: int, done: Sequence[int]) -> dict[str, float]:
+    """`done` are the rows of this page where the change has been made."""
+    away = min((abs(row - each) for each in done), default=0)
+    return {
+        "distance": math.log2(1 + away) / 8,
+        "next to it": bool(done) and away <= 1,
+        "passed over": bool(away) and min(done) < row < max(done),
     }
 
 
 def _reasons(
     found: Sequence[Site], page: Page, cursor: int | None, lesson: _Lesson, lessons: Sequence[_Lesson]
 ) -> Iterator[tuple[Site, Replacement, dict[str, float]]]:
-    counts, known = Counter((site.kind, site.rule) for site in found), [each.example for each in lessons]
-    backing = {rule: [each.example for each in lessons if rule in each.rules] for _, rule in counts}
+    counts = Counter((site.kind, site.rule) for site in found)
+    known = [(each.example.rows, each.example.rewrite) for each in lessons if each.example.page is page]
+    backing = {rule: [each.example for each in lessons if rule in each.rules] or [lesson.example] for _, rule in counts}
+    of_rules = {rule: _of_rule(lesson.example.rewrite, backers, page) for rule, backers in backing.items()}
+    edited = {row for rows, _ in known for row in rows}
     for site in found:
         replacement = by_words(page.replacement(site.start, site.end, site.text))
         if replacement.changes_nothing or "\0" in replacement.removed or _undoes(replacement, page, known):
             continue
-        row, backers = replacement.start.line - page.top, backing[site.rule] or [lesson.example]
-        evidence = _placed(row, page, lesson, backers, known) | site.evidence
+        row, backers = replacement.start.line - page.top, backing[site.rule]
+        done = [each.row for each in backers if each.page is page]
+        evidence = of_rules[site.rule] | _of_row(row, done) | site.evidence
         evidence["sites"] = math.log2(counts[site.kind, site.rule])
         evidence["at the cursor"] = cursor is not None and 0 <= cursor - row <= replacement.removed[:-1].count("\n")
-        if site.kind == "rename" and any(each.page is page and row == each.row for each in backers):
-            evidence["line was edited"] = False  # the name stands on it twice
+        holds_the_name_twice = site.kind == "rename" and row in done
+        evidence["line was edited"] = row in edited and not holds_the_name_twice
         stayed_inside = site.scope and all(
             each.page is lesson.example.page and each.row in site.scope for each in backers
         )
