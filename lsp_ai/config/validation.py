@@ -3,6 +3,7 @@
 import difflib
 import typing
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -46,8 +47,9 @@ def read(section: type[M], value: Any) -> M:
     try:
         return section.model_validate(value)
     except ValidationError as failure:
-        # A misspelt key also shows up as a missing one; the spelling is the better clue.
-        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        errors = failure.errors()
+    # A misspelt key also shows up as a missing one; the spelling is the better clue.
+    error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
     place, siblings = _locate(section, error["loc"])
     if error["type"] == "extra_forbidden":
         hint = _hint(word := str(error["loc"][-1]), siblings) or f"; the keys here are {', '.join(siblings)}"
@@ -55,10 +57,16 @@ def read(section: type[M], value: Any) -> M:
         raise Mistake(f"unknown setting `{_dotted(place)}`{hint}", place, meant)
     if error["type"] == "missing":
         raise Mistake(f"the setting `{_dotted(place)}` is missing", place)
-    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    if error["type"] in ("model_type", "dict_type"):
-        reason = "should be a table"
-    raise Mistake(f"the setting `{_dotted(place)}` {reason}", place)
+    # A setting that may have several types fails once for each.
+    here = takewhile(lambda each: _locate(section, each["loc"])[0] == place, errors)
+    reasons = dict.fromkeys(_reason(each["type"], each["msg"]) for each in here)
+    raise Mistake(f"the setting `{_dotted(place)}` {' or '.join(reasons).replace(' or should be ', ' or ')}", place)
+
+
+def _reason(kind: str, message: str) -> str:
+    if kind in ("model_type", "dict_type"):
+        return "should be a table"
+    return message.removeprefix("Value error, ").replace("Input should", "should").partition(", unable to ")[0]
 
 
 def warnings(settings: Settings) -> Iterator[str]:

@@ -33,6 +33,8 @@ CHAT = {"trigger": "!C", "action_display_name": "Chat", "model": "m"}
         ),
         ({"models": {"m": LOCAL}, "chat": [CHAT | {"triger": ""}]}, "did you mean `trigger`?"),
         ({"memory": {"file_store": {"crawl": 3}}}, "`memory.file_store.crawl` should be a table"),
+        ({"completion": {"predictor": "Only"}}, "`completion.predictor` should be a valid boolean or 'only'"),
+        ({"completion": {"parameters": {"keep_alive": []}}}, "should be a valid string or a valid integer"),
     ],
 )
 def test_a_mistake_is_one_line_with_the_key(table, message):
