@@ -71,6 +71,7 @@ class Cache:
         self.evaluating: list[int] = []  # all that the model will hold once the batch in flight is done
         self._current = _Place()
         self._parked: dict[_Place, State] = {}  # least recently used first
+        self._vacated: State | None = None  # where the current place was parked
         self._rows: MutableMapping[tuple[int, ...], Row] = LRUCache(_REMEMBERED_ROWS)
 
     def row(self, tokens: Sequence[int]) -> Row | None:
@@ -166,11 +167,12 @@ class Cache:
             self._park()
         if state:
             self._current = place.copy() if self.native.load(state) else _Place()
+            self._vacated = None if is_worth_keeping else state
         if shared != len(self._current.tokens):
             self._rewind(min(shared, len(self._current.tokens)))
 
     def _park(self) -> None:
         parked = self._parked
-        parked[self._current.copy()] = self.native.state()
+        parked[self._current.copy()], self._vacated = self.native.state(over=self._vacated), None
         while len(parked) > _MOST_PARKED or (len(parked) > 1 and sum(map(len, parked.values())) > _PARKED_BYTES):
             del parked[next(iter(parked))]

@@ -20,11 +20,12 @@ from lsp_ai.base.errors import BackendError
 from lsp_ai.text.strings import one_line
 
 Logits = NDArray[np.float32]
-State = mmap.mmap  # which goes back to the system when it is dropped, where the heap would keep it
+State = memoryview  # of a mapping, which goes back to the system when it is dropped, where the heap would keep it
 
 MOST_BATCH_TOKENS = 512
 _MOST_OUTPUTS = 24  # in a batch: the healed tokens and a draft. llama.cpp keeps room for a row of logits for each
 _FIRST_CAPACITY_TOKENS = 1024
+_ROOM_TO_GROW = 2  # times a state's size; pages cost nothing until they are written
 _SEQUENCE = 0
 _ABORTED = 2
 _DEDICATED_GPU = 1  # GGML_BACKEND_DEVICE_TYPE_GPU
@@ -148,10 +149,15 @@ class Native:
         llama_cpp.llama_memory_seq_rm(self._memory, _SEQUENCE, -1, -1)
         return 0
 
-    def state(self, *, recurrent: bool = False) -> State:
-        """That of the tokens in use. With `recurrent`, only the part that `truncate` cannot rewind."""
+    def state(self, *, recurrent: bool = False, over: State | None = None) -> State:
+        """That of the tokens in use. With `recurrent`, only the part that `truncate` cannot rewind.
+
+        It overwrites `over` if it fits there: fresh pages cost several times as much as the copy.
+        """
         flags = llama_cpp.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY if recurrent else 0
-        state = mmap.mmap(-1, llama_cpp.llama_state_seq_get_size_ext(self._context, _SEQUENCE, flags))
+        size = llama_cpp.llama_state_seq_get_size_ext(self._context, _SEQUENCE, flags)
+        room = memoryview(over.obj if over else b"")
+        state = (room if size <= len(room) else memoryview(mmap.mmap(-1, _ROOM_TO_GROW * size)))[:size]
         llama_cpp.llama_state_seq_get_data_ext(self._context, _bytes_of(state), len(state), _SEQUENCE, flags)
         return state
 

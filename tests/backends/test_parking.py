@@ -1,0 +1,36 @@
+"""The places that a real model puts aside and comes back to."""
+
+import mmap
+from unittest.mock import Mock
+
+import pytest
+
+
+@pytest.fixture
+def cache(models):
+    from lsp_ai.backends.llama_cpp.worker.cache import Cache
+    from lsp_ai.backends.llama_cpp.worker.native import Native
+
+    return Cache(Native(models["plain"], 512, 0, 1))
+
+
+def test_two_places_that_take_turns_are_parked_in_the_memory_that_they_had(cache, monkeypatch):
+    """As a key's short prompt and the full one do, at every key."""
+    monkeypatch.setattr(mmap, "mmap", mapped := Mock(wraps=mmap.mmap))
+    short, full = list(range(100, 140)), list(range(200, 210))
+    for turn in range(8):
+        for tokens, added in ((short, 1), (full, 8)):
+            assert cache.reusable(tokens) == (len(tokens) if turn else 0)
+            tokens += range(300, 300 + added)
+            list(cache.evaluate(tokens, 1))
+    assert mapped.call_count == 3  # one for each, and one when the second had doubled
+
+
+def test_a_place_comes_back_whole_after_another_has_forked_from_it(cache):
+    first, other = list(range(100, 140)), list(range(200, 240))
+    list(cache.evaluate(first, 1))
+    before = bytes(cache.native.state())
+    for tokens in (other, first[:8] + other[:8], [*other, 300], [*first, 300]):
+        list(cache.evaluate(tokens, 1))
+    cache.native.truncate(len(first))
+    assert cache.native.state() == before
