@@ -109,11 +109,11 @@ def at_rest(options: Any, project: Path, seed: int) -> dict[str, Any]:
         uri = client.open(hole.path, hole.text)
         client.edit(uri, len(hole.before), hole.lines[0][:-4])
         client.call(INLINE, client.at(uri, len(hole.before + hole.lines[0][:-4]), invoked=False))
-        ours = [psutil.Process(client.process.pid), *processes.model_processes()]
         used = []
         for _ in range(_SETTLE_S + _REST_S + 1):
-            used.append(sum(sum(process.cpu_times()[:2]) for process in ours))
+            used.append(processes.cpu_s())
             time.sleep(1)
+        ours = [psutil.Process(client.process.pid), *processes.model_processes()]
         memory = [round(process.memory_info().rss / 2**20) for process in ours]
         client.stop()
     return {
