@@ -126,7 +126,7 @@ def test_health_tries_the_model_of_this_session_and_names_who_took_a_key(nvim, s
     ).open("main.py", "", "\n")
     nvim.lua("vim.keymap.set('i', '<Tab>', 'x', { buffer = true, desc = 'tab out' })")
     nvim.command("checkhealth lsp-ai")
-    nvim.see("<Tab> (accept) is taken by `tab out`")
+    nvim.see("<Tab> (accept) is taken by tab out")  # the finished report conceals backticks
     nvim.see("ERROR m: ")
     nvim.see("main.py: off; :LspAi on")
     assert {seen.body["model"] for seen in scripted.seen} == {"gone"}
