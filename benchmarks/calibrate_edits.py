@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.edits import changes, commits, distance
 from lsp_ai.context.history import History
-from lsp_ai.next_edit.rules.chances import WEIGHTS_FILE, evidence_for
+from lsp_ai.next_edit.rules.chances import WEIGHTS_FILE, evidence_for, tables_for
 from lsp_ai.next_edit.rules.search import Candidate, Search
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -95,8 +95,9 @@ def fit(labelled: Iterable[Sequence[tuple[str, list[Row]]]]) -> dict[str, dict[s
         counts = Counter(row.identity for row in rows for _ in row.reasons)  # a site comes up again and again
         for row in rows:
             for kind, values in evidence_for(row.reasons):
+                owners = ["", *tables_for(kind, values)]
                 evidence.append(
-                    {f"{own}:{name}": float(value) for name, value in values.items() if value for own in ("", kind)}
+                    {f"{own}:{name}": float(value) for name, value in values.items() if value for own in owners}
                 )
                 labels.append(row.is_right)
                 shares.append(counts[row.identity] ** -0.5)
@@ -105,7 +106,9 @@ def fit(labelled: Iterable[Sequence[tuple[str, list[Row]]]]) -> dict[str, dict[s
     model = LogisticRegression(C=0.5, max_iter=500, fit_intercept=False).fit(table, labels, sample_weight=shares)
     fitted, weights = dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True)), dict[str, dict[str, float]]()
     for (kind, _, name), weight in ((key.partition(":"), weight) for key, weight in fitted.items()):
-        if kind:
+        if kind == "at the cursor":
+            weights.setdefault(kind, {})[name] = round(weight, 2) * (name not in _LEAST_WEIGHT)
+        elif kind:
             weights.setdefault(kind, {})[name] = round(
                 max(weight + fitted[f":{name}"], _LEAST_WEIGHT.get(name, -99)), 2
             )

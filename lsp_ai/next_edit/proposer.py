@@ -22,6 +22,7 @@ _LEAST_CHANCE = 0.55
 _LEAST_CHANCE_HERE = 0.35  # on the cursor's line, where an offer takes the eye nowhere else
 _STRIKE = 1.0  # in log-odds, for each offer of a rule that was not taken
 _GENERAL_STRIKE = 0.7  # the same for every rule, if the last offer was not taken
+_STRIKES_HERE = 0.5  # how much of those two counts on the cursor's line
 _ASKED_FOR = 1.5  # the same, when the user wants all edits of a kind
 _ALL_SITES = 500
 
@@ -116,7 +117,7 @@ class Proposer:
     def _likely(
         self, search: Search, document: Document, cursor: Point, elsewhere: bool, favour: float
     ) -> list[Candidate]:
-        """Those of the likeliest rule first, and of them the nearest."""
+        """Those of one rule first, the nearest ahead. It is the likeliest at the cursor, or else anywhere."""
         if not (edits := self._workspace.history.edits):
             return []
         others = [
@@ -131,13 +132,14 @@ class Proposer:
         for each in search.candidates(document, cursor, others, edits):
             uri, start = each.document.uri, each.replacement.start
             is_here = uri == document.uri
-            likelihood = chance(each, _STRIKE * self.offers.strikes(each.rules) + doubt - favour)
             is_at_hand = any(why["at the cursor"] and not why["line was edited"] for _, why in each.reasons)
+            penalty = _STRIKE * self.offers.strikes(each.rules) + doubt
+            likelihood = chance(each, penalty * (_STRIKES_HERE if is_at_hand else 1) - favour)
             if likelihood < (_LEAST_CHANCE_HERE if is_at_hand else _LEAST_CHANCE) or not (is_here or elsewhere):
                 continue
             if not self.offers.is_spent(uri, [each.replacement], cursor.line if is_here else None):
                 away = start.line - cursor.line * is_here
-                ranked.append((likelihood, (order[uri], abs(away), away < 0, -likelihood, start), each))
+                ranked.append(((is_at_hand, likelihood), (order[uri], abs(away), away < 0, -likelihood, start), each))
         best = max(ranked, key=lambda row: row[0])[2].rules if ranked else set()
         return [each for _, _, each in sorted(ranked, key=lambda row: (best.isdisjoint(row[2].rules), row[1]))]
 

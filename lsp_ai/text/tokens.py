@@ -44,7 +44,7 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     return found
 
 
-def _balance(tokens: Sequence[str]) -> dict[str, int]:
+def balance(tokens: Sequence[str]) -> dict[str, int]:
     depths = Counter[str]()
     for token in tokens:
         if token in _BRACKETS:
@@ -69,7 +69,7 @@ def whole_changes(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
                 gone.intersection(new[each.new_start : each.new_end]) or come.intersection(old[each.start : each.end])
                 for each in rest[index:]
             )
-            if moves or _balance(removed) != _balance(inserted):
+            if moves or balance(removed) != balance(inserted):
                 hunk = found.pop().through(hunk)
         found.append(hunk)
     return found

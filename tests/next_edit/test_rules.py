@@ -40,6 +40,12 @@ CASES = {
     "parallel lines.py": (
         "self.width = «width|int(width)»\nself.height = «height|int(height)»\nself.depth = «depth|int(depth)»\n"
     ),
+    "two names at once.ts": (
+        "function f(«opt: Options|init: Init») {\n  const root = «opt|init».root;\n  return «opt|init»;\n}\n"
+    ),
+    "lines with nothing but their signs in common.py": (
+        'd = {\n    "username": username«| or ""»,\n    "port": port«| or ""»,\n    "key": key«| or ""»,\n}\n'
+    ),
     "other words.py": "«größe|maß» = '😀'\r\nprint('😀', «größe|maß»)\r\n",
 }
 
@@ -63,6 +69,42 @@ def test_an_argument_that_was_added_twice_is_offered_at_the_next_call(editing):
         editing.retype(call, f"{call}, timeout=5")
     editing.cursor = editing.text.index("get(other")
     assert editing.take_all().endswith("get(other, verify=False, timeout=5)\n")
+
+
+INIT = "class A:\n    def __init__(self, width{}):\n        self.width = width\n{}        self.draw()\n"
+
+
+def test_a_new_parameter_is_stored_as_its_neighbour_is(editing):
+    editing.open(INIT.format("", ""))
+    editing.retype("width", "width, depth=1")
+    assert editing.take_all() == INIT.format(", depth=1", "        self.depth = depth\n")
+
+
+def test_a_removed_parameter_is_no_longer_stored(editing):
+    editing.open(INIT.format(", depth=1", "        self.depth = depth\n"))
+    editing.retype("width, depth=1", "width")
+    assert editing.take_all() == INIT.format("", "")
+
+
+def test_an_older_change_is_offered_where_the_cursor_goes_and_only_there(editing):
+    editing.open(
+        "assert.equal(one, 1)\n" + "".join(f"x{n} = 0\n" for n in range(30)) + "assert.equal(two, 1)\n", "a.js"
+    )
+    editing.retype("equal(one", "strictEqual(one")
+    for n in range(25):
+        editing.retype(f"x{n} = 0", f"y{n}({n})")
+    editing.retype("x29 = 0", "break")
+    assert editing.ask() == []
+    editing.cursor = editing.text.index("assert.equal")
+    assert [edit["text"] for edit in editing.ask()] == ["strictEqual"]
+
+
+def test_the_cursor_s_line_comes_before_a_likelier_edit_elsewhere(editing):
+    editing.open("log.warn(a)\n\ndef f(total):\n    return total\n\nlog.warn(b)\n")
+    editing.retype("warn(a", "warning(a")
+    editing.retype("(total", "(amount")
+    editing.cursor = editing.text.index("log.warn(b")
+    assert [edit["text"] for edit in editing.ask()] == ["warning"]
 
 
 RENAMED = "def f(total):\n    a = total\n    b = 1\n    c = total\n    return total\n"

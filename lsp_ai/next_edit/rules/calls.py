@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsp_ai.next_edit.rules.examples import Example, Site
 from lsp_ai.next_edit.rules.page import Page
-from lsp_ai.text.lexer import lex, unmatched
+from lsp_ai.text.lexer import lex, open_at_end
 from lsp_ai.text.strings import common_prefix_length, trailing_word
 
 _REACH_LINES, _REACH_CHARS = 25, 1500
@@ -185,7 +185,7 @@ def sites(change: Change, page: Page) -> Iterator[Site]:
             "adds a keyword": any(_keyword(each, language) for each in added),
             "moves": len(change.new) == len(change.old),
             "same arguments": tuple(call.arguments) == change.old,
-            "is a comment": bool(unmatched(text[: at - top], language)[0]) or bool(re.match(r"\s*(?:#|//|\*)", text)),
+            "is a comment": bool(open_at_end(text[: at - top], language)) or text.lstrip().startswith("*"),
         }
         evidence["plain"] = evidence["from its definition"] and not evidence["is a comment"]
         yield Site("call", (change.name, change.new), top + start, top + end, written, dict(evidence))

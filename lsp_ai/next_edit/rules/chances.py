@@ -18,6 +18,11 @@ def evidence_for(reasons: list[tuple[str, dict[str, float]]]) -> Iterator[tuple[
     return ((kind, evidence | {"rules agree": agree}) for kind, evidence in reasons)
 
 
+def tables_for(kind: str, evidence: Mapping[str, float]) -> list[str]:
+    """Evidence weighs differently once the user has gone to the place."""
+    return [kind, "at the cursor"] if evidence.get("at the cursor") else [kind]
+
+
 def chance(candidate: Candidate, penalty: float = 0) -> float:
     """`penalty` is in log-odds."""
     return 1 / (1 + math.exp(penalty - max(starmap(_odds, evidence_for(candidate.reasons)))))
@@ -25,8 +30,8 @@ def chance(candidate: Candidate, penalty: float = 0) -> float:
 
 def _odds(kind: str, evidence: Mapping[str, float]) -> float:
     """A plain case of a rule is offered however seldom commits have one, until the user goes on to other things."""
-    weights = _WEIGHTS[kind]
-    odds = sum(weights.get(name, 0) * value for name, value in evidence.items() if value)
+    tables = [_WEIGHTS[name] for name in tables_for(kind, evidence)]
+    odds = sum(weights.get(name, 0) * value for name, value in evidence.items() if value for weights in tables)
     is_plain = (
         evidence.get("plain") and evidence["just done"] and not (evidence["passed over"] or evidence["line was edited"])
     )

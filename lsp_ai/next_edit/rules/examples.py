@@ -42,6 +42,13 @@ class Rewrite:
     def hunks(self) -> list[Hunk]:
         return hunks(self.old, self.new)
 
+    def words_swapped(self, hunk: Hunk) -> list[Hunk]:
+        """The tokens that differ, if the change has as many before as after, and only words differ."""
+        olds, news = range(hunk.start, hunk.end), range(hunk.new_start, hunk.new_end)
+        found = [Hunk(a, a + 1, b, b + 1) for a, b in zip(olds, news, strict=False) if self.old[a] != self.new[b]]
+        are_words = all(text.isidentifier() for each in found for text in self.texts(each))
+        return found if len(olds) == len(news) > 1 and are_words else []
+
     def texts(self, hunk: Hunk) -> tuple[str, str]:
         return "".join(self.old[hunk.start : hunk.end]), "".join(self.new[hunk.new_start : hunk.new_end])
 

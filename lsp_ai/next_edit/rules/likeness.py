@@ -33,6 +33,10 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
     return count, sum(map(is_word, one[:count]))
 
 
+def _sign(char: str) -> str:
+    return "a" if is_word(char) else char
+
+
 def around(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> dict[str, float]:
     head = page.text[max(0, start - 4 * _CONTEXT_CHARS) : start].rpartition("\n")[2]
     tail = page.text[end : end + 4 * _CONTEXT_CHARS].partition("\n")[0]
@@ -44,6 +48,7 @@ def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> d
     own_head = "".join(rewrite.old[: hunk.start])
     left, left_words = _shared(rewrite.old[: hunk.start][:-9:-1], TOKEN.findall(head[-_CONTEXT_CHARS:])[:-9:-1])
     right, right_words = _shared(rewrite.old[hunk.end :][:8], TOKEN.findall(tail[:_CONTEXT_CHARS])[:8])
+    own_tail = "".join(rewrite.old[hunk.end :])
     was_prose, prose = is_prose(own_head.rpartition("\n")[2], rewrite.before), is_prose(head, line)
     likeness = of_lines(rewrite.before, line)
     return {
@@ -55,5 +60,8 @@ def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> d
         "same line": likeness == 1,
         "from prose": was_prose,
         "other medium": was_prose != prose,
+        "other sign before": _sign(own_head.rpartition("\n")[2].rstrip()[-1:]) != _sign(head.rstrip()[-1:]),
+        "other sign after": _sign(own_tail.partition("\n")[0].lstrip()[:1]) != _sign(tail.lstrip()[:1]),
+        "other use": own_tail.startswith((".", "(")) != tail.startswith((".", "(")),
         "other owner": own_head.endswith(".") != head.endswith("."),
     }

@@ -1,6 +1,7 @@
 """The same change on a parallel line, with that line's own names in it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from rapidfuzz.distance import Levenshtein
@@ -12,12 +13,15 @@ from lsp_ai.next_edit.rules.spellings import parts_of, substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, is_word
 
-_LEAST_LIKENESS, _CLOSE_PERCENT = 0.45, 75
-_SHORTEST_ANCHOR_CHARS, _FEWEST_TOKENS = 4, 4
+LEAST_LIKENESS = 0.45
+_SIGN = re.compile(r"[^\w\s]")
+_FEWEST_TOKENS = 4
 
 
-def _aligned(old: Sequence[str], site: Sequence[str]) -> tuple[dict[int, int], dict[str, str], float]:
+@lru_cache(1024)
+def aligned(old: tuple[str, ...], line: str) -> tuple[dict[int, int], dict[str, str], float]:
     """Each token's place in the site, the counterparts of the words that differ, and the share that has a place."""
+    site = TOKEN.findall(line)
     places, names = {-1: -1, len(old): len(site)}, dict[str, str]()
     for block in Levenshtein.opcodes(old, site):
         if block.tag == "equal":
@@ -55,7 +59,11 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
         loses_a_word = any(
             word in names and substituted(new, {word: names[word]}) == new for word in TOKEN.findall(old)
         )
-        is_there = bool(text.strip()) and not old and text.strip(" ,") in "".join(site)
+        is_there = (
+            bool(text.strip())
+            and not old
+            and "".join(site).count(text.strip(" ,")) > rewrite.before.count(new.strip(" ,"))
+        )
         if found != substituted(old, names) or loses_a_word or is_there:
             return None
         result[start:end] = [text]
@@ -66,7 +74,7 @@ def _is_in_a_run(example: Example, row: int) -> bool:
     """Whether the row is next to the example, and a third line of their pattern stands beside the two."""
     step, rewrite = row - example.row, example.rewrite
     thirds = (rewrite.old, row + step), (rewrite.old, example.row - step), (rewrite.new, example.row - step)
-    return abs(step) == 1 and any(_aligned(own, TOKEN.findall(example.page.line(at)))[2] == 1 for own, at in thirds)
+    return abs(step) == 1 and any(aligned(own, example.page.line(at))[2] == 1 for own, at in thirds)
 
 
 @lru_cache(128)
@@ -80,10 +88,16 @@ def _needed(rewrite: Rewrite) -> set[str]:
 def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool] | None:
     """The text with the change in it, the evidence, and whether it is code that lines up token by token."""
     alike = likeness.of_lines(rewrite.before, text)
-    if alike < _LEAST_LIKENESS or not all(map(text.lower().__contains__, _needed(rewrite))):
+    if not all(map(text.lower().__contains__, _needed(rewrite))):
         return None
-    places, names, share = _aligned(rewrite.old, site := TOKEN.findall(text))
-    result = _carried_over(rewrite, site, places, names) if share >= _LEAST_LIKENESS else None
+    if alike < LEAST_LIKENESS and _SIGN.findall(text) != _SIGN.findall(rewrite.before):
+        return None
+    (places, names, share), site = aligned(rewrite.old, text), TOKEN.findall(text)
+    result = (
+        _carried_over(rewrite, site, places, names)
+        if min(alike, share) >= LEAST_LIKENESS or (share == 1 and len(site) > _FEWEST_TOKENS)
+        else None
+    )
     if result is None or result == text:
         return None
     written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)
@@ -107,75 +121,13 @@ def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool]
 def rewritten(example: Example, page: Page) -> Iterator[Site]:
     rewrite, count = example.rewrite, len(example.rewrite.old_lines)
     beside = [
-        row for row in (example.row - count, example.rows.stop) if page is example.page and 0 <= row < len(page.lines)
+        row
+        for row in (example.row - count, example.rows.stop)
+        if page.is_of(example.page) and 0 <= row < len(page.lines)
     ]
     rule = rewrite.pairs[0] if len(rewrite.pairs) == 1 else rewrite.pairs
     for row in {*page.alike(rewrite.old_lines[0]), *beside}:
         if found := _parallel(rewrite, text := "\n".join(page.lines[row : row + count])):
             (result, evidence, lines_up), start = found, page.start(row)
-            is_plain = lines_up and page is example.page and _is_in_a_run(example, row)
+            is_plain = lines_up and page.is_of(example.page) and _is_in_a_run(example, row)
             yield Site("parallel", rule, start, start + len(text), result, evidence | {"plain": is_plain})
-
-
-def _neighbours(example: Example, page: Page, row: int, count: int) -> dict[str, float]:
-    """How much the lines around `count` lines at the row are like those around the example."""
-    home = example.page
-    above = likeness.of_lines(home.line(example.row - 1), page.line(row - 1))
-    below = likeness.of_lines(home.line(example.rows.stop), page.line(row + count))
-    return {
-        "above": above,
-        "below": below,
-        "same above": above == 1,
-        "same below": below == 1,
-        "both sides": min(above, below),
-    }
-
-
-def added(example: Example, page: Page) -> Iterator[Site]:
-    home, lines, seen = example.page, example.rewrite.new_lines, set[int]()
-    for anchor, shift in ((home.line(example.row - 1), 1), (home.line(example.rows.stop), 0)):
-        for at in page.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
-            _, names, share = _aligned(TOKEN.findall(anchor), TOKEN.findall(page.lines[at]))
-            row, alike = at + shift, likeness.of_lines(anchor, page.lines[at])
-            if row in seen or min(share, alike) < _LEAST_LIKENESS or not 0 < row <= len(page.lines):
-                continue
-            seen.add(row)
-            old_indent, indent = indent_of(anchor), indent_of(page.lines[at])
-            moved = [
-                indent + line.removeprefix(old_indent) if line.strip() and line.startswith(old_indent) else line
-                for line in lines
-            ]
-            text = substituted("\n".join(moved), names)
-            first = next(line for line in text.split("\n") if line.strip())
-            near = page.stripped[max(0, row - len(lines) - 1) : row + len(lines) + 1]
-            if first.strip() not in near:
-                evidence = _neighbours(example, page, row, 0) | {
-                    "same skeleton": share == 1,
-                    "carries names": text != "\n".join(moved),
-                    "length of line": min(len(anchor.strip()), 40) / 40,
-                    "length inserted": min(len(text.strip()), 120) / 120,
-                    "like one nearby": max(likeness.of_lines(first, line) for line in near),
-                    "same depth": indent == old_indent,
-                }
-                end = page.start(row) - 1
-                yield Site("addition", ("", example.rewrite.after.strip()), end, end, "\n" + text, evidence)
-
-
-def removed(example: Example, page: Page) -> Iterator[Site]:
-    rewrite, count = example.rewrite, len(example.rewrite.old_lines)
-    lead = next(n for n, line in enumerate(rewrite.old_lines) if line.strip())
-    for row in (at - lead for at in page.alike(rewrite.old_lines[lead], _CLOSE_PERCENT)):
-        if not 0 <= row < len(page.lines) - count:
-            continue
-        text = "\n".join(page.lines[row : row + count])
-        share, alike = (
-            _aligned(rewrite.old, TOKEN.findall(text))[2],
-            likeness.of_lines(*(" ".join(each.split()) for each in (rewrite.before, text))),
-        )
-        if share == 1 or alike == 1:
-            evidence = _neighbours(example, page, row, count) | {
-                "likeness": alike,
-                "same line": alike == 1,
-                "length of line": min(len(text.strip()), 40) / 40,
-            }
-            yield Site("removal", (rewrite.before.strip(), ""), page.start(row), page.start(row + count), "", evidence)

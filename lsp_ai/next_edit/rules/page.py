@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from itertools import accumulate, count, islice
 from operator import add
@@ -35,6 +36,29 @@ class Page:
         self.lines = self.text.split("\n")
         self.focus = min(focus_line - self.top, len(self.lines) - 1)
         self._starts: list[int] = list(map(add, accumulate(map(len, self.lines), initial=0), count()))
+        self._is_narrow = False
+        self._scopes: dict[int, range | None] = {}
+
+    def refocused(self, line: int) -> "Page | None":
+        """None if other lines would be in reach from there."""
+        if line == self.top + self.focus:
+            return self
+        if len(self.document.lines) > _REACH_LINES:
+            return None
+        page = copy(self)
+        page.focus = min(line, len(self.lines) - 1)
+        vars(page).pop("narrowed", None)
+        return page
+
+    @cached_property
+    def narrowed(self) -> "Page":
+        """The same page, but its searches cover only the focus's line."""
+        page = copy(self)
+        page._is_narrow = True
+        return page
+
+    def is_of(self, other: "Page") -> bool:
+        return self.lines is other.lines
 
     def start(self, row: int) -> int:
         return self._starts[min(max(0, row), len(self.lines))]
@@ -47,7 +71,7 @@ class Page:
 
     def replacement(self, start: int, end: int, text: str) -> Replacement:
         row = self.row(start)
-        return Replacement(Point(self.top + row, start - self.start(row)), self.text[start:end], text)
+        return Replacement(Point(self.top + row, start - self._starts[row]), self.text[start:end], text)
 
     @cached_property
     def lowered(self) -> str:
@@ -58,29 +82,44 @@ class Page:
     def stripped(self) -> list[str]:
         return list(map(str.strip, self.lines))
 
-    def find(self, needle: str, *, any_case: bool = False) -> list[int]:
-        """The offsets nearest to the focus, on each side. Unless in any case, never from or to the middle of a word."""
-        text, middle = self.lowered if any_case else self.text, self.start(self.focus)
+    def _is_whole(self, start: int, end: int) -> bool:
+        text = self.text
+        cuts_start = start and is_word(text[start - 1]) and is_word(text[start])
+        return not (cuts_start or (is_word(text[end : end + 1]) and is_word(text[end - 1])))
 
-        def is_whole(at: int) -> bool:
-            cuts_start = at and is_word(needle[0]) and is_word(text[at - 1])
-            return not (cuts_start or (is_word(needle[-1]) and is_word(text[at + len(needle) : at + len(needle) + 1])))
+    def has(self, name: str, rows: range) -> bool:
+        at, end = self.start(rows.start) - 1, self.start(rows.stop)
+        while (at := self.text.find(name, at + 1, end)) >= 0:
+            if self._is_whole(at, at + len(name)):
+                return True
+        return False
+
+    def find(self, needle: str, *, any_case: bool = False, anywhere: bool = False) -> list[int]:
+        """The offsets nearest to the focus, on each side. Unless in any case, never from or to the middle of a word."""
+        text, middle, size = self.lowered if any_case else self.text, self.start(self.focus), len(needle)
+        is_narrow = self._is_narrow and not anywhere
+        first, end = (middle, self.start(self.focus + 1) + size - 2) if is_narrow else (0, len(text))
+        if text.find(needle, first, end) < 0:
+            return []
 
         def forwards() -> Iterator[int]:
             at = middle - 1
-            while (at := text.find(needle, at + 1)) >= 0:
+            while (at := text.find(needle, at + 1, end)) >= 0:
                 yield at
 
         def backwards() -> Iterator[int]:
             at = middle
-            while at and (at := text.rfind(needle, 0, at + len(needle) - 1)) >= 0:
+            while at > first and (at := text.rfind(needle, first, at + size - 1)) >= 0:
                 yield at
 
         sides = (islice(side, 20 * self.most_sites) for side in (forwards(), backwards()))
-        return [at for side in sides for at in islice(side if any_case else filter(is_whole, side), self.most_sites)]
+        wanted = ((at for at in side if any_case or self._is_whole(at, at + size)) for side in sides)
+        return [at for side in wanted for at in islice(side, self.most_sites)]
 
     def alike(self, line: str, least: float = _LEAST_LIKENESS) -> list[int]:
         """The rows that are most like the line, and those at the focus."""
+        if self._is_narrow:
+            return [self.focus]
         found = process.extract(line.strip(), self.stripped, scorer=fuzz.ratio, score_cutoff=least, limit=None)
         best = sorted(found, key=lambda each: (-round(each[1], -1), abs(each[2] - self.focus)))
         near = range(max(0, self.focus - 1), min(len(self.lines), self.focus + 2))
@@ -88,15 +127,18 @@ class Page:
 
     def scope(self, row: int) -> range | None:
         """The rows of the function that the row is in or starts, going by indentation."""
+        if row not in self._scopes:
+            self._scopes[row] = self._scope(row)
+        return self._scopes[row]
+
+    def _scope(self, row: int) -> range | None:
         depth = len(indent_of(self.line(row))) + 1
         for top in range(min(row, len(self.lines) - 1), max(-1, row - _SCOPE_LINES), -1):
-            line = self.lines[top]
-            if line.strip() and line.lstrip()[0] != ")" and (indent := len(indent_of(line))) < depth:
+            line, text = self.lines[top], self.stripped[top]
+            if text and text[0] != ")" and (indent := line.index(text[0])) < depth:
                 if FUNCTION.search(line):
                     rows = range(max(top, row) + 1, min(len(self.lines), row + _SCOPE_LINES))
-                    ends = (
-                        n for n in rows if self.stripped[n][:1] not in "){" and len(indent_of(self.lines[n])) <= indent
-                    )
+                    ends = (n for n in rows if self.lines[n][: indent + 1].strip() and self.stripped[n][0] not in "){")
                     return range(top, next(ends, rows.stop))
                 if not (depth := indent):
                     break

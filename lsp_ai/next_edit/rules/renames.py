@@ -1,43 +1,23 @@
 """A name that has become another, also in its other spellings."""
 
-import keyword
 import re
 from collections.abc import Iterator
 
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.page import FUNCTION, Page
+from lsp_ai.next_edit.rules.names import KEYWORDS, is_declaration, is_keyword_argument, sides_of
+from lsp_ai.next_edit.rules.page import Page
 from lsp_ai.next_edit.rules.spellings import parts_of, respelt
 from lsp_ai.text.strings import trailing_word
 from lsp_ai.text.tokens import Hunk
 
 _NAME = re.compile(r"\w*")
-_KEYWORDS = frozenset([*keyword.kwlist, "var", "let", "const", "true", "false", "null", "nil", "this", "self"])
-_DECLARES = re.compile(
-    r"\b(?:def|class|function|fn|func|struct|enum|type|interface|trait|const|let|var|local|as|mut) +$"
-)
-_BINDS = re.compile(r"\s*(?::[^=()]+)?:?=(?![=>])|(?:, *\w+)* +(?:in|of) |(?:, *\w+)+ *:?= ")
 _FEWEST_RESPELT_CHARS = 4
 
 
 def renamed(rewrite: Rewrite, hunk: Hunk) -> tuple[str, str] | None:
     old, new = rewrite.texts(hunk)
-    return (old, new) if old.isidentifier() and new.isidentifier() and _KEYWORDS.isdisjoint((old, new)) else None
-
-
-def _is_keyword_argument(head: str, tail: str) -> bool:
-    return bool(re.match(r"=(?!=)", tail)) and head.rstrip()[-1:] in ("(", ",", "")
-
-
-def _declares(head: str, tail: str) -> bool:
-    is_parameter = head.rstrip(" *&")[-1:] in ("(", ",") and FUNCTION.search(head + "_" + tail)
-    is_bound = _BINDS.match(tail) and not _is_keyword_argument(head, tail)
-    return bool(_DECLARES.search(head) or is_parameter or is_bound or re.search(r"\bimport\b", head))
-
-
-def _sides(page: Page, start: int, end: int) -> tuple[str, str]:
-    line = page.lines[row := page.row(start)]
-    return line[: start - page.start(row)], line[end - page.start(row) :]
+    return (old, new) if old.isidentifier() and new.isidentifier() and KEYWORDS.isdisjoint((old, new)) else None
 
 
 def _other_spellings(page: Page, old: str, new: str) -> Iterator[tuple[int, str, str]]:
@@ -63,10 +43,10 @@ def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
         return
     head, tail = "".join(rewrite.old[: hunk.start]), "".join(rewrite.old[hunk.end :])
     scope, is_member = home.scope(example.row), head.endswith(".") or tail.startswith("(")
-    uses = [(home.row(at), _declares(*_sides(home, at, at + len(new)))) for at in home.find(new)]
+    uses = [(home.row(at), is_declaration(*sides_of(home, at, at + len(new)))) for at in home.find(new)]
     is_local = bool(scope and not is_member and any(declared and row in scope for row, declared in uses))
-    declares = _declares(head, tail)
-    rows = (page.row(at) for at, _, _ in same if _declares(*_sides(page, at, at + len(old))))
+    declares = is_declaration(head, tail)
+    rows = (page.row(at) for at in page.find(old, anywhere=True) if is_declaration(*sides_of(page, at, at + len(old))))
     declared_at = [row for row in rows if not (is_local and scope and row not in scope)]
     of_rule = {
         "declares": declares,
@@ -76,14 +56,15 @@ def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
         "one letter": len(old) == 1,
     }
     for start, name, other in found:
-        row, sides = page.row(start), _sides(page, start, start + len(name))
-        is_inside = bool(page is home and scope and row in scope)
+        row, sides = page.row(start), sides_of(page, start, start + len(name))
+        is_inside = bool(page.is_of(home) and scope and row in scope)
         evidence = likeness.around(rewrite, hunk, page, start, start + len(name))
         evidence |= {
             "in its scope": is_local and is_inside,
             "out of its scope": is_local and not is_inside,
             "left undefined": declares and not is_local and not declared_at and name == old,
-            "keyword argument": _is_keyword_argument(*sides) and not _is_keyword_argument(head, tail),
+            "keyword argument": is_keyword_argument(*sides) and not is_keyword_argument(head, tail),
+            "declared here": is_declaration(*sides),
             "respelt": name != old and parts_of(name) == parts_of(old),
             "part of a name": parts_of(name) != parts_of(old),
         }

@@ -26,6 +26,15 @@ def _is_done(page: Page, start: int, old: str, new: str) -> bool:
     return any(page.text.startswith(new, max(0, start - place)) for place in places)
 
 
+def _has_its_edges(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> bool:
+    """A change that makes or removes line breaks must start and end a line wherever the example did, and only there."""
+    if "\n" not in "".join(rewrite.texts(hunk)):
+        return True
+    own = "".join(rewrite.old[: hunk.start]).rpartition("\n")[2], "".join(rewrite.old[hunk.end :]).partition("\n")[0]
+    here = page.text[page.start(page.row(start)) : start], page.text[end : page.start(page.row(end) + 1)]
+    return [bool(each.strip()) for each in own] == [bool(each.strip()) for each in here]
+
+
 def _needles(rewrite: Rewrite, hunk: Hunk) -> Iterator[tuple[str, int]]:
     """Text with a word in it to look for, and where in that the change starts."""
     tokens, old = rewrite.old, rewrite.texts(hunk)[0]
@@ -53,7 +62,7 @@ def _of_change(old: str, new: str) -> dict[str, float]:
 def literal(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
     old, new = rewrite.texts(hunk)
     for start in {at + offset for needle, offset in _needles(rewrite, hunk) for at in page.find(needle)}:
-        if not _is_done(page, start, old, new):
+        if not _is_done(page, start, old, new) and _has_its_edges(rewrite, hunk, page, start, start + len(old)):
             evidence = likeness.around(rewrite, hunk, page, start, start + len(old))
             yield Site("literal", (old, new), start, start + len(old), new, evidence | _of_change(old, new))
 
@@ -122,7 +131,7 @@ def alike(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
         for match in shape.pattern.finditer(page.lines[row]):
             new = "".join(each if isinstance(each, str) else match[f"h{each}"] for each in shape.result)
             start, end = (page.start(row) + offset for offset in match.span())
-            if not _is_done(page, start, match[0], new):
+            if not _is_done(page, start, match[0], new) and _has_its_edges(rewrite, shape.hunk, page, start, end):
                 evidence = likeness.around(rewrite, shape.hunk, page, start, end)
                 evidence |= {"retires a word": bool(gone), "length of anchor": min(len(shape.anchor), 12) / 12}
                 is_code = not (evidence["from prose"] or evidence["other medium"])

@@ -1,0 +1,43 @@
+"""What each example teaches: which rules it bears out, and where on a page they apply."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsp_ai.next_edit.rules import blocks, calls, leftovers, lines, places, renames, shapes, siblings
+from lsp_ai.next_edit.rules.examples import Example, Site
+from lsp_ai.next_edit.rules.page import Page
+
+
+class Lesson(NamedTuple):
+    example: Example
+    call: calls.Change | None
+    rules: set[object]
+
+    @classmethod
+    def of(cls, example: Example) -> "Lesson":
+        rewrite, call = example.rewrite, calls.change_in(example)
+        rules: set[object] = {*rewrite.pairs, rewrite.pairs, *leftovers.rules_of(rewrite), *siblings.rules_of(example)}
+        for hunk in rewrite.changes:
+            rules.update(map(rewrite.texts, rewrite.words_swapped(hunk)), filter(None, [shapes.rule_of(rewrite, hunk)]))
+        return cls(example, call, rules | ({(call.name, call.new)} if call else set()))
+
+    def sites(self, page: Page) -> Iterator[Site]:
+        example, rewrite = self.example, self.example.rewrite
+        if self.call:
+            yield from calls.sites(self.call, page)
+        yield from leftovers.sites(example, page)
+        yield from siblings.sites(example, page)
+        if not rewrite.before.strip():
+            yield from blocks.added(example, page)
+        elif not rewrite.after.strip():
+            yield from blocks.removed(example, page)
+        else:
+            yield from lines.rewritten(example, page)
+            for hunk in rewrite.changes:
+                for each in (hunk, *rewrite.words_swapped(hunk)):
+                    if renames.renamed(rewrite, each):
+                        yield from renames.sites(example, each, page)
+                if not renames.renamed(rewrite, hunk):
+                    yield from shapes.literal(rewrite, hunk, page)
+                    yield from shapes.alike(rewrite, hunk, page)
+                    yield from places.sites(example, hunk, page)

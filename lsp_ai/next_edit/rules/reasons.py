@@ -1,0 +1,86 @@
+"""What the history says for and against a site: how often its change was made, how lately, and where."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from lsp_ai.next_edit.rules import soundness
+from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
+from lsp_ai.next_edit.rules.lessons import Lesson
+from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.text.edits import Replacement
+from lsp_ai.text.tokens import by_words
+
+
+def _undoes(replacement: Replacement, page: Page, known: Sequence[tuple[range, Example]]) -> bool:
+    """Whether it removes what the user has just written there, or brings back what they took out."""
+    first, last = (point.line - page.top for point in (replacement.start, replacement.old_end))
+    old, new = replacement.removed.strip(), replacement.inserted.strip()
+    for rows, example in known:
+        if rows.start - 1 <= last and first <= rows.stop:
+            is_on_it = rows.start <= last and first < rows.stop
+            for removed, inserted in example.rewrite.pairs:
+                takes_back = is_on_it and old and inserted.strip() and (old in inserted or inserted.strip() in old)
+                doubles = is_on_it and new and new == inserted.strip() and not old and not example.age
+                if takes_back or doubles or (new and new == removed.strip()):
+                    return True
+    return False
+
+
+def _of_rule(rewrite: Rewrite, backers: Sequence[Example], page: Page) -> dict[str, float]:
+    changed = sum(hunk.end - hunk.start + hunk.new_end - hunk.new_start for hunk in rewrite.changes)
+    return {
+        "base": 1,
+        "done twice": len(backers) > 1,
+        "times done": math.log2(len(backers)),
+        "age": math.log2(1 + backers[0].age),
+        "just done": not backers[0].age,
+        "other file": all(each.page is not page for each in backers),
+        "share changed": changed / max(1, len(rewrite.old + rewrite.new)),
+        "one of several": len(rewrite.changes) > 1,
+    }
+
+
+def _of_row(row: int, done: Sequence[int]) -> dict[str, float]:
+    """`done` are the rows of this page where the change has been made."""
+    away = min((abs(row - each) for each in done), default=0)
+    return {
+        "distance": math.log2(1 + away) / 8,
+        "next to it": bool(done) and away <= 1,
+        "passed over": bool(away) and min(done) < row < max(done),
+    }
+
+
+def weighed(
+    found: Sequence[Site], page: Page, cursor: int | None, example: Example, lessons: Sequence[Lesson]
+) -> Iterator[tuple[Site, Replacement, dict[str, float]]]:
+    """The sites that the example found, less those that the history rules out. `cursor` is a row of the page."""
+    counts = Counter((site.kind, site.rule) for site in found)
+    known = [(each.example.rows, each.example) for each in lessons if each.example.page is page]
+    backing = {rule: [each.example for each in lessons if rule in each.rules] or [example] for _, rule in counts}
+    of_rules = {rule: _of_rule(example.rewrite, backers, page) for rule, backers in backing.items()}
+    rows_done = {rule: [each.row for each in backers if each.page is page] for rule, backers in backing.items()}
+    # A line that has only a part of the change, or was edited before that was first made, may still want it.
+    pairs = set(example.rewrite.pairs)
+    ages = {row: each.age for rows, each in reversed(known) if not pairs > set(each.rewrite.pairs) for row in rows}
+    for site in found:
+        replacement = by_words(page.replacement(site.start, site.end, site.text))
+        if replacement.changes_nothing or "\0" in replacement.removed or _undoes(replacement, page, known):
+            continue
+        row, backers, done = replacement.start.line - page.top, backing[site.rule], rows_done[site.rule]
+        holds_the_name_twice = site.kind == "rename" and row in done
+        was_edited = ages.get(row, math.inf) <= backers[-1].age and not holds_the_name_twice
+        if site.kind == "call" and was_edited:
+            continue
+        is_at_cursor = cursor is not None and 0 <= cursor - row <= replacement.removed[:-1].count("\n")
+        stayed_inside = site.scope and all(each.page is example.page and each.row in site.scope for each in backers)
+        evidence = of_rules[site.rule] | _of_row(row, done) | site.evidence | soundness.of(replacement, page, example)
+        evidence |= {
+            "sites": math.log2(counts[site.kind, site.rule]),
+            "at the cursor": is_at_cursor,
+            "line was edited": was_edited,
+            "edited before": ages.get(row, -1) > backers[-1].age,
+            "name twice": holds_the_name_twice,
+            "another variable": bool(stayed_inside) and not is_at_cursor,
+        }
+        yield site, replacement, evidence

@@ -1,0 +1,91 @@
+"""A new parameter, field or import, wherever the one beside it is stored, passed on or listed."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
+from lsp_ai.next_edit.rules.names import IMPORT, names_in
+from lsp_ai.next_edit.rules.page import FUNCTION, Page
+
+_MEMBER = re.compile(
+    r"""(?:^\s*(?:(?:pub|private|readonly) )*(?:self\.|this\.)?|[(,{] ?|\bimport )"""
+    r"""["']?([^\W\d]\w*)["']?(?=\??:| ?=(?!=)|[,)]| \}|$)"""
+)
+_TYPE_ARGUMENTS = re.compile(r"\[.*?\]+|<.*?>+")
+_USES = {
+    "stores it": re.compile(r"(?:self|this)\.[_#]?(\w+) = \1;?"),
+    "passes it": re.compile(r"""["']?(\w+)["']?(?:=|: +)(?:(?:self|this)\._?)?\1,"""),
+    "lists it": re.compile(r"""["']?(\w+)["']?,"""),
+}
+_MOST_LINES, _NEAR_LINES = 3, 4
+
+
+class _Pair(NamedTuple):
+    name: str
+    sibling: str
+    is_after: bool
+
+
+def _members(line: str) -> list[str]:
+    return [name for name in _MEMBER.findall(_TYPE_ARGUMENTS.sub("", line)) if names_in(name)]
+
+
+def _member(line: str) -> list[str]:
+    """Of a line that has one to itself."""
+    return _members(line)[-1:] if IMPORT.match(line) or FUNCTION.search(line) else _members(line)[:1]
+
+
+@lru_cache(128)
+def _pairs_in(rewrite: Rewrite, above: str, below: str) -> list[_Pair]:
+    lines = [line for line in rewrite.new_lines if line.strip() and not line.lstrip().startswith(("#", "//"))]
+    if rewrite.before.strip():
+        members = [name for line in lines for name in _members(line)]
+        new = [name for name in members if name not in rewrite.old]
+    else:
+        new = [name for line in lines[:1] for name in _member(line)]
+        members = [*_member(above), *new, *_member(below)]
+    if not new or len(lines) > _MOST_LINES:
+        return []
+    at = members.index(new[0])
+    beside = (n for n in (at - 1, at + 1) if 0 <= n < len(members) and members[n] not in new)
+    return [_Pair(new[0].lstrip("_"), members[n].lstrip("_"), n < at) for n in beside if members[n].lstrip("_")]
+
+
+def _pairs(example: Example) -> list[_Pair]:
+    return _pairs_in(example.rewrite, example.page.line(example.row - 1), example.page.line(example.rows.stop))
+
+
+def rules_of(example: Example) -> list[object]:
+    return [("sibling", pair.name) for pair in _pairs(example)]
+
+
+def _use(line: str) -> tuple[str, re.Match[str]] | None:
+    return next(((use, match) for use, pattern in _USES.items() if (match := pattern.fullmatch(line.strip()))), None)
+
+
+def sites(example: Example, page: Page) -> Iterator[Site]:
+    home, written = example.page, example.rewrite.after
+    for name, sibling, is_after in _pairs(example):
+        for row in set(map(page.row, page.find(sibling))):
+            line, at = page.lines[row], row + is_after
+            if not (at and (use := _use(line)) and use[1][1] == sibling):
+                continue
+            text = re.sub(rf"(?<![^\W_]){sibling}\b", name, line)
+            if text.strip() in page.stripped[max(0, row - _NEAR_LINES) : row + _NEAR_LINES + 1]:
+                continue
+            scope = home.scope(example.row) if page.is_of(home) else None
+            is_inside = bool(scope and row in scope)
+            evidence: dict[str, float] = {
+                use[0]: True,
+                "after it": is_after,
+                "from an import": bool(IMPORT.match(written)),
+                "in its scope": is_inside,
+                "whole line": not example.rewrite.before.strip(),
+                "among its like": sum(bool(_use(page.line(row + step))) for step in (-1, 1)) / 2,
+                "has a type": f"{name}: " in written,
+                "plain": is_inside and is_after and use[0] == "stores it" and f".{name} =" not in written,
+            }
+            end = page.start(at) - 1
+            yield Site("sibling", ("sibling", name), end, end, "\n" + text, evidence)
