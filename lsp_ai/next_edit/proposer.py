@@ -18,8 +18,8 @@ from lsp_ai.text.languages import family_of
 from lsp_ai.text.tokens import by_words
 
 RULES = "(next edit)"
-_LEAST_CHANCE = 0.55
-_LEAST_CHANCE_HERE = 0.35  # on the cursor's line, where an offer takes the eye nowhere else
+_LEAST_CHANCE = 0.65
+_LEAST_CHANCE_HERE = 0.45  # on the cursor's line, where an offer takes the eye nowhere else
 _STRIKE = 1.0  # in log-odds, for each offer of a rule that was not taken
 _GENERAL_STRIKE = 0.7  # the same for every rule, if the last offer was not taken
 _STRIKES_HERE = 0.5  # how much of those two counts on the cursor's line

@@ -1,5 +1,7 @@
 """What the rules find, whatever their weights then make of it."""
 
+import random
+
 import pytest
 
 from lsp_ai.context.history import History
@@ -95,3 +97,47 @@ def test_a_line_that_has_one_part_of_a_change_still_gets_the_other():
     (found,) = (each for each in Search().candidates(document, Point(2, 0), [], history.edits))
     assert found.replacement.inserted == "two"
     assert not any(why["line was edited"] for _, why in found.reasons)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_every_candidate_fits_the_document_whatever_was_edited(newline):
+    pieces = [
+        "a",
+        "größe",
+        "def f(",
+        "self.",
+        ", ",
+        ")",
+        ":",
+        " = ",
+        "\n",
+        "\n    ",
+        '"',
+        "import ",
+        "😀",
+        "# ",
+        "{",
+        "}",
+    ]
+    chance, count = random.Random(1), 0
+
+    def some(most):
+        return "".join(chance.choices(pieces, k=chance.randrange(most))).replace("\n", newline)
+
+    def point(document):
+        line = chance.randrange(len(document.lines))
+        return Point(line, chance.randint(0, len(document.lines[line].rstrip("\r\n"))))
+
+    for _ in range(60):
+        history, search, document = History(lambda _: False), Search(), Document.of("file:///a", some(20) * 4, "python")
+        for _ in range(8):
+            before, start = document, point(document)
+            document, change = before.edited(*sorted([start, chance.choice([start, point(before)])]), some(4))
+            history.add(change, before, document)
+            for cursor in (start, point(document), point(document)):
+                for each in search.candidates(document, min(cursor, point(document)), [], history.edits):
+                    replacement, count = each.replacement, count + 1
+                    removed = document.edited(replacement.start, replacement.old_end, "")[1].removed
+                    assert document.holds(replacement.old_end)
+                    assert removed.replace(newline, "\n") == replacement.removed
+    assert count > 500

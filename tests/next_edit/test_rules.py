@@ -100,10 +100,10 @@ def test_an_older_change_is_offered_where_the_cursor_goes_and_only_there(editing
 
 
 def test_the_cursor_s_line_comes_before_a_likelier_edit_elsewhere(editing):
-    editing.open("log.warn(a)\n\ndef f(total):\n    return total\n\nlog.warn(b)\n")
+    editing.open("log.warn(a)\n\ndef f(total):\n    return total\n\nreturn hook(logger.warn, level=2)\n")
     editing.retype("warn(a", "warning(a")
     editing.retype("(total", "(amount")
-    editing.cursor = editing.text.index("log.warn(b")
+    editing.cursor = editing.text.index("return hook")
     assert [edit["text"] for edit in editing.ask()] == ["warning"]
 
 

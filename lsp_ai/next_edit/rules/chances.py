@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lsp_ai.next_edit.rules.search import Candidate
 
-_PLAIN_ODDS = 0.95
+_PLAIN_ODDS = 1.35  # enough for an offer, even after another was refused
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text())  # by kind of rule
 
