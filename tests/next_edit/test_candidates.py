@@ -141,3 +141,9 @@ def test_every_candidate_fits_the_document_whatever_was_edited(newline):
                     assert document.holds(replacement.old_end)
                     assert removed.replace(newline, "\n") == replacement.removed
     assert count > 500
+
+
+def test_a_string_full_of_escapes_is_searched_to_the_end():
+    """A pattern that could read each escape in two ways would never finish."""
+    line = 'want = "' + "\\x1b[0m " * 45 + 'old"'
+    assert f"{line}\n".replace("old", "new") * 2 in results(f"{line}\n" * 2, "old", "new")

@@ -11,7 +11,7 @@ from lsp_ai.next_edit.rules.page import Page
 from lsp_ai.text.tokens import TOKEN, Hunk, is_word
 
 _CONTEXT_TOKENS, _CONTEXT_CHARS = 3, 60
-_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*\1""")
+_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*+\1""")
 _PROSE_STARTS = re.compile(r"""["'`#]|//|/\*|^\s*(?:\*\s|--\s)""")
 _SENTENCE = re.compile(r"(?:\b[a-z]+ ){4}")
 
