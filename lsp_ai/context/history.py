@@ -56,6 +56,10 @@ class History:
 
 
 def _moved(edit: PastEdit, change: Replacement, before: Document) -> PastEdit:
+    if edit.line < change.start.line:
+        return edit
+    if edit.line > change.old_end.line + change.inserted.count("\n"):
+        return PastEdit(edit.uri, edit.line + change.new_end.line - change.old_end.line, edit.before, edit.after)
     first_character = before.after(start := Point(edit.line, 0), 1)
     moved = rebase([Replacement(start, first_character, first_character)], change, before)
     return replace(edit, line=(moved[0] if moved else change).start.line)

@@ -93,11 +93,8 @@ def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool]
     if alike < LEAST_LIKENESS and _SIGN.findall(text) != _SIGN.findall(rewrite.before):
         return None
     (places, names, share), site = aligned(rewrite.old, text), TOKEN.findall(text)
-    result = (
-        _carried_over(rewrite, site, places, names)
-        if min(alike, share) >= LEAST_LIKENESS or (share == 1 and len(site) > _FEWEST_TOKENS)
-        else None
-    )
+    is_parallel = min(alike, share) >= LEAST_LIKENESS or (share == 1 and len(site) > _FEWEST_TOKENS)
+    result = _carried_over(rewrite, site, places, names) if is_parallel else None
     if result is None or result == text:
         return None
     written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)

@@ -70,7 +70,7 @@ def literal(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
 class _Shape(NamedTuple):
     hunk: Hunk
     anchor: str
-    pattern: re.Pattern[str]
+    pattern: str  # costly to compile, and most are never used
     result: tuple[str | int, ...]  # text, and the numbers of groups
 
 
@@ -116,11 +116,11 @@ def _shape(rewrite: Rewrite, hunk: Hunk) -> _Shape | None:
         return None
     pieces = (re.escape(token) if isinstance(token, str) else f"(?P<h{token}>{holes[token - 1]})" for token in old)
     edges = [r"(?<![\w.])" * (str(old[0])[0].isalnum()), r"(?!\w)" * (str(old[-1])[-1].isalnum())]
-    return _Shape(Hunk(start, end, new_start, new_end), anchor, re.compile("".join(pieces).join(edges)), tuple(new))
+    return _Shape(Hunk(start, end, new_start, new_end), anchor, "".join(pieces).join(edges), tuple(new))
 
 
 def rule_of(rewrite: Rewrite, hunk: Hunk) -> object:
-    return (shape.pattern.pattern, shape.result) if (shape := _shape(rewrite, hunk)) else None
+    return (shape.pattern, shape.result) if (shape := _shape(rewrite, hunk)) else None
 
 
 def alike(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
@@ -128,7 +128,7 @@ def alike(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
         return
     gone = {token for token in rewrite.old[hunk.start : hunk.end] if is_word(token)}.difference(rewrite.new)
     for row in set(map(page.row, page.find(shape.anchor))):
-        for match in shape.pattern.finditer(page.lines[row]):
+        for match in re.finditer(shape.pattern, page.lines[row]):
             new = "".join(each if isinstance(each, str) else match[f"h{each}"] for each in shape.result)
             start, end = (page.start(row) + offset for offset in match.span())
             if not _is_done(page, start, match[0], new) and _has_its_edges(rewrite, shape.hunk, page, start, end):

@@ -20,15 +20,14 @@ def _of_texts(removed: str, inserted: str) -> dict[str, float]:
 
 
 @lru_cache(64)
-def _locals_of(text: str) -> frozenset[str]:
+def _declared(text: str) -> frozenset[str]:
     return frozenset[str]().union(*map(declared_in, text.split("\n")))
 
 
-def _is_local(name: str, example: Example) -> bool:
-    """Whether the example's function declares it, above the example."""
+def _locals(example: Example) -> frozenset[str]:
+    """What the example's function declares, above the example."""
     page, scope = example.page, example.page.scope(example.row)
-    rows = range(scope.start if scope else example.row, example.row)
-    return page.has(name, rows) and name in _locals_of(page.text[page.start(rows.start) : page.start(rows.stop)])
+    return _declared(page.text[page.start(scope.start) : page.start(example.row)]) if scope else frozenset()
 
 
 def of(replacement: Replacement, page: Page, example: Example) -> dict[str, float]:
@@ -39,10 +38,10 @@ def of(replacement: Replacement, page: Page, example: Example) -> dict[str, floa
         return evidence
     near = page.scope(row) or range(row - _NEAR_LINES, row + _NEAR_LINES)
     later = range(row + replacement.removed.count("\n") + 1, near.stop)
-    strangers = [name for name in come if not page.has(name, near)]
+    has_strangers = not all(page.has(name, near) for name in come)
     return evidence | {
-        "names not near": bool(strangers),
-        "another function's names": any(_is_local(name, example) for name in strangers),
+        "names not near": has_strangers,
+        "another function's names": has_strangers and not all(page.has(name, near) for name in come & _locals(example)),
         "already on the line": bool(come) and come <= names_in(line),
         "still used": any(page.has(name, later) for name in undeclared),
     }
