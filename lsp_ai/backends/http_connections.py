@@ -6,6 +6,7 @@ itself, a cancel waits for the request to be sent, and a client is used again on
 
 import asyncio
 import contextlib
+import logging
 import os
 import re
 import ssl
@@ -26,6 +27,15 @@ from lsp_ai.text.strings import one_line
 _CONNECT_S, _KEEP_ALIVE_S = 5.0, 60.0
 _MOST_IDLE = 2
 _STALE = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """If a Unix socket's reply and a cancel come in one turn of the loop, anyio wakes the cancelled reader in vain."""
+    is_late = record.exc_info and record.exc_info[0] is asyncio.InvalidStateError
+    return not (is_late and record.getMessage().startswith("Exception in callback Future.set_result("))
+
+
+logging.getLogger("asyncio").addFilter(_is_a_fault)
 
 
 def _proxy_for(url: str) -> str | None:
