@@ -23,7 +23,7 @@ _LEAST_CHANCE_HERE = 0.45  # on the cursor's line, where an offer takes the eye 
 _STRIKE = 1.0  # in log-odds, for each offer of a rule that was not taken
 _GENERAL_STRIKE = 0.7  # the same for every rule, if the last offer was not taken
 _STRIKES_HERE = 0.5  # how much of those two counts on the cursor's line
-_ASKED_FOR = 1.5  # the same, when the user wants all edits of a kind
+_ASKED_FOR = 1.5  # in log-odds, when the user wants all edits of a kind
 _ALL_SITES = 500
 
 

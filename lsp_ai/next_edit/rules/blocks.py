@@ -51,8 +51,8 @@ def _places(example: Example, page: Page) -> Iterator[_Place]:
         for at in page.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
             if all(home.line(own + n).strip() == page.line(at + n).strip() for n in gap):
                 yield _Place(at + edge - own + (step < 0), anchor, page.lines[at], True)
-    above = (each.line(_anchor(each, row, -1)) for each, row in ((home, example.row - 1), (page, page.focus)))
-    yield _Place(page.focus + 1, next(above), next(above), False)
+    own, at = _anchor(home, example.row - 1, -1), _anchor(page, page.focus, -1)
+    yield _Place(page.focus + 1, home.line(own), page.line(at), False)
 
 
 def _indented(lines: Sequence[str], place: _Place, page: Page) -> str:

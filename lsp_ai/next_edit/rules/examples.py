@@ -49,6 +49,10 @@ class Rewrite:
         are_words = all(text.isidentifier() for each in found for text in self.texts(each))
         return found if len(olds) == len(news) > 1 and are_words else []
 
+    def sides(self, hunk: Hunk) -> tuple[str, str]:
+        """The old text on each side of the change, as far as its lines go."""
+        return "".join(self.old[: hunk.start]).rpartition("\n")[2], "".join(self.old[hunk.end :]).partition("\n")[0]
+
     def texts(self, hunk: Hunk) -> tuple[str, str]:
         return "".join(self.old[hunk.start : hunk.end]), "".join(self.new[hunk.new_start : hunk.new_end])
 

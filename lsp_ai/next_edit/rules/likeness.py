@@ -45,11 +45,10 @@ def around(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> di
 
 @lru_cache(1024)
 def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> dict[str, float]:
-    own_head = "".join(rewrite.old[: hunk.start])
+    own_head, own_tail = rewrite.sides(hunk)
     left, left_words = _shared(rewrite.old[: hunk.start][:-9:-1], TOKEN.findall(head[-_CONTEXT_CHARS:])[:-9:-1])
     right, right_words = _shared(rewrite.old[hunk.end :][:8], TOKEN.findall(tail[:_CONTEXT_CHARS])[:8])
-    own_tail = "".join(rewrite.old[hunk.end :])
-    was_prose, prose = is_prose(own_head.rpartition("\n")[2], rewrite.before), is_prose(head, line)
+    was_prose, prose = is_prose(own_head, rewrite.before), is_prose(head, line)
     likeness = of_lines(rewrite.before, line)
     return {
         "left": left / _CONTEXT_TOKENS,
@@ -60,8 +59,8 @@ def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> d
         "same line": likeness == 1,
         "from prose": was_prose,
         "other medium": was_prose != prose,
-        "other sign before": _sign(own_head.rpartition("\n")[2].rstrip()[-1:]) != _sign(head.rstrip()[-1:]),
-        "other sign after": _sign(own_tail.partition("\n")[0].lstrip()[:1]) != _sign(tail.lstrip()[:1]),
+        "other sign before": _sign(own_head.rstrip()[-1:]) != _sign(head.rstrip()[-1:]),
+        "other sign after": _sign(own_tail.lstrip()[:1]) != _sign(tail.lstrip()[:1]),
         "other use": own_tail.startswith((".", "(")) != tail.startswith((".", "(")),
         "other owner": own_head.endswith(".") != head.endswith("."),
     }

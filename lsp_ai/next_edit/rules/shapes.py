@@ -30,9 +30,8 @@ def _has_its_edges(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: in
     """A change that makes or removes line breaks must start and end a line wherever the example did, and only there."""
     if "\n" not in "".join(rewrite.texts(hunk)):
         return True
-    own = "".join(rewrite.old[: hunk.start]).rpartition("\n")[2], "".join(rewrite.old[hunk.end :]).partition("\n")[0]
     here = page.text[page.start(page.row(start)) : start], page.text[end : page.start(page.row(end) + 1)]
-    return [bool(each.strip()) for each in own] == [bool(each.strip()) for each in here]
+    return [bool(each.strip()) for each in rewrite.sides(hunk)] == [bool(each.strip()) for each in here]
 
 
 def _needles(rewrite: Rewrite, hunk: Hunk) -> Iterator[tuple[str, int]]:
