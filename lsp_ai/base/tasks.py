@@ -31,6 +31,11 @@ class Tasks:
                 exc_info=error,
             )
 
+    async def finish(self) -> None:
+        """For work that ends soon by itself."""
+        while self._running:
+            await asyncio.wait(self._running)
+
     async def stop(self) -> None:
         while self._running:  # a task may start another as it ends
             for task in (stopping := list(self._running)):

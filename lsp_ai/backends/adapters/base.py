@@ -89,6 +89,10 @@ class HttpBackend(Backend):
         body = {name: value for name, value in call.body.items() if name != "stream_options"}
         return replace(call, body=body | {"stream": False})
 
+    def guarded(self, chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:
+        """Each reply passes here, for a server that needs care when its client leaves."""
+        return chunks
+
     async def close(self) -> None:
         await self.http.close()
 
@@ -118,7 +122,7 @@ class HttpBackend(Backend):
             if isinstance(tokens, list):  # ids alone would tell the reader nothing
                 self.host.trace.write("prompt", text=request.prompt.text)
             try:
-                async with aclosing(self.http.stream(call, reply)) as chunks:
+                async with aclosing(self.guarded(self.http.stream(call, reply))) as chunks:
                     async for chunk in chunks:
                         if not answered:
                             self._accepted(request, conceded, is_new=conceded != at_first)

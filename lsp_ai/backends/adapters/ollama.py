@@ -1,19 +1,22 @@
 """Ollama's own API. Prompts go raw where the FIM markers are known, since its templates mishandle empty text."""
 
 import asyncio
-from collections.abc import Sequence
+import contextlib
+from collections.abc import AsyncGenerator, Sequence
 from typing import Any
 
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, raw_text
 from lsp_ai.backends.adapters.healing import split_of
 from lsp_ai.backends.base import Host, ModelInfo, Request
 from lsp_ai.backends.http import Call
+from lsp_ai.backends.parting import Partings
 from lsp_ai.backends.shapes import at
-from lsp_ai.base.errors import Rejected
-from lsp_ai.base.model_io import ChatPrompt, InfillPrompt
+from lsp_ai.base.errors import BackendError, Rejected
+from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt
 from lsp_ai.config import models
 
 _MOST_LISTED = 20  # tokens at each position; Ollama refuses more
+_UNLOAD_S, _POLL_S = 2.0, 0.02
 
 
 def _root(url: str) -> str:
@@ -32,6 +35,9 @@ class Ollama(HttpBackend):
         self.split = split_of(settings.model)
         self._is_ollama = False
         self._loading: asyncio.Task[Any] | None = None
+        self._partings = Partings()
+        self._is_silent = False  # it has not begun to answer the last request
+        self._may_unload = True  # once between answers, since a model that is only slow gains nothing
 
     def least_thinking(self) -> list[Json]:
         return [{"think": "low" if "gpt-oss" in self.settings.model else False}]  # that one cannot stop thinking
@@ -48,6 +54,8 @@ class Ollama(HttpBackend):
                 raise
             raise Rejected(f"Ollama has no model `{name}`; run `ollama pull {name}`", 404, error.body) from None
         self.remote = self.remote or bool(at(shown, "remote_host"))  # a copy of a cloud model may have any name
+        if self._is_silent and self._may_unload and not self.remote:  # it is described again only after a failure
+            await self._unload()
         tokens = at(shown, "model_info", "tokenizer.ggml.tokens")
         vocabulary = set(map(str, tokens)) if isinstance(tokens, list) else set()
         self.split = split_of(name, vocabulary)
@@ -74,6 +82,15 @@ class Ollama(HttpBackend):
         await asyncio.wait([loading])
         self._loading = None
         loading.result()
+
+    async def _unload(self) -> None:
+        """Nothing else frees a slot that a client's leaving has blocked. Ollama lets others' requests end first."""
+        self._may_unload = False
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_UNLOAD_S):
+                await self.http.json(self._generate, {"model": self.settings.model, "stream": False, "keep_alive": 0})
+                while await self._running():
+                    await asyncio.sleep(_POLL_S)
 
     async def _running(self) -> list[Any] | None:
         """Our model's entry, if it is loaded. None if the server does not say."""
@@ -104,7 +121,19 @@ class Ollama(HttpBackend):
             )
         return Call(self._generate, body | {"prompt": raw_text(prompt) or "\n", "raw": True})
 
+    async def guarded(self, chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:
+        self._is_silent = True
+        try:
+            async with contextlib.aclosing(self._partings.unhurried(chunks)) as passed:
+                async for chunk in passed:
+                    self._is_silent, self._may_unload = False, True
+                    yield chunk
+        except BackendError:
+            self._is_silent = False
+            raise
+
     async def close(self) -> None:
         if self._loading:
             self._loading.cancel()
+        await self._partings.close()
         await super().close()

@@ -161,6 +161,9 @@ class OpenAi(HttpBackend):
             body | {"prompt": raw_text(prompt)} | present(logprobs=listed if request.probabilities else None),
         )
 
+    def guarded(self, chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:
+        return self._ollama.guarded(chunks) if self._ollama else chunks
+
     async def close(self) -> None:
         if self._ollama:
             await self._ollama.close()
