@@ -96,6 +96,8 @@ class VSCode:
         self.path = self.folder / name
         self.page.locator(".explorer-item", has_text=name).dblclick()
         self.page.locator(f'.monaco-editor.focused[data-uri$="/{name}"]').wait_for()
+        # A new editor asks for no suggestion until the page has been idle. Idle callbacks run in their order.
+        self.page.evaluate("new Promise(done => requestIdleCallback(() => done(), {timeout: 10_000}))")
         self.keys("Control+End")
 
     def _texts(self, selector):
