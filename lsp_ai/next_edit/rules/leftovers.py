@@ -6,14 +6,13 @@ from functools import lru_cache
 
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.names import IMPORT, NAME, is_declaration, names_in, sides_of
+from lsp_ai.next_edit.rules.names import IMPORT, NAME, STARTS_A_FIELD, is_declaration, names_in, sides_of
 from lsp_ai.next_edit.rules.page import FUNCTION, Page
 from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, balance
 
 _MOST_NAMES, _MOST_LINES = 4, 12
-_STARTS_A_FIELD = re.compile(r"\s*(?:(?:pub|private|readonly) )*")
 _STARTS_A_STATEMENT = re.compile(r"\s*(?:if \(?|const |let |var |:param )?(?:self\.|this\.)?")
 _GOES_ON = re.compile(r"\s*(?:else|elif|except|finally|catch)\b")
 _BEFORE_AN_ITEM, _ITEM_S_REST = re.compile(r"[,(\[{]|\bimport "), re.compile(r"[^,()\[\]{}]*+(?=[,)\]}]|$)")
@@ -29,7 +28,7 @@ def _gone(rewrite: Rewrite) -> list[str]:
         for match in NAME.finditer(line):
             name, head, tail = match[0], line[: match.start()], line[match.end() :]
             if names_in(name) and name not in rewrite.new and not likeness.is_prose(head, line):
-                is_field = _STARTS_A_FIELD.fullmatch(head) and tail.startswith((":", "?:"))
+                is_field = STARTS_A_FIELD.fullmatch(head) and tail.startswith((":", "?:"))
                 found += [name] if is_field or is_declaration(head, tail) else []
     return list(dict.fromkeys(found))[:_MOST_NAMES]
 

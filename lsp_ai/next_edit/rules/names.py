@@ -8,6 +8,7 @@ from lsp_ai.next_edit.rules.page import FUNCTION, Page
 
 NAME = re.compile(r"[^\W\d]\w*")
 IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|(?:pub )?use |.*= require\()")
+STARTS_A_FIELD = re.compile(r"\s*(?:(?:pub|private|readonly) )*")
 KEYWORDS = frozenset([*keyword.kwlist, "var", "let", "const", "true", "false", "null", "nil", "this", "self"])
 _DECLARES = re.compile(
     r"\b(?:def|class|function|fn|func|struct|enum|type|interface|trait|const|let|var|local|as|mut) +$"

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.names import IMPORT, names_in
+from lsp_ai.next_edit.rules.names import IMPORT, STARTS_A_FIELD, names_in
 from lsp_ai.next_edit.rules.page import FUNCTION, Page
 
 _MEMBER = re.compile(
-    r"""(?:^\s*(?:(?:pub|private|readonly) )*(?:self\.|this\.)?|[(,{] ?|\bimport )"""
+    rf"(?:^{STARTS_A_FIELD.pattern}(?:self\.|this\.)?|[(,{{] ?|\bimport )"
     r"""["']?([^\W\d]\w*)["']?(?=\??:| ?=(?!=)|[,)]| \}|$)"""
 )
 _TYPE_ARGUMENTS = re.compile(r"\[.*?\]+|<.*?>+")
