@@ -70,8 +70,10 @@ def test_setup_prints_or_writes_once_and_doctor_sees_it(cli, scripted, user_sett
 
 
 def test_all_covers_every_language_and_keeps_each_ones_servers(cli, home):
+    helix = real.program("hx")
+
     def health(language):
-        return subprocess.run([real.program("hx"), "--health", language], capture_output=True, text=True).stdout
+        return subprocess.run([helix, "--health", language], capture_output=True, text=True).stdout
 
     (path := home / "config" / "helix" / "languages.toml").parent.mkdir(parents=True)
     path.write_text(OWN + '[[language]]\nname = "mine"\nscope = "text.mine"\nfile-types = ["mine"]\n')
