@@ -21,8 +21,9 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks import bursts, busy, lines, memory, overhead, recall, replay, scale, typist
+from benchmarks import bursts, busy, keystrokes, lines, memory, overhead, recall, replay, scale, typist
 from lsp_ai.backends.llama_cpp.cores import allowed_cpus, most_threads
+from lsp_ai.backends.llama_cpp.engines import COMPILED, WHEEL, WHEEL_SERVER
 
 HERE = Path(__file__).parent
 Rows = Iterator[tuple[str, Any]]
@@ -35,10 +36,9 @@ class Figures:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
 
-    def _options(self, url: str = "", **completion: Any) -> dict[str, Any]:
-        model = (
-            {"type": "llama_server", "url": url} if url else {"type": "llama_cpp", "file_path": str(self._args.model)}
-        )
+    def _options(self, url: str = "", engine: str | None = None, **completion: Any) -> dict[str, Any]:
+        local = {"type": "llama_cpp", "file_path": str(self._args.model), "engine": engine or self._args.engine}
+        model = {"type": "llama_server", "url": url} if url else local
         return {"models": {"m": model}, "completion": {"model": "m", "predictor": False} | completion}
 
     def _wants(self, row: str) -> bool:
@@ -88,6 +88,26 @@ class Figures:
         args = self._args
         holes = args.holes or (3 if patient else 12)
         return partial(typist.run, project=args.project, holes=holes, seed=args.seed, patient=patient, whole=whole)
+
+    def real_keys(self) -> Rows:
+        variants = {
+            "waited for": (self._options(predictor=True), False),
+            "in time": (self._options(predictor=True), True),
+            "predictor alone": (self._options(predictor="only"), False),
+        }
+        for trace in self._args.traces:
+            for name, (options, in_time) in variants.items():
+                if self._wants(name):
+                    figures = keystrokes.run(trace, options, windows=self._args.windows, in_time=in_time)
+                    yield f"{trace.name} {name}", figures
+
+    def engines(self) -> Rows:
+        """It needs the `local` extra."""
+        for engine in filter(self._wants, (WHEEL, COMPILED, WHEEL_SERVER)):
+            options = self._options(engine=engine, predictor=True)
+            for trace in self._args.traces:
+                yield f"{trace.name} {engine}", keystrokes.run(trace, options, windows=self._args.windows)
+            yield f"typist {engine}", self._ours(self._typing(), options, nvim=True)
 
     def keys(self) -> Rows:
         yield from self._side_by_side(self._typing())
@@ -197,6 +217,8 @@ def main() -> None:
     parser.add_argument("--humaneval", type=existing, help="HumanEval-SingleLineInfilling.jsonl.gz")
     parser.add_argument("--history", type=existing, help="a git repository whose commits are redone")
     parser.add_argument("--traces", type=existing, nargs="+", default=[], help="editing traces, as .json.gz")
+    parser.add_argument("--windows", type=int, default=8, help="stretches of 300 keys in each trace; 0 is all of it")
+    parser.add_argument("--engine", default=WHEEL, help="the build of llama.cpp that runs the model")
     parser.add_argument("--large", type=existing, help="a folder with a million lines of Python")
     parser.add_argument("--rows", nargs="+", help="only the rows with these names")
     parser.add_argument("--holes", type=int, help="places to retype")

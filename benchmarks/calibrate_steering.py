@@ -15,7 +15,8 @@ import numpy as np
 
 from benchmarks.holes import cut
 from benchmarks.prompts import full_prompt
-from lsp_ai.backends.llama_cpp.worker import forks, healing, steering
+from lsp_ai.backends.llama_cpp.engines import WHEEL
+from lsp_ai.backends.llama_cpp.worker import forks, healing, libraries, steering
 from lsp_ai.backends.llama_cpp.worker.cache import Row
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
@@ -127,7 +128,7 @@ async def main() -> None:
     parser.add_argument("--holes", type=int, default=8, help="to cut from each project")
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()
-    native = Native(args.model, None, 0, args.threads, MOST_BATCH_TOKENS)
+    native = Native(libraries.load(WHEEL), args.model, None, 0, args.threads, MOST_BATCH_TOKENS)
     found = [each for project in args.projects async for each in examples(args.model, native, project, args.holes)]
     weights, gain = fit(found)
     print(f"{len(found)} tokens, each {np.exp(gain):.2f} times as likely")

@@ -50,9 +50,11 @@ def key_times(project: Path, seed: int, predictor: bool) -> dict[str, Any]:
 
 
 async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]:
+    from lsp_ai.backends.llama_cpp.engines import WHEEL
+    from lsp_ai.backends.llama_cpp.worker import libraries
     from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 
-    native, pairs = Native(model, None, 1000, None), []
+    native, pairs = Native(libraries.load(WHEEL), model, None, 0, None), []
     for start in range(0, native.context_tokens // 2, MOST_BATCH_TOKENS):
         native.decode(start, [1] * MOST_BATCH_TOKENS, 0)
     filled = native.state()

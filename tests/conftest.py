@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from lsp_ai.hub import default
 from tests.support import fake, real
 from tests.support.client import Client
 from tests.support.hub import Hub
+from tests.support.isolation import isolate
 from tests.support.scripted import Scripted
 from tests.support.simulated import Simulated
 
@@ -19,15 +21,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--library", help="fail unless this is the build of llama.cpp that lsp-ai loads")
+
+
+def pytest_configure(config):
+    if config.getoption("library") not in (None, real.library_name()):
+        raise pytest.UsageError(f"lsp-ai loads {real.library_name()} here")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Every test has user folders of its own. Only the hub's cache is shared."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HF_HUB_CACHE", real.HUB_CACHE)
-    for name in ("CONFIG", "CACHE", "STATE", "DATA"):
-        monkeypatch.setenv(f"XDG_{name}_HOME", str(folder / name.lower()))
-    for name in ("LSP_AI_LOG", "MICRO_CONFIG_HOME", "NVIM_APPNAME", "TMUX"):
-        monkeypatch.delenv(name, raising=False)
+    isolate(folder, monkeypatch)
     monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), real.PATH]))
     # A socket's path must be short. A shared model process that lingers ends when the folder has gone.
     monkeypatch.setenv("XDG_RUNTIME_DIR", runtime := tempfile.mkdtemp())
@@ -66,10 +74,10 @@ def hub(home, monkeypatch):
 
 @pytest.fixture
 def without_library(home, monkeypatch):
-    """The base install, for the programs that the test starts."""
+    """A system that has no wheel, for the programs that the test starts."""
     (home / "hidden").mkdir()
     (home / "hidden" / "sitecustomize.py").write_text(
-        "import sys\nsys.modules.update(llama_cpp=None, minijinja=None)\n"
+        "import sys\nsys.modules.update(llama_cpp=None, xllamacpp=None)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(home / "hidden"))
 
@@ -117,6 +125,24 @@ def simulate(tmp_path, home, monkeypatch):
 @pytest.fixture(scope="session")
 def models(tmp_path_factory) -> dict[str, Path]:
     return real.make_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def granite(tmp_path_factory) -> Path:
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(tmp_path_factory.mktemp("granite"), monkeypatch)
+        return default.granite(lambda *_: None)
+
+
+@pytest.fixture
+def default_model(granite, home, monkeypatch):
+    """With no settings, and a hub that has only what is cached: Granite, which is converted already."""
+    real.library()
+    folder = home / "cache" / "lsp-ai" / "models"
+    folder.mkdir(parents=True)
+    (folder / granite.name).symlink_to(granite)
+    monkeypatch.setenv("HF_HUB_CACHE", str(home / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 
 @pytest.fixture(scope="session")

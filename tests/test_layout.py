@@ -23,7 +23,7 @@ DEPTH = {name: depth for depth, row in enumerate(ROWS) for name in row}
 OWNERS = {
     "pygls": "lsp_ai.server.",
     "lsprotocol": "lsp_ai.server.",
-    "httpx": "lsp_ai.backends.http",
+    "httpx": ("lsp_ai.backends.http", "lsp_ai.backends.llama_cpp.worker.launch"),
     "llama_cpp": "lsp_ai.backends.llama_cpp.worker.",
 }
 
@@ -57,7 +57,7 @@ def test_each_library_stays_in_its_place_and_is_declared():
     assert [(module, name) for module, name in used if not module.startswith(OWNERS.get(name, ""))] == []
     declared = re.findall(r'^    "([\w-]+)(?:\[\w+\])?[>=]=', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
     libraries = {name for _, name in used} - sys.stdlib_module_names - {"lsp_ai"}
-    assert libraries == {name.replace("llama-cpp-python", "llama_cpp") for name in declared}
+    assert libraries | {"xllamacpp"} == {name.replace("llama-cpp-python", "llama_cpp") for name in declared}
 
 
 def test_the_tests_mirror_the_package():
@@ -68,7 +68,7 @@ def test_the_tests_mirror_the_package():
 def test_initialize_is_answered_before_any_heavy_import(tmp_path, user_settings):
     """Each of them ends the server the moment that it is imported."""
     user_settings({"completion": {"inlay_hints": True}})
-    for name in ("pydantic", "numpy", "httpx", "llama_cpp", "huggingface_hub"):
+    for name in ("pydantic", "numpy", "httpx", "llama_cpp", "xllamacpp", "huggingface_hub"):
         (tmp_path / f"{name}.py").write_text("import os; os._exit(7)")
     client = Client(tmp_path, initialize=False, command=[sys.executable, "-m", "lsp_ai"])
     reply = client.request("initialize", {"capabilities": {}})

@@ -60,10 +60,15 @@ function control.status(pane)
 end
 
 local function logFile()
-  local home = os.Getenv("HOME")
-  for _, folder in ipairs({ os.Getenv("XDG_CACHE_HOME"), home .. "/.cache", home .. "/Library/Caches" }) do
-    local path = folder .. "/lsp-ai/lsp-ai.log"
-    local file = folder ~= "" and io.open(path, "rb")
+  local places = {
+    { os.Getenv("XDG_CACHE_HOME"), "/lsp-ai" },
+    { server.home(), "/.cache/lsp-ai" },
+    { server.home(), "/Library/Caches/lsp-ai" },
+    { os.Getenv("LOCALAPPDATA"), "/lsp-ai/Cache" },
+  }
+  for _, place in ipairs(places) do
+    local path = place[1] .. place[2] .. "/lsp-ai.log"
+    local file = place[1] ~= "" and io.open(path, "rb")
     if file then
       file:seek("set", math.max(0, file:seek("end") - LOG_TAIL_BYTES))
       local tail = file:read("*a") or ""

@@ -121,11 +121,16 @@ local function onExit()
   end
 end
 
-function spawn()
+-- Windows has no HOME.
+function server.home()
+  local home = os.Getenv("HOME")
+  return home ~= "" and home or os.Getenv("USERPROFILE")
+end
 
+function spawn()
   local args, file = { "--use-seperate-log-file" }, config.GetGlobalOption("lspai.config")
   if file ~= "" then
-    args[2], args[3] = "--config", (file:gsub("^~", os.Getenv("HOME")))
+    args[2], args[3] = "--config", (file:gsub("^~", server.home))
   end
   local own
   local function ifCurrent(handler)

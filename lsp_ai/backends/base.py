@@ -39,6 +39,7 @@ class ModelInfo:
     takes_hints: bool = False  # weighs a request's `hints`, in its text and its probabilities
     avoids: bool = False  # heeds a request's `avoid`
     process_id: int | None = None  # with another one, all that was prefilled is gone
+    engine: str | None = None  # that runs a `llama_cpp` model
 
 
 @dataclass(frozen=True)

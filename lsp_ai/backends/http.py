@@ -5,7 +5,6 @@ import contextlib
 import email.utils
 import json
 import math
-import os
 import ssl
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
@@ -34,6 +33,13 @@ _PROBE_S = 2.0
 _USAGE_LAG_S = 2.0  # how long the usage frame may lag behind the finish reason
 _CLOSE_LAG_S = 0.05  # and the end of the body behind [DONE]
 _ERROR_BYTES = 64 * 1024
+# By class, since on Windows `errno` is "invalid argument" for these.
+_CONNECTION_ERRORS = {
+    ConnectionRefusedError: "connection refused",
+    ConnectionResetError: "connection reset by peer",
+    ConnectionAbortedError: "connection aborted",
+    BrokenPipeError: "broken pipe",
+}
 
 
 @dataclass
@@ -175,8 +181,9 @@ def _cause(error: BaseException) -> str:
     for cause in _causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
             return f"its certificate is not trusted: {one_line(getattr(cause, 'verify_message', str(cause)), 80)}"
-        if isinstance(cause, ConnectionError) and cause.errno:
-            return os.strerror(cause.errno).lower()
+        for kind, words in _CONNECTION_ERRORS.items():
+            if isinstance(cause, kind):
+                return words
     return one_line(mask(str(error)), 80) or type(error).__name__
 
 

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from importlib import import_module
 
 from lsp_ai.backends.base import Backend, Host
-from lsp_ai.backends.llama_cpp.engines import has_library
 from lsp_ai.base.errors import BackendError
 from lsp_ai.config.models import ENTRY_POINTS, ModelSettings
 from lsp_ai.text.strings import one_line
 
 _BUILT_IN = {
-    "llama_cpp": ("llama_cpp.backend", "InProcess"),
+    "llama_cpp": ("llama_cpp.backend", "LocalModel"),
     "llama_server": ("adapters.llama_server", "LlamaServer"),
     "open_ai": ("adapters.open_ai", "OpenAi"),
     "ollama": ("adapters.ollama", "Ollama"),
@@ -22,8 +21,7 @@ _BUILT_IN = {
 
 def create(settings: ModelSettings, host: Host) -> Backend:
     if settings.type in _BUILT_IN:
-        served = settings.type == "llama_cpp" and not has_library()
-        module, name = ("llama_cpp.served", "Served") if served else _BUILT_IN[settings.type]
+        module, name = _BUILT_IN[settings.type]
         factory: Callable[[ModelSettings, Host], Backend] = getattr(import_module(f"lsp_ai.backends.{module}"), name)
         return factory(settings, host)
     from importlib.metadata import entry_points

@@ -66,6 +66,8 @@ async def _check_model(engine: Engine, name: str, parameters: Parameters, report
     model.info = None  # Ollama knows the memory only once it has loaded the model
     info = await model.ready()
     report.line("ok", subject, f"{model.settings.type}, {info.name or 'unnamed'}")
+    if info.engine:
+        report.line("", "engine", info.engine)
     report.line("", "FIM format", generation.style.name)
     report.line("", "reply shape", usage.shape or "the backend's own")
     report.line("", "completion", f"{one_line(generation.reply, 50)!r} in {1000 * seconds:.0f} ms")

@@ -10,15 +10,13 @@ from lsp_ai.cli.terminal import Terminal, settings_from
 from lsp_ai.config.models import LlamaCpp
 
 
-def _gpu(terminal: Terminal) -> engines.Gpu:
-    if engines.has_library():
-        from lsp_ai.backends.llama_cpp.worker.native import find_gpu
-
-        return find_gpu()
-    if executable := engines.find_server():
-        return engines.server_gpu(executable)
-    terminal.say(engines.NO_ENGINE)
-    return engines.Gpu()
+def _gpu(model: LlamaCpp, terminal: Terminal) -> engines.Gpu:
+    """That of the engine which would run it."""
+    try:
+        return engines.choose(model.engine, engines.gpu_layers(model.n_gpu_layers)).engine.gpu()
+    except BackendError as error:
+        terminal.say(str(error))
+        return engines.Gpu()
 
 
 def run(args: argparse.Namespace) -> int:
@@ -28,10 +26,9 @@ def run(args: argparse.Namespace) -> int:
     if not models:
         terminal.say("nothing to download: the settings use no `llama_cpp` model")
         return 0
-    gpu = _gpu(terminal)
     for name, model in models.items():
         try:
-            print(model_file(model.model_dump(), gpu, terminal), flush=True)
+            print(model_file(model.model_dump(), _gpu(model, terminal), terminal), flush=True)
         except BackendError as error:
             terminal.say(mask(f"{name}: {error}"), error=True)
             failed = True

@@ -61,8 +61,10 @@ class LlamaCpp(ModelSettings):
     """The GGUF file in `repository`."""
     n_ctx: int | None = Field(default=None, ge=64)
     """Context size in tokens. Unset, it is 4096 on a CPU and 8192 with a GPU."""
-    n_gpu_layers: int = Field(default=1000, ge=-1)
-    """Layers to put on the GPU, if the build has one."""
+    engine: Literal["xllamacpp", "llama-cpp-python", "llama-server", "xllamacpp-server"] | None = None
+    """The build of llama.cpp that runs it. Unset, it is the best that works here."""
+    n_gpu_layers: int | None = Field(default=None, ge=-1)
+    """Layers to put on the GPU, if the engine has one. Unset, it is all, but none on an Intel Mac."""
     n_threads: int | None = Field(default=None, ge=1)
     """The most threads. Unset, it is the number of performance cores, up to 8. Fewer run on a busy machine."""
     shared: bool = True

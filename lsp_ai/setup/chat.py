@@ -13,15 +13,10 @@ from lsp_ai.base.errors import InputError, SettingsError
 from lsp_ai.base.files import user_folder
 from lsp_ai.config import sources
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL
+from lsp_ai.hub.default import CHAT
 from lsp_ai.setup.common import Declined, read_text, toml_comments
 
-# Tuned for instructions about code, under Apache 2.0, and small enough for a laptop's CPU.
-MODEL = {
-    "type": "llama_cpp",
-    "repository": "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
-    "name": "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf",
-    "n_ctx": 8192,
-}
+MODEL = {"type": "llama_cpp", "repository": CHAT.repository, "name": CHAT.name, "n_ctx": 8192}
 _ADDITION = {"models": {DEFAULT_CHAT_MODEL: MODEL}}
 
 

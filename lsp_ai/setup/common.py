@@ -40,10 +40,12 @@ def copies(source: Path, target: Path) -> dict[Path, bytes]:
     }
 
 
-def config_home(on_windows: str) -> Path:
-    """These editors use ~/.config on macOS too."""
-    variable = os.environ.get("XDG_CONFIG_HOME") or (os.environ.get(on_windows) if sys.platform == "win32" else None)
-    return Path(variable or os.path.expanduser("~/.config"))
+def config_home(on_windows: str, *, xdg_on_windows: bool = True) -> Path:
+    """These editors use ~/.config on macOS too. `on_windows` is the variable that names the folder there."""
+    folder = os.environ.get("XDG_CONFIG_HOME")
+    if sys.platform == "win32" and not (folder and xdg_on_windows):
+        folder = os.environ.get(on_windows)
+    return Path(folder or os.path.expanduser("~/.config"))
 
 
 def command() -> str:

@@ -18,7 +18,7 @@ NAME = "lsp-ai"
 
 
 def _path() -> Path:
-    return config_home("APPDATA") / "helix" / "languages.toml"
+    return config_home("APPDATA", xdg_on_windows=False) / "helix" / "languages.toml"
 
 
 def _name_of(server: Any) -> Any:

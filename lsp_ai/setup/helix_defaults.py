@@ -19,7 +19,8 @@ EXECUTABLES = ("hx", "helix")
 def _health(language: str) -> str:
     if helix := next(filter(None, map(shutil.which, EXECUTABLES)), None):
         with contextlib.suppress(OSError, subprocess.SubprocessError), tempfile.TemporaryDirectory() as empty:
-            command, environment = [helix, "--health", language], os.environ | {"XDG_CONFIG_HOME": empty}
+            command = [helix, "--health", language]
+            environment = os.environ | {"XDG_CONFIG_HOME": empty, "APPDATA": empty}  # without the user's settings
             run = subprocess.run(command, cwd=empty, env=environment, capture_output=True, timeout=10)
             return re.sub(r"\x1b\[[\d;]*m", "", run.stdout.decode(errors="replace"))
     return ""

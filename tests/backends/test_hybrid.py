@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import real
 
+pytestmark = pytest.mark.library
+
 WIDTH, TOKENS = 32, 64
 
 
@@ -40,12 +42,11 @@ def write_model(path):
 
 
 def test_a_key_evaluates_few_tokens_and_gives_the_logits_of_a_cold_start(tmp_path):
-    real.library()
     from lsp_ai.backends.llama_cpp.worker.cache import Cache
     from lsp_ai.backends.llama_cpp.worker.native import Native
 
     path, chance, evaluated = write_model(tmp_path / "hybrid.gguf"), random.Random(1), []
-    cache, cold = Cache(Native(path, 512, 0, 1)), Native(path, 512, 0, 1)
+    cache, cold = Cache(Native(real.library(), path, 512, 0, 1)), Native(real.library(), path, 512, 0, 1)
     assert not cold.rewinds
     decode = cache.native.decode
     cache.native.decode = lambda at, tokens, outputs: evaluated.extend(tokens) or decode(at, tokens, outputs)

@@ -24,9 +24,10 @@ from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
-from tests.support import real
 from tests.support.local import local, run
 from tests.support.waiting import has_ended, until
+
+pytestmark = pytest.mark.library
 
 PROMPTS = [
     "import os\nimport numpy a",
@@ -123,7 +124,6 @@ async def test_chat(load, layout):
 
 
 def test_templates_may_use_what_the_usual_libraries_give_them():
-    real.library()
     from lsp_ai.backends.llama_cpp.worker.chat import lay_out
 
     template = (
@@ -207,11 +207,13 @@ def test_a_bad_model_file_is_one_message(start, models, tmp_path, engine, size, 
         (tmp_path / "bad.gguf").write_bytes(models["plain"].read_bytes()[:size])
     client = start(local(tmp_path / "bad.gguf"))
     assert client.complete("f(‸)") == client.complete("g(‸)") == []
-    assert [message in shown and "bad.gguf" in shown for shown in client.messages()] == [True]
+    assert [message in shown and "bad.gguf" in shown for shown in client.messages() if "no wheel" not in shown] == [
+        True
+    ]
 
 
 def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_path):
-    for name in ("numpy.py", "llama_cpp.py", "json.py"):
+    for name in ("numpy.py", "llama_cpp.py", "xllamacpp.py", "subprocess.py", "json.py"):
         (tmp_path / name).write_text("open('ran', 'w')")
     assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete(
         "import os\nimport numpy a‸"
@@ -220,12 +222,12 @@ def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_pa
 
 
 def test_the_readmes_command_with_no_settings(models):
-    """Qwen2.5-Coder where the hub serves it, and SmolLM2 where it does not."""
+    """Qwen2.5-Coder where the hub serves it, and Granite where it does not."""
     root = Path(__file__).parents[2]
     place = re.search(r"lsp-ai complete (\S+)", (root / "README.md").read_text())[1]
     run = subprocess.run(["lsp-ai", "complete", place, "--json"], cwd=root, capture_output=True, text=True, check=True)
     report = json.loads(run.stdout)
     assert report["text"].startswith((" number % 2 == 0", " not is_odd(number)"))
     assert (report["model"], report["usage"]["output"]["source"]) == ("default", "client")
-    converted = list(Path(os.environ["XDG_CACHE_HOME"]).rglob("smollm2*.gguf"))
-    assert bool(converted) == ("weaker SmolLM2" in run.stderr)
+    converted = list(Path(os.environ["XDG_CACHE_HOME"]).rglob("granite*.gguf"))
+    assert bool(converted) == ("weaker Granite" in run.stderr)

@@ -5,13 +5,17 @@ from unittest.mock import Mock
 
 import pytest
 
+from tests.support import real
+
+pytestmark = pytest.mark.library
+
 
 @pytest.fixture
 def cache(models):
     from lsp_ai.backends.llama_cpp.worker.cache import Cache
     from lsp_ai.backends.llama_cpp.worker.native import Native
 
-    return Cache(Native(models["plain"], 512, 0, 1))
+    return Cache(Native(real.library(), models["plain"], 512, 0, 1))
 
 
 def test_two_places_that_take_turns_are_parked_in_the_memory_that_they_had(cache, monkeypatch):

@@ -1,5 +1,6 @@
-"""A `llama_cpp` model without llama-cpp-python, on a llama-server that we start."""
+"""A `llama_cpp` model on a server that we start: a llama-server, or the wheel's."""
 
+import asyncio
 import json
 import os
 import signal
@@ -10,27 +11,36 @@ import httpx
 import psutil
 import pytest
 
+from lsp_ai.backends import http
+from lsp_ai.backends.llama_cpp import process
 from tests.support import real
-from tests.support.local import local
+from tests.support.local import local, run
 from tests.support.waiting import has_ended, until
+from tests.support.workspace import write
 
-pytestmark = pytest.mark.usefixtures("without_library")
 CODE = "import os\nimport numpy a‸"
 
 
+@pytest.fixture(params=["llama-server", "xllamacpp-server"])
+def server_engine(request):
+    if request.param == "llama-server":
+        real.program("llama-server")
+    return request.param
+
+
 @pytest.fixture
-def served(start, models):
-    """A client whose model has answered, and the llama-server behind it."""
-    real.program("llama-server")
+def served(start, models, server_engine):
+    """A client whose model has answered, and the server behind it."""
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
-    settings["models"]["m"] |= {"timeout": 6, "shared": False}
+    settings["models"]["m"] |= {"timeout": 6, "shared": False, "engine": server_engine}
     client = start(settings)
     assert client.complete(CODE) == ["s np"]
     return client, server_of(client)
 
 
 def server_of(client):
-    (server,) = [each for each in psutil.Process(client.process.pid).children(True) if each.name() == "llama-server"]
+    (worker,) = psutil.Process(client.process.pid).children()
+    (server,) = worker.children()
     return server
 
 
@@ -48,7 +58,7 @@ def test_it_listens_on_loopback_only_and_wants_a_key_that_ps_does_not_show(serve
     assert (status(), status(Authorization=f"Bearer {key}")) == (401, 200)
 
 
-def test_the_users_own_llama_server_variables_do_not_reach_it(monkeypatch, request):
+def test_the_users_own_llama_server_variables_do_not_reach_it(monkeypatch, request, server_engine):
     monkeypatch.setenv("LLAMA_ARG_API_PREFIX", "/elsewhere")
     monkeypatch.setenv("LLAMA_API_KEY", "theirs")
     _, server = request.getfixturevalue("served")
@@ -71,7 +81,51 @@ def test_it_ends_when_we_do(served, end):
     until(lambda: has_ended(server))
 
 
-def test_the_model_flag_and_a_chat(models, tmp_path, start):
+@pytest.mark.parametrize("shared", [True, False])
+async def test_a_healthy_one_stays_when_it_is_checked(open_backend, models, server_engine, shared):
+    backend = await open_backend(models["plain"], engine=server_engine, shared=shared)
+    server = backend.runner._server
+    await backend.describe([])
+    assert backend.runner._server == server
+    assert not has_ended(server)
+
+
+async def test_one_that_is_deep_in_another_editors_prompt_stays_too(open_backend, models, server_engine, monkeypatch):
+    ours, theirs = [await open_backend(models["plain"], engine=server_engine, n_ctx=2048) for _ in range(2)]
+    server = ours.runner._server
+    monkeypatch.setattr(http, "_PROBE_S", 0.5)
+    busy_since_s = server.cpu_times().user
+    work = asyncio.create_task(run(theirs, "".join(f"v{n} = {n}\n" for n in range(100)), 1))
+    while server.cpu_times().user < busy_since_s + 0.2 and not work.done():
+        await asyncio.sleep(0.02)
+    await ours.describe([])
+    await work
+    assert not has_ended(server)
+
+
+async def test_closing_ends_a_server_that_is_still_loading_where_the_system_would_not(
+    open_backend, tmp_path, monkeypatch
+):
+    """As on macOS. The launcher's child has no signal for its parent's death."""
+    launcher = '#!/bin/sh\n[ "$1" = --list-devices ] && exit\nsleep 600 &\necho $! > pid.new; mv pid.new pid\nwait\n'
+    write(tmp_path, {"m.gguf": "", "llama-server": launcher})
+    (tmp_path / "llama-server").chmod(0o755)
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), os.environ["PATH"]]))
+    closed = []
+    monkeypatch.setattr(process.ModelProcess, "start", _noting(process.ModelProcess.start, closed))
+    loading = asyncio.create_task(open_backend(tmp_path / "m.gguf", engine="llama-server", shared=False))
+    await asyncio.to_thread(until, (tmp_path / "pid").exists)
+    server = psutil.Process(int((tmp_path / "pid").read_text()))
+    loading.cancel()
+    await closed[0].close()
+    until(lambda: has_ended(server), seconds=10)
+
+
+def _noting(method, objects):
+    return lambda self, *arguments: objects.append(self) or method(self, *arguments)
+
+
+def test_the_model_flag_and_a_chat(without_library, models, tmp_path, start):
     real.program("llama-server")
     (tmp_path / "a.py").write_text("import os\nimport numpy a")
     command = ["lsp-ai", "complete", "a.py:2:15", "--json", "--model", models["plain"]]
@@ -84,7 +138,7 @@ def test_the_model_flag_and_a_chat(models, tmp_path, start):
 
 
 def test_with_neither_engine_the_predictor_serves_and_a_repositorys_program_is_not_run(
-    start, hub, tmp_path, monkeypatch
+    without_library, start, hub, tmp_path, monkeypatch
 ):
     (tmp_path / "llama-server").write_text("#!/bin/sh\n: > ran\n")
     (tmp_path / "llama-server").chmod(0o755)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -22,6 +23,8 @@ from lsp_ai.config.parameters import Parameters
 from tests.support.local import local, run, shared_processes
 from tests.support.waiting import has_ended, until
 
+pytestmark = pytest.mark.library
+
 NUMPY, PANDAS = "import os\nimport numpy a‸", "import numpy as np\nimport pandas a‸"
 
 
@@ -40,7 +43,7 @@ def folder():
 
 
 def problems(client):
-    return [message for message in client.messages() if "left to right" not in message]
+    return [message for message in client.messages() if not re.search("left to right|has no wheel", message)]
 
 
 def children(client):
@@ -105,7 +108,7 @@ def test_a_lost_one_is_replaced_for_all_over_its_stale_socket(editor, blow):
 
 async def test_a_crash_is_named(open_backend, models):
     backend = await open_backend(models["plain"])
-    with backend.process.call({"count": []}) as replies:
+    with backend.runner.process.call({"count": []}) as replies:
         await replies.next()
         shared_processes()[0].send_signal(signal.SIGILL)
         with pytest.raises(lsp_ai.backends.Unavailable, match=r"died \(Illegal instruction\)"):

@@ -12,6 +12,8 @@ from tests.support import tables
 from tests.support.local import local
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.library
+
 TEXTS = {
     "berth = ship\n": 60,
     "berth = harbour.open()\n": 6,

@@ -12,6 +12,8 @@ from lsp_ai.config.parameters import Parameters
 from tests.support import real, tables
 from tests.support.local import local, run
 
+pytestmark = pytest.mark.library
+
 # Each line, from the first cursor at which the model can tell it from the others.
 LINES = [
     "top = m‸ax(values)",

@@ -1,18 +1,14 @@
 """Tiny real models with real vocabularies, whose next token follows a table. No CPU rounds them differently."""
 
-import subprocess
-import sys
-import tarfile
-import tempfile
 from collections import Counter, defaultdict
 from functools import cache
-from importlib.metadata import version
 from itertools import pairwise
-from pathlib import Path
+from unittest.mock import Mock
 
 import gguf
 import numpy as np
 
+from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from tests.support import real
 
 NAMES = ("qwen2", "starcoder", "deepseek-coder")
@@ -23,28 +19,17 @@ _QWEN_CODER = ("<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|fim_pad|
 
 
 def vocabulary_file(name):
-    """From llama-cpp-python's source package, which is fetched once."""
-    real.library()
-    folder = real.CACHE / "lsp-ai-ci" / "vocabularies"
-    if not (folder / f"{name}.gguf").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            package = f"llama-cpp-python=={version('llama-cpp-python')}"
-            flags = ["--quiet", "--no-deps", "--no-binary", "llama-cpp-python", "--dest", scratch]
-            subprocess.run([sys.executable, "-m", "pip", "download", *flags, package], check=True)
-            with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as source:
-                for member in source:
-                    if (found := member.name.rpartition("/ggml-vocab-")[2]).removesuffix(".gguf") in NAMES:
-                        Path(scratch, found).write_bytes(source.extractfile(member).read())
-                        Path(scratch, found).replace(folder / found)
-    return folder / f"{name}.gguf"
+    return real.llama_cpp_file(f"ggml-vocab-{name}.gguf")
 
 
+@cache
 def tokenizer(name):
-    import llama_cpp
-
-    model = llama_cpp.Llama(str(vocabulary_file(name)), vocab_only=True, verbose=False)
-    return lambda text: [(token, model.detokenize([token])) for token in model.tokenize(text.encode(), add_bos=False)]
+    llama = real.library()
+    params = llama.model_default_params()
+    params.vocab_only = True
+    vocab = llama.model_get_vocab(llama.model_load_from_file(bytes(vocabulary_file(name)), params))
+    vocabulary = Vocabulary(Mock(llama=llama, vocab=vocab, vocabulary_size=llama.vocab_n_tokens(vocab)))
+    return lambda text: [(token, vocabulary.pieces[token]) for token in vocabulary.encode(text)]
 
 
 @cache

@@ -1,1 +1,1 @@
-"""A GGUF that we run ourselves, in a child process."""
+"""A GGUF model that lsp-ai runs itself, in a process of its own."""

@@ -1,89 +1,75 @@
-"""A `llama_cpp` model, run by llama-cpp-python in the model process."""
+"""A `llama_cpp` model, on the best engine that this machine has."""
 
 import asyncio
-import contextlib
 from collections.abc import AsyncGenerator, Sequence
+from dataclasses import replace
 
-from lsp_ai.backends.base import Host, ModelInfo, Request
-from lsp_ai.backends.llama_cpp.process import Json, ModelProcess, Replies, WithModelProcess
+from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
+from lsp_ai.backends.llama_cpp import engines
+from lsp_ai.backends.llama_cpp.in_process import InProcess
+from lsp_ai.backends.llama_cpp.process import WithModelProcess
 from lsp_ai.base.errors import Unavailable
-from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, RawPrompt
+from lsp_ai.base.model_io import Chunk
 from lsp_ai.config.models import LlamaCpp
 
-_ALIVE_S = 3.0
 
+class LocalModel(Backend):
+    """Chooses the engine when the model is first needed, and then passes everything on to it."""
 
-class InProcess(WithModelProcess):
     settings: LlamaCpp
 
     def __init__(self, settings: LlamaCpp, host: Host) -> None:
         super().__init__(settings, host)
-        self.process = ModelProcess(host)
-        self._info: ModelInfo | None = None
+        self._runner: WithModelProcess | None = None
+
+    @property
+    def runner(self) -> WithModelProcess:
+        if not self._runner:
+            raise Unavailable("the model has not been loaded")
+        return self._runner
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
-        if info := self._info:
-            with contextlib.suppress(TimeoutError, Unavailable):  # a process that has hung is replaced
-                with self.process.call({"ping": True}) as replies:
-                    await asyncio.wait_for(replies.next(), _ALIVE_S)
-                return info
-        reply = self._noted(await self.process.start(self.settings, {"markers": list(markers)}))
-        self._info = ModelInfo(
-            reply["name"],
-            raw=True,
-            chat=True,
-            markers=frozenset(reply["markers"]),
-            context_tokens=reply["context_tokens"],
-            prefills=True,
-            memory_bytes=reply["memory_bytes"],
-            takes_hints=True,
-            avoids=True,
-            process_id=reply["pid"],
-        )
-        return self._info
+        if not self._runner:
+            self._runner = await self._new_runner()
+            self.idle_after_s = self._runner.idle_after_s
+        return replace(await self._runner.describe(markers), engine=self._runner.engine.name)
 
-    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
-        message = self._job(request)
-        self.host.trace.write("request", backend="llama_cpp", prompt=request.prompt.text, max_tokens=request.max_tokens)
-        text = ""
-        try:
-            with self.process.call(message) as replies:
-                while True:
-                    fields = (await self._next(replies))["chunk"]
-                    chunk = Chunk(**fields | {"counted": Counts(*fields["counted"]), "shape": "in process"})
-                    text += chunk.text
-                    yield chunk
-                    if chunk.finish:
-                        return
-        finally:
-            self.host.trace.write("reply", backend="llama_cpp", text=text)
+    async def _new_runner(self) -> WithModelProcess:
+        layers = engines.gpu_layers(self.settings.n_gpu_layers)
+        engine, notice = await asyncio.to_thread(engines.choose, self.settings.engine, layers)
+        if notice:
+            self.host.reporter.say(notice)
+        if not engine.is_server:
+            return InProcess(self.settings, self.host, engine)
+        from lsp_ai.backends.llama_cpp.served import Served
 
-    async def prefill(self, request: Request) -> None:
-        with self.process.call(self._job(request) | {"prefill": True}) as replies:
-            await self._next(replies)
+        return Served(self.settings, self.host, engine)
+
+    @property
+    def downloading(self) -> bool:  # type: ignore[override]
+        return bool(self._runner and self._runner.downloading)
+
+    @property
+    def needs_restart(self) -> bool:  # type: ignore[override]
+        return not self._runner or self._runner.needs_restart
+
+    @property
+    def prefill_tokens_per_s(self) -> float | None:  # type: ignore[override]
+        return self._runner.prefill_tokens_per_s if self._runner else None
+
+    @property
+    def has_spare_core(self) -> bool:  # type: ignore[override]
+        return not self._runner or self._runner.has_spare_core
+
+    def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        return self.runner.stream(request)
 
     async def count(self, texts: Sequence[str]) -> list[int]:
-        with self.process.call({"count": list(texts)}) as replies:
-            return list((await self._next(replies))["counts"])
+        return await self.runner.count(texts)
+
+    async def prefill(self, request: Request) -> None:
+        await self.runner.prefill(request)
 
     async def close(self) -> None:
-        await self.process.close()
-
-    @staticmethod
-    def _job(request: Request) -> Json:
-        prompt, parameters = request.prompt, request.parameters
-        job: Json = {"max_tokens": request.max_tokens, "background": request.background}
-        job |= {"draft": request.draft, "hints": request.hints, "avoid": request.avoid}
-        if isinstance(prompt, ChatPrompt):
-            layout = {"chat_template": parameters.chat_template, "chat_format": parameters.chat_format}
-            return job | layout | {"messages": prompt.messages}
-        assert isinstance(prompt, RawPrompt)
-        return job | {"parts": prompt.parts}
-
-    async def _next(self, replies: Replies) -> Json:
-        return self._noted(await replies.next())
-
-    def _noted(self, reply: Json) -> Json:
-        self.prefill_tokens_per_s = reply.get("speed") or self.prefill_tokens_per_s
-        self.has_spare_core = reply.get("spare", self.has_spare_core)
-        return reply
+        if self._runner:
+            await self._runner.close()

@@ -12,32 +12,23 @@ from typing import Any, Self
 
 import psutil
 
-import lsp_ai
+from lsp_ai.backends.llama_cpp import children
 from lsp_ai.backends.llama_cpp.rendezvous import log_of
-from lsp_ai.text.strings import one_line
 
 log = logging.getLogger(__name__)
 
-# -P keeps the working directory, which is someone's repository, off the import path.
-_WORKER = (
-    "-P",
-    "-c",
-    "import sys; sys.path.append(sys.argv[1]); from lsp_ai.backends.llama_cpp.worker.main import main; main()",
-    str(Path(lsp_ai.__file__).parent.parent),
-)
+# It starts the shared process and exits, so that the process is nobody's child and outlives an editor's clean-up.
+# A fork would do that too, but Metal cannot start in a process that was forked without exec.
+_STARTER = (sys.executable, "-I", "-S", "-c", "import subprocess, sys; subprocess.Popen(sys.argv[1:])")
 # By default a thread that waits for another spins for milliseconds, on the very core that the other needs.
 _SHORT_SPINS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "1"}  # for GCC's OpenMP, and for LLVM's
 _LOCK_POLL_S = 0.01
 _FATAL = "Fatal Python error: "  # how faulthandler names a signal
 
 
-async def _spawn(*arguments: str, **options: Any) -> asyncio.subprocess.Process:
+async def _spawn(command: list[str], **options: Any) -> asyncio.subprocess.Process:
     environment = ({} if "OMP_WAIT_POLICY" in os.environ else _SHORT_SPINS) | dict(os.environ)
-    return await asyncio.create_subprocess_exec(sys.executable, *_WORKER, *arguments, env=environment, **options)
-
-
-def _last_line(text: str) -> str:
-    return one_line(text.strip().rpartition("\n")[2], 120)
+    return await asyncio.create_subprocess_exec(*command, env=environment, **options)
 
 
 class Link(ABC):
@@ -62,23 +53,25 @@ class Private(Link):
     @classmethod
     async def open(cls) -> Self:
         pipe = asyncio.subprocess.PIPE
-        return cls(await _spawn(stdin=pipe, stdout=pipe, stderr=pipe))
+        return cls(await _spawn(children.python_command("main"), stdin=pipe, stdout=pipe, stderr=pipe))
 
     @staticmethod
     async def _drain(stderr: asyncio.StreamReader) -> str:
         last = ""
         while data := await stderr.read(1 << 16):
-            last = _last_line(data.decode(errors="replace")) or last
+            last = children.last_line(data.decode(errors="replace")) or last
             log.debug("model process: %s", last)
         return last
 
     async def cause_of_death(self) -> str:
         status = await self._child.wait()
-        return f"signal {-status}" if status < 0 else await self._last_words or f"status {status}"
+        last_words = "" if status < 0 else await self._last_words
+        return last_words or children.exit_cause(status)
 
     async def close(self, *, kill: bool) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            self._child.kill()
+        if self._child.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                children.kill(children.family(psutil.Process(self._child.pid)))
         await self._child.wait()
         self._last_words.cancel()
 
@@ -91,6 +84,8 @@ class Shared(Link):
     @classmethod
     async def open(cls, address: Path) -> Self:
         """Starts the process if none is listening. The lock makes one of several editors the starter."""
+        if sys.platform == "win32":
+            raise OSError("Python has no Unix sockets on Windows")
         import fcntl
 
         with open(address.with_name("start.lock"), "w") as lock:
@@ -107,7 +102,8 @@ class Shared(Link):
                 listener.bind(os.fspath(address))
                 listener.listen()
                 own = {"stdin": listener, "stdout": errors, "stderr": errors, "cwd": "/", "start_new_session": True}
-                await (await _spawn(os.fspath(address), **own)).wait()  # it forks at once, and so leaves our family
+                starter = await _spawn([*_STARTER, *children.python_command("main", os.fspath(address))], **own)
+                await starter.wait()
                 return cls(address, *await asyncio.open_unix_connection(address))
 
     async def greeted(self) -> None:
@@ -120,12 +116,11 @@ class Shared(Link):
     async def cause_of_death(self) -> str:
         with contextlib.suppress(OSError):
             before, _, after = log_of(self._address).read_text(errors="replace").partition(_FATAL)
-            if words := _last_line(after.partition("\n")[0] or before):
+            if words := children.last_line(after.partition("\n")[0] or before):
                 return words
         return "it was killed"
 
     async def close(self, *, kill: bool) -> None:
         self.writer.transport.abort()
         if kill and self._process:
-            with contextlib.suppress(psutil.Error):
-                self._process.kill()
+            children.kill(children.family(self._process))

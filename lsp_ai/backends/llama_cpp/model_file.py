@@ -1,21 +1,18 @@
 """The file that a `llama_cpp` model's settings stand for, downloaded if need be."""
 
 import os
-import platform
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lsp_ai.backends.llama_cpp.engines import Gpu
+from lsp_ai.backends.llama_cpp.engines import Gpu, gpu_layers, is_intel_mac
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.reporter import Reporter
 
 
-def suits_larger_model(gpu: Gpu, gpu_layers: int) -> bool:
+def suits_larger_model(gpu: Gpu, layers: int) -> bool:
     """An integrated GPU is about as fast as the CPU beside it. Metal calls an Intel Mac's dedicated too."""
-    intel_mac = sys.platform == "darwin" and platform.machine() != "arm64"
-    return gpu.dedicated and gpu_layers != 0 and not intel_mac
+    return gpu.dedicated and layers != 0 and not is_intel_mac()
 
 
 def model_file(settings: Mapping[str, Any], gpu: Gpu, reporter: Reporter) -> Path:
@@ -24,10 +21,15 @@ def model_file(settings: Mapping[str, Any], gpu: Gpu, reporter: Reporter) -> Pat
         if not path.is_file():
             raise BackendError(f"there is no model file at {path}; check `file_path`")
         return path
-    from lsp_ai.hub.default import default_model
-    from lsp_ai.hub.download import fetch
+    from lsp_ai.hub import default
 
     if settings["repository"]:
-        return fetch(settings["repository"], settings["name"], reporter.progress).absolute()
-    larger = suits_larger_model(gpu, settings["n_gpu_layers"])
-    return default_model(larger, reporter.progress, reporter.say).absolute()
+        source = default.Source(settings["repository"], settings["name"])
+    elif suits_larger_model(gpu, gpu_layers(settings["n_gpu_layers"])):
+        source = default.LARGE_CODER
+    else:
+        source = default.SMALL_CODER
+    is_our_choice = not settings["repository"] or source == default.CHAT
+    if is_our_choice:
+        return default.fetch_or_fall_back(source, reporter).absolute()
+    return source.fetch(reporter.progress).absolute()

@@ -8,10 +8,12 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from lsp_ai.backends.base import Backend, Host
 from lsp_ai.backends.llama_cpp import rendezvous
+from lsp_ai.backends.llama_cpp.engines import LocalEngine
 from lsp_ai.backends.llama_cpp.links import Link, Private, Shared
 from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable, Unloaded
 from lsp_ai.base.tasks import Tasks
@@ -63,8 +65,9 @@ async def _link(order: Json) -> Link:
 
 
 class ModelProcess:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, engine: LocalEngine) -> None:
         self.ready = False
+        self._engine = engine
         self._host = host
         self._link: Link | None = None
         self._ids = itertools.count(1)
@@ -82,7 +85,11 @@ class ModelProcess:
         """Replaces a process that we still have, as one that has hung. Returns what it says once its model is ready."""
         await self.close(kill=True)
         path = settings.file_path and os.path.abspath(os.path.expanduser(settings.file_path))
-        order = more | {"protocol": rendezvous.PROTOCOL, "settings": settings.model_dump() | {"file_path": path}}
+        order = more | {
+            "protocol": rendezvous.PROTOCOL,
+            "engine": asdict(self._engine),
+            "settings": settings.model_dump() | {"file_path": path},
+        }
         self._link, self._was_unloaded = await _link(order), False
         self._tasks.start(self._read(self._link))
         seconds = max(LOAD_S, settings.timeout)
@@ -163,6 +170,7 @@ class ModelProcess:
 
 
 class WithModelProcess(Backend):
+    engine: LocalEngine
     process: ModelProcess
 
     @property

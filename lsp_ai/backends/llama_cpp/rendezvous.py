@@ -21,6 +21,8 @@ _HUB_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_ENDPOINT")
 
 def private_folder() -> Path:
     """Raises OSError unless only this user can enter it."""
+    if sys.platform == "win32":
+        raise OSError("Python has no Unix sockets on Windows")
     runtime = os.environ.get("XDG_RUNTIME_DIR", "")
     is_usable = os.path.isabs(runtime) and os.access(runtime, os.W_OK)  # after `su`, it is the other user's
     folder = Path(runtime, "lsp-ai") if is_usable else Path(tempfile.gettempdir(), f"lsp-ai-{os.getuid()}")
@@ -35,7 +37,7 @@ def private_folder() -> Path:
 def address(order: Mapping[str, Any]) -> Path:
     """The same for all who would start the same process. So after an upgrade, old and new editors do not meet."""
     settings = order["settings"]
-    code = [PROTOCOL, sys.prefix, *map(stamp, sorted(Path(__file__).parent.rglob("*.py"))), order.get("executable")]
+    code = [PROTOCOL, sys.prefix, *map(stamp, sorted(Path(__file__).parent.rglob("*.py"))), order["engine"]]
     source = stamp(path) if (path := settings["file_path"]) else [user_folder("cache"), *map(os.getenv, _HUB_VARIABLES)]
     machine = [socket.gethostname(), os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]]  # or container
     facts = json.dumps([code, source, machine, [settings[key] for key in _LOADED_WITH]], default=str)
@@ -45,3 +47,8 @@ def address(order: Mapping[str, Any]) -> Path:
 def log_of(address: Path) -> Path:
     """The process's standard error."""
     return address.with_suffix(".log")
+
+
+def http_socket_of(address: Path) -> Path:
+    """Where the server that it has started listens."""
+    return address.with_suffix(".http.sock")

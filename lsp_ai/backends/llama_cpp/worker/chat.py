@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NoReturn
 
-import llama_cpp
-
+from lsp_ai.backends.llama_cpp.worker.bindings import ChatMessage, Llama
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import REFUSES_SYSTEM, ChatPrompt, Message, Part
@@ -23,7 +22,10 @@ def lay_out(messages: Sequence[Message], vocabulary: Vocabulary, template: str |
     """`name` is one of llama.cpp's built-in templates, used if there is no Jinja `template`."""
     shielded = [Message(role, _CONTROL.sub(_shield, content)) for role, content in messages]
     try:
-        text = _render(template, shielded, vocabulary) if template else _built_in(name or "chatml", shielded)
+        if template:
+            text = _render(template, shielded, vocabulary)
+        else:
+            text = _built_in(vocabulary.llama, name or "chatml", shielded)
     except BackendError as error:
         if not (template and REFUSES_SYSTEM.search(str(error))):
             raise
@@ -64,12 +66,12 @@ def _render(template: str, messages: Sequence[Message], vocabulary: Vocabulary) 
         raise BackendError(one_line(f"the chat template failed: {error}; check `chat_template`")) from None
 
 
-def _built_in(name: str, messages: Sequence[Message]) -> str:
-    encoded = [(role.encode(), content.replace("\0", "").encode()) for role, content in messages]
-    chat = (llama_cpp.llama_chat_message * len(encoded))(*encoded)
-    size = llama_cpp.llama_chat_apply_template(name.encode(), chat, len(chat), True, None, 0)
+def _built_in(llama: Llama, name: str, messages: Sequence[Message]) -> str:
+    encoded = [ChatMessage(role.encode(), content.replace("\0", "").encode()) for role, content in messages]
+    chat = (ChatMessage * len(encoded))(*encoded)
+    size = llama.chat_apply_template(name.encode(), chat, len(chat), True, None, 0)
     if size < 0:
         raise BackendError(one_line(f"llama.cpp has no `chat_format` named `{name}`; try chatml, llama3 or gemma"))
     buffer = ctypes.create_string_buffer(size + 1)
-    llama_cpp.llama_chat_apply_template(name.encode(), chat, len(chat), True, buffer, len(buffer))
+    llama.chat_apply_template(name.encode(), chat, len(chat), True, buffer, len(buffer))
     return buffer.value.decode(errors="replace")

@@ -14,7 +14,10 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
-from lsp_ai.backends.llama_cpp.rendezvous import PROTOCOL, log_of
+import psutil
+
+from lsp_ai.backends.llama_cpp import children
+from lsp_ai.backends.llama_cpp.rendezvous import PROTOCOL, http_socket_of, log_of
 from lsp_ai.base.pipes import take_stdin, take_stdout
 
 Json = dict[str, Any]
@@ -70,7 +73,6 @@ class Editors:
     def __init__(self, address: Path | None) -> None:
         self.first_order: Future[Json] = Future()
         self.service: Future[Service] = Future()  # or why there is none
-        self.before_exit: Callable[[], None] = lambda: None
         self._address = address
         self._changed = threading.Condition()
         self._idle_limits_s: dict[Editor, float] = {}  # of each one that is here
@@ -156,13 +158,14 @@ class Editors:
         return max(self._idle_limits_s.values()) - (0 if is_in_use else now_s - self._used_at_s)
 
     def exit(self, status: int) -> NoReturn:
-        self.before_exit()
+        children.kill(children.family(psutil.Process())[1:])
         if self._address:
-            with contextlib.suppress(OSError):
-                if not status:
-                    log_of(self._address).unlink()
-            with contextlib.suppress(OSError):
-                self._address.unlink()
+            files = [http_socket_of(self._address), self._address]
+            if status == 0:
+                files.insert(0, log_of(self._address))
+            for file in files:
+                with contextlib.suppress(OSError):
+                    file.unlink()
         os._exit(status)
 
     def _tell(self, message: Json) -> None:

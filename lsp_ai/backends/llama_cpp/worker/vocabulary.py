@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
-import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
+from lsp_ai.backends.llama_cpp.worker.bindings import Token
 from lsp_ai.backends.llama_cpp.worker.native import Native
 from lsp_ai.backends.spelling import typed_parts
 from lsp_ai.base.model_io import Part
@@ -18,31 +18,32 @@ _TRIED_TOKENS = 16
 
 class Vocabulary:
     def __init__(self, native: Native) -> None:
+        self.llama = native.llama
         vocab = self._vocab = native.vocab
         buffer = ctypes.create_string_buffer(1024)
         self.pieces: list[bytes] = []  # empty for control tokens
         for token in range(native.vocabulary_size):
-            size = llama_cpp.llama_token_to_piece(vocab, token, buffer, len(buffer), 0, False)
+            size = self.llama.token_to_piece(vocab, token, buffer, len(buffer), 0, False)
             self.pieces.append(buffer[: max(0, size)])  # type: ignore[arg-type]
         order = sorted(range(len(self.pieces)), key=self.pieces.__getitem__)
         self._sorted_ids, self._sorted_pieces = np.array(order), [self.pieces[token] for token in order]
         self._silent = np.flatnonzero([not piece for piece in self.pieces])
         self.ends_reply, self.cuts_after = cache(self._ends_reply), lru_cache(4096)(self._cuts_after)
-        self.start: list[int] = [llama_cpp.llama_vocab_bos(vocab)] if llama_cpp.llama_vocab_get_add_bos(vocab) else []
-        self.bos_text = self._text_of(llama_cpp.llama_vocab_bos(vocab))
-        self.eos_text = self._text_of(llama_cpp.llama_vocab_eos(vocab))
+        self.start: list[int] = [self.llama.vocab_bos(vocab)] if self.llama.vocab_get_add_bos(vocab) else []
+        self.bos_text = self._text_of(self.llama.vocab_bos(vocab))
+        self.eos_text = self._text_of(self.llama.vocab_eos(vocab))
         self._newline = self._encode("\n")
         self._adds_space = self.spelling(self._newline) != b"\n"
         self.encode = lru_cache(64)(self._encode_exactly)  # the frozen parts of a prompt come again on each key
         self.marker = lru_cache(256)(self._encode_marker)
 
     def _text_of(self, token: int) -> str:
-        return llama_cpp.llama_vocab_get_text(self._vocab, token).decode(errors="replace") if token >= 0 else ""
+        return self.llama.vocab_get_text(self._vocab, token).decode(errors="replace") if token >= 0 else ""
 
     def _encode(self, text: str, special: bool = False) -> list[int]:
         data = text.encode(errors="replace")
-        tokens = (llama_cpp.llama_token * (len(data) + 4))()
-        count = llama_cpp.llama_tokenize(self._vocab, data, len(data), tokens, len(tokens), False, special)
+        tokens = (Token * (len(data) + 4))()
+        count = self.llama.tokenize(self._vocab, data, len(data), tokens, len(tokens), False, special)
         return list(tokens[: max(0, count)])
 
     def _encode_exactly(self, text: str) -> list[int]:
@@ -72,7 +73,7 @@ class Vocabulary:
         return b"".join(self.pieces[token] for token in tokens)
 
     def _ends_reply(self, token: int) -> bool:
-        return not self.pieces[token] or bool(llama_cpp.llama_vocab_is_eog(self._vocab, token))
+        return not self.pieces[token] or bool(self.llama.vocab_is_eog(self._vocab, token))
 
     def starting_with(self, text: bytes) -> NDArray[np.intp]:
         pieces = self._sorted_pieces
