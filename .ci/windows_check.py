@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -25,20 +26,24 @@ def run(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run([PROGRAM, *arguments], capture_output=True, encoding="utf-8", errors="replace")
 
 
+def command_of(process: psutil.Process) -> str:
+    """Empty for one that is just starting or ending."""
+    try:
+        return " ".join(process.cmdline())
+    except (psutil.Error, OSError):
+        return ""
+
+
 def processes(word: str = "") -> list[psutil.Process]:
     """Those of lsp-ai, with this word in their command."""
-    ours = []
-    for process in psutil.process_iter(["cmdline"]):
-        command = " ".join(process.info["cmdline"] or ())
-        if ("lsp_ai." in command or "lsp-ai.exe" in command) and word in command:
-            ours.append(process)
-    return ours
+    commands = {process: command_of(process) for process in psutil.process_iter()}
+    return [each for each, command in commands.items() if re.search(r"lsp_ai\.|lsp-ai\.exe", command) and word in command]
 
 
 def until(condition: Callable[[], object], what: str, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, f"{what}: {[each.cmdline() for each in processes()]}"
+        assert time.monotonic() < deadline, f"{what}: {list(map(command_of, processes()))}"
         time.sleep(0.05)
 
 
@@ -77,7 +82,7 @@ def ends_the_server_when_the_model_process_is_killed(folder: Path) -> None:
     client, uri = start_editor(folder)
     client.complete(uri, len(CODE))
     for process in processes("worker.main"):
-        if not any("worker.main" in " ".join(child.cmdline()) for child in process.children()):  # not its launcher
+        if not any("worker.main" in command_of(child) for child in process.children()):  # not its launcher
             process.kill()
     until(lambda: not processes("wheel_server"), "the server is left", 10)
     client.stop()

@@ -89,7 +89,6 @@ def test_a_llama_server_goes_before_the_wheel_only_for_its_graphics_card(tmp_pat
     (tmp_path / "llama-server").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setitem(sys.modules, "llama_cpp", None)
-    monkeypatch.setattr(engines.platform, "system", lambda: "Linux")
     engine, notice = engines.choose(None, layers)
     assert (engine.name, notice) == (name, None)
 

@@ -41,16 +41,16 @@ def test_llama_servers_devices(device, gpu):
 @pytest.mark.parametrize(
     ("system", "machine", "gpu", "layers", "larger"),
     [
-        ("Linux", "x86_64", Gpu(True, True), 1000, True),
-        ("Linux", "x86_64", Gpu(True, True), 0, False),
-        ("Linux", "x86_64", Gpu(True, False), 1000, False),
-        ("Darwin", "arm64", Gpu(True, True), 1000, True),
-        ("Darwin", "x86_64", Gpu(True, True), 1000, False),
+        ("linux", "x86_64", Gpu(True, True), 1000, True),
+        ("linux", "x86_64", Gpu(True, True), 0, False),
+        ("linux", "x86_64", Gpu(True, False), 1000, False),
+        ("darwin", "arm64", Gpu(True, True), 1000, True),
+        ("darwin", "x86_64", Gpu(True, True), 1000, False),
     ],
     ids=["a card", "a card that is not used", "integrated", "Apple silicon", "an Intel Mac"],
 )
 def test_only_a_fast_gpu_gets_the_larger_default(monkeypatch, system, machine, gpu, layers, larger):
-    monkeypatch.setattr(engines.platform, "system", lambda: system)
+    monkeypatch.setattr(engines.sys, "platform", system)
     monkeypatch.setattr(engines.platform, "machine", lambda: machine)
     assert model_file.suits_larger_model(gpu, layers) is larger
 
@@ -80,10 +80,10 @@ def test_no_thread_reads_descriptor_zero(start, models):
 
 @pytest.mark.parametrize(
     ("system", "machine", "setting", "layers"),
-    [("Darwin", "x86_64", None, 0), ("Darwin", "x86_64", 20, 20), ("Darwin", "arm64", None, 1000)],
+    [("darwin", "x86_64", None, 0), ("darwin", "x86_64", 20, 20), ("darwin", "arm64", None, 1000)],
 )
 def test_an_intel_mac_uses_its_gpu_only_if_asked(monkeypatch, system, machine, setting, layers):
-    monkeypatch.setattr(engines.platform, "system", lambda: system)
+    monkeypatch.setattr(engines.sys, "platform", system)
     monkeypatch.setattr(engines.platform, "machine", lambda: machine)
     assert engines.gpu_layers(LlamaCpp(n_gpu_layers=setting).n_gpu_layers) == layers
 

@@ -1,7 +1,6 @@
 """What this CPU can do, where llama.cpp would otherwise crash on it."""
 
 import ctypes
-import platform
 import sys
 from pathlib import Path
 
@@ -19,10 +18,9 @@ def _linux_flags() -> list[str]:
 
 
 def lacks_avx2() -> bool:
-    """False on Arm, and on a Mac: all that run macOS 13 on Intel have it."""
+    """False on Linux for Arm, and on a Mac: all that run macOS 13 on Intel have it."""
     if sys.platform == "win32":
-        has_it = ctypes.windll.kernel32.IsProcessorFeaturePresent(_PF_AVX2_INSTRUCTIONS_AVAILABLE)
-        return platform.machine() == "AMD64" and not has_it
+        return not ctypes.windll.kernel32.IsProcessorFeaturePresent(_PF_AVX2_INSTRUCTIONS_AVAILABLE)
     flags = _linux_flags()
     return bool(flags) and "avx2" not in flags
 

@@ -100,7 +100,7 @@ def gpu_layers(setting: int | None) -> int:
 
 
 def is_intel_mac() -> bool:
-    return platform.system() == "Darwin" and platform.machine() != "arm64"
+    return sys.platform == "darwin" and platform.machine() != "arm64"
 
 
 def _libraries() -> Iterator[LocalEngine]:
