@@ -2,6 +2,13 @@
 
 import pytest
 
+from lsp_ai.accounting.trace import Trace
+from lsp_ai.backends import ChatPrompt, Host, Request
+from lsp_ai.backends.registry import create
+from lsp_ai.base.model_io import Message
+from lsp_ai.cli.terminal import Terminal
+from lsp_ai.config.models import OpenAi
+from lsp_ai.config.parameters import Parameters
 from tests.support.scripted import as_json, says
 
 CODE = "total = add(‸)\n"
@@ -124,3 +131,38 @@ def test_a_reply_that_is_all_reasoning_is_one_message(start, scripted, message):
     scripted.reply = as_json({"choices": [{"message": message, "finish_reason": "length"}]})
     assert client.complete(CODE) == client.complete(CODE, "again.py") == []
     assert ["raise `max_tokens`, or turn its reasoning off" in each for each in client.messages()] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "temperature"),
+    [("gemini-2.5-flash", {}, 0), ("gemini-3-flash", {}, None), ("gemini-3.5-pro", {"temperature": 0.2}, 0.2)],
+)
+def test_from_gemini_3_on_a_temperature_is_sent_only_if_set(start, scripted, name, parameters, temperature):
+    start(chatting(scripted, "gemini", name, **parameters)).complete(CODE)
+    assert scripted.seen[-1].body["generationConfig"].get("temperature") == temperature
+
+
+@pytest.mark.parametrize(("field", "spelling"), [("temperature", "temperature"), ("topP", "generation_config.top_p")])
+def test_a_sampling_field_that_gemini_refuses_is_dropped(start, scripted, field, spelling):
+    client = start(chatting(scripted, "gemini", "gemini-3-flash", temperature=0.5, top_p=0.9))
+    scripted.in_turn(refusal(f"{spelling} is not supported by this model"), ANSWER)
+    assert client.complete(CODE) == ["1, 2"]
+    first, second = (seen.body["generationConfig"] for seen in scripted.seen)
+    assert first.keys() - second.keys() == {field}
+
+
+def test_claude_is_asked_in_both_ways_not_to_think_before_it_gets_a_low_effort(start, scripted):
+    client = start(chatting(scripted, "anthropic", "claude-opus-5"))
+    scripted.in_turn(*[refusal("thinking.type: this value is not supported by this model")] * 2, ANSWER)
+    assert client.complete(CODE) == ["1, 2"]
+    asked = [seen.body.get("thinking") or seen.body["output_config"] for seen in scripted.seen]
+    assert asked == [{"type": "disabled"}, {"type": "between_tools"}, {"effort": "low"}]
+
+
+@pytest.mark.parametrize(("host", "store"), [("api.openai.com", False), ("127.0.0.1", None)])
+async def test_openai_is_asked_not_to_keep_a_chat(host, store):
+    """The request is built, and not sent."""
+    settings = OpenAi(type="open_ai", model="gpt-4.1", chat_endpoint=f"https://{host}/v1/chat/completions")
+    backend = create(settings, Host(Terminal(), Trace(Terminal())))
+    call = await backend.call(Request(ChatPrompt((Message("user", "hi"),)), Parameters(), 8))
+    assert call.body.get("store") is store

@@ -5,8 +5,6 @@ import math
 import pytest
 
 from lsp_ai.backends import Request
-from lsp_ai.backends.llama_cpp.backend import InProcess
-from lsp_ai.backends.llama_cpp.served import Served
 from lsp_ai.base.model_io import Part, RawPrompt
 from lsp_ai.config.parameters import Parameters
 from tests.support import real, tables
@@ -66,11 +64,11 @@ def test_between_pairs_on_a_long_line_and_before_a_stop(start, model, engine):
     assert ends(start(local(model, context=[], parameters={"stop": [")"]})), "top = max(") == "top = max(values"
 
 
-@pytest.fixture(params=[InProcess, Served])
+@pytest.fixture(params=[None, "llama-server"], ids=["in process", "served"])
 async def backend(request, model, open_backend):
-    if request.param is Served:
+    if request.param:
         real.program("llama-server")
-    return await open_backend(model, request.param)
+    return await open_backend(model, engine=request.param)
 
 
 async def test_a_closer_has_the_chance_of_all_the_tokens_that_spell_it(backend):

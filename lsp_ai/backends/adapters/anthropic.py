@@ -22,7 +22,9 @@ class Anthropic(HttpBackend):
         name = self.settings.model
         if "claude-" not in name or _THINKS_ONLY_IF_ASKED.search(name):
             return []
-        return [{"thinking": {"type": "disabled"}}, {"output_config": {"effort": "low"}}]
+        # Some models refuse `disabled`. Low effort comes last, as it may spend a whole short reply on thinking.
+        ways: list[Json] = [{"thinking": {"type": kind}} for kind in ("disabled", "between_tools")]
+        return [*ways, {"output_config": {"effort": "low"}}]
 
     async def call(self, request: Request) -> Call:
         assert isinstance(request.prompt, ChatPrompt)

@@ -151,12 +151,13 @@ class HttpBackend(Backend):
         if conceded.renames_limit and "max_tokens" in body:
             body.setdefault("max_completion_tokens", body.pop("max_tokens"))
         streams = self.settings.stream and body.get("stream", True) and "stream" not in conceded.dropped
-        call = replace(call, body={name: value for name, value in body.items() if name not in conceded.dropped})
+        call = replace(call, body=conceded.applied_to(body))
         return call if streams else self.unstreamed(call)
 
     def _accepted(self, request: Request, conceded: Concessions, is_new: bool) -> None:
         if is_new:
             self._conceded, self._conceded_at_s = conceded, now_s()
         # Stops are applied here too, so nothing is lost with them.
-        for name in sorted(conceded.dropped & request.parameters.model_fields_set - {"stop"}):
+        dropped = {name.rpartition(".")[2].replace("topP", "top_p") for name in conceded.dropped}
+        for name in sorted(dropped & request.parameters.model_fields_set - {"stop"}):
             self.host.reporter.say(f"the server refused the parameter `{name}`, so it is not sent; check or remove it")

@@ -12,10 +12,12 @@ from lsp_ai.config import models
 _MOST_STOPS = 5
 _STREAMED, _WHOLE = ":streamGenerateContent?alt=sse", ":generateContent"
 _LEAST_PRO_BUDGET = 128
+_FROM_GEMINI_3 = re.compile(r"gemini-(?![012]\.)")
 
 
 class Gemini(HttpBackend):
     settings: models.Gemini
+    optional_fields = ("generationConfig.temperature", "generationConfig.topP")
 
     def headers(self, key: str) -> dict[str, str]:
         return present(**{"x-goog-api-key": key})
@@ -24,7 +26,7 @@ class Gemini(HttpBackend):
         name, ways = self.settings.model, list[Json]()
         if "gemini-2.5" in name:
             ways = [{"thinkingBudget": _LEAST_PRO_BUDGET if "pro" in name else 0}]
-        elif re.search(r"gemini-(?![012]\.)", name):
+        elif _FROM_GEMINI_3.search(name):
             ways = [{"thinkingLevel": level} for level in ["MINIMAL"] * ("pro" not in name) + ["LOW"]]
         return [{"generationConfig": {"thinkingConfig": way}} for way in ways]
 
@@ -36,8 +38,11 @@ class Gemini(HttpBackend):
         assert isinstance(request.prompt, ChatPrompt)
         system, turns = split_system(request.prompt)
         parameters = request.parameters
-        config = {"maxOutputTokens": request.max_tokens, "temperature": parameters.temperature or 0}
-        config |= present(topP=parameters.top_p, stopSequences=request.stops[:_MOST_STOPS])
+        temperature = parameters.temperature
+        if temperature is None and not _FROM_GEMINI_3.search(self.settings.model):  # later ones loop at a low one
+            temperature = 0
+        config = {"maxOutputTokens": request.max_tokens}
+        config |= present(temperature=temperature, topP=parameters.top_p, stopSequences=request.stops[:_MOST_STOPS])
         body = {
             "contents": [
                 {"role": "model" if role == "assistant" else "user", "parts": [{"text": text}]}

@@ -144,7 +144,7 @@ class OpenAi(HttpBackend):
         body |= sampling | penalties | present(stop=None if self._reasons else request.stops[:_MOST_STOPS])
         if isinstance(prompt, ChatPrompt):
             if self._site == "api.openai.com":
-                body |= present(prompt_cache_key=request.cache_key)
+                body |= {"store": False} | present(prompt_cache_key=request.cache_key)  # a project may log by default
             return Call(self._chat_url or f"{self._root}/v1/chat/completions", body | {"messages": as_json(prompt)})
         assert self._raw_url
         if isinstance(prompt, InfillPrompt):
