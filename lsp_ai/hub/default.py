@@ -1,6 +1,7 @@
 """The models that are used when the settings name none, and the one that stands in if the hub refuses them."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,21 @@ from lsp_ai.base.files import user_folder
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.hub.download import Progress, fetch
 
+_SPLIT = re.compile(r"(?P<stem>.+)-\d{5}-of-(?P<parts>\d{5})\.gguf")
+
 
 class Source(NamedTuple):
     repository: str
     name: str
 
     def fetch(self, progress: Progress) -> Path:
-        return fetch(self.repository, self.name, progress)
+        """Of a model in several files, all are fetched and the first is returned, as llama.cpp wants."""
+        split = _SPLIT.fullmatch(self.name)
+        if not split:
+            return fetch(self.repository, self.name, progress)
+        names = [f"{split['stem']}-{part:05}-of-{split['parts']}.gguf" for part in range(1, int(split["parts"]) + 1)]
+        paths = [fetch(self.repository, name, progress) for name in names or [self.name]]
+        return paths[0]
 
 
 SMALL_CODER = Source("ggml-org/Qwen2.5-Coder-0.5B-Q8_0-GGUF", "qwen2.5-coder-0.5b-q8_0.gguf")

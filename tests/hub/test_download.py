@@ -166,3 +166,11 @@ def test_offline(hub, complete, monkeypatch):
     run = complete()
     assert (run.returncode, hub.paths) == (1, [])
     assert "HF_HUB_OFFLINE" in run.stderr
+
+
+@pytest.mark.parametrize("named", [1, 3])
+def test_every_part_of_a_split_model_is_fetched(hub, download, user_settings, named):
+    user_settings({"models": {"m": {"repository": "a/b", "name": f"m-0000{named}-of-00003.gguf"}}})
+    first = Path(download().stdout.strip())
+    assert first.name == "m-00001-of-00003.gguf"
+    assert sorted(path.name for path in first.parent.iterdir()) == [f"m-0000{n}-of-00003.gguf" for n in (1, 2, 3)]
