@@ -60,6 +60,33 @@ def test_with_no_suggestion_each_key_does_what_it_did(nvim):
     nvim.has("the\tsid")
 
 
+@pytest.mark.parametrize(
+    "mapping",
+    [
+        r"""vim.cmd([[imap <expr> <Tab> pumvisible() ? "\<C-n>" : "\<Tab>"]])""",
+        "vim.keymap.set('i', '<Tab>', function() return '<Tab>' end, { expr = true, remap = true })",
+    ],
+)
+def test_an_expression_that_gives_its_own_key_types_it(nvim, mapping):
+    nvim.configure(mapping).open("main.txt", "", "\n")
+    nvim.keys("a", "Tab", "b")
+    nvim.has("a\tb")
+
+
+def test_on_the_last_row_only_what_can_be_read_goes_in(nvim, scripted):
+    above = "\n" * 40
+    block = "if ready:\n    step_one()\n    step_two()"
+    scripted.reply = continues(above + block)
+    nvim.open("main.py", above + "if read", "\n")
+    nvim.keys("Escape", "z", "b", "A", "y", "M-\\")
+    nvim.see("+2 lines")
+    nvim.keys("Tab")
+    nvim.see("step_two()")
+    nvim.has(above + "if ready:")
+    nvim.keys("Tab")
+    nvim.has(above + block)
+
+
 def test_a_key_that_is_mapped_later_still_accepts_and_keeps_its_new_meaning(nvim, scripted):
     scripted.reply = ending(per="imeter")
     nvim.open("main.txt", "", "\n")

@@ -100,15 +100,28 @@ local function cut(text, passed)
   return pieces, passed
 end
 
---- Inserts the part of the suggestion that `part` picks. Returns whether there was one.
+--- Inserts the part of the suggestion that `part` picks, as far as it can be read. Returns whether there was one.
 function M.accept(part)
   if not M.visible() then
     return false
   end
   local text, is_plain = M.remaining(), shown.dedent == 0 and shown.passed == 0
-  local taken = part(text)
+  local taken, readable = part(text), preview.readable(text)
+  local is_cut = #readable < #taken
+  if is_cut then
+    taken = readable
+  end
+  local function make_room()
+    return is_cut and preview.scroll(select(2, text:sub(#taken + 1):gsub('\n', '')))
+  end
+  if taken == '' then
+    make_room()
+    M.draw()
+    return true
+  end
   local pieces, left = cut(taken, shown.after:sub(1, shown.passed))
   insert.put(shown.dedent, pieces, taken == text and vim.fn.strchars(left, true) or 0, function()
+    make_room()
     if is_plain then
       M.draw()
     else

@@ -4,6 +4,7 @@ local M = {}
 local MENU_PLUGINS = { ['cmp.utils.keymap.set_map'] = 'nvim-cmp', ['blink.cmp'] = 'blink.cmp' }
 local bindings = {} -- { mode, lhs, action, is_wanted, displaced, takers }
 local copies = 0
+local own_keys = {} -- by copy: its original's key, and a name that types that key without remapping
 
 local function is_ours(mapping)
   return vim.startswith(mapping.desc or '', 'lsp-ai: ')
@@ -32,6 +33,29 @@ local function describe(mapping)
   return MENU_PLUGINS[mapping.desc] or ('`%s`%s'):format(mapping.desc or mapping.rhs or 'a function', file and ' in ' .. file or '')
 end
 
+--- Neovim does not remap a mapping's own key at the start of its result. In a copy, that key would come back to us.
+function M.unlooped(keys, number)
+  local own = own_keys[number]
+  local is_loop = type(keys) == 'string' and vim.startswith(keys, own.key)
+  return is_loop and own.unmapped .. keys:sub(#own.key + 1) or keys
+end
+
+local function unloop(new, name, binding)
+  local unmapped, number = name:gsub('%)$', '-key)'), copies
+  vim.keymap.set(binding.mode, unmapped, binding.lhs)
+  own_keys[number] = { key = vim.keycode(binding.lhs), unmapped = vim.keycode(unmapped) }
+  local callback, has_key_names = new.callback, new.replace_keycodes == 1
+  if callback then
+    new.replace_keycodes = 0
+    function new.callback()
+      local keys = callback()
+      return M.unlooped(has_key_names and type(keys) == 'string' and vim.keycode(keys) or keys, number)
+    end
+  else
+    new.rhs = ("v:lua.require'lsp-ai.keys'.unlooped(%s, %d)"):format(new.rhs, number)
+  end
+end
+
 --- Neovim runs the copy as it would have run the original, with its own script, expression and remapping rules.
 local function copy(mapping, binding)
   copies = copies + 1
@@ -40,6 +64,9 @@ local function copy(mapping, binding)
   local starts_with_itself = mapping.noremap == 0 and mapping.expr == 0 and vim.startswith(rhs, lhs)
   local new = vim.tbl_extend('force', mapping, { lhs = name, lhsraw = vim.keycode(name), mode = binding.mode })
   new.lhsrawalt, new.noremap = nil, starts_with_itself and 1 or mapping.noremap
+  if mapping.noremap == 0 and mapping.expr == 1 then
+    unloop(new, name, binding)
+  end
   vim.fn.mapset(new)
   return name
 end

@@ -4,6 +4,7 @@ local M = {}
 local namespace = api.nvim_create_namespace('lsp-ai')
 local TEXT, SIGN = 1, 2 -- marks that move, so nothing flickers
 local drawn_in
+local unseen = 0 -- lines at the suggestion's end that are below the window
 
 --- In virtual text, Neovim miscounts a tab's width and leaves stale cells on the screen.
 local function printable(text, before)
@@ -56,7 +57,21 @@ local function more(count, unit)
   return ('+%d %s%s'):format(count, unit, count == 1 and '' or 's')
 end
 
+--- The start of the text that has been on the screen.
+function M.readable(text)
+  local lines = vim.split(text, '\n', { plain = true })
+  return table.concat(lines, '\n', 1, math.max(1, #lines - unseen))
+end
+
+--- Makes room for more lines below the cursor.
+function M.scroll(lines)
+  local view, row = vim.fn.winsaveview(), api.nvim_win_get_cursor(0)[1]
+  local room = api.nvim_win_get_height(0) - vim.fn.winline()
+  vim.fn.winrestview({ topline = math.min(row, view.topline + math.max(0, lines - room)) })
+end
+
 function M.erase()
+  unseen = 0
   if drawn_in and api.nvim_buf_is_valid(drawn_in) then
     api.nvim_buf_clear_namespace(drawn_in, namespace, 0, -1)
   end
@@ -82,6 +97,7 @@ function M.draw(text, dedent, passed, label)
   end
 
   local room = api.nvim_win_get_width(0) - vim.fn.wincol() + 1 + dedent
+  unseen = 0
   local rows, signs, beyond = {}, { label }, cells - room
   if #lines > 1 or beyond > 0 then
     local window = vim.fn.getwininfo(api.nvim_get_current_win())[1]
@@ -89,7 +105,6 @@ function M.draw(text, dedent, passed, label)
     if beyond > 0 and vim.wo.wrap and not covers then
       height, beyond = height - math.ceil(beyond / width), beyond - height * width
     end
-    local unseen
     rows, unseen = rows_below(lines, after, width, math.max(0, height))
     signs[#signs + 1] = beyond > 0 and more(beyond, 'column') or nil
     signs[#signs + 1] = unseen > 0 and more(unseen, 'line') or nil
