@@ -27,6 +27,8 @@ def at_closer_on_line(text: str, site: Site) -> int | None:
         return None
     whole, start = site.line + text, len(site.line)
     string = open_at_end(site.line, site.language)
+    if string and (end := _at_closer_in_text(text, site.line[string.start :], site.rest_of_line)) is not None:
+        return end
     if string and string.kind == "string" and site.rest_of_line.startswith(string.opener[-1]):
         token = next((token for token in lex(whole, site.language) if token.start == string.start), None)
         if not token or token.is_open:
@@ -48,7 +50,28 @@ def at_closer_on_line(text: str, site: Site) -> int | None:
     reopens = unmatched(text[end:].partition("\n")[0], site.language)[1][-1:] == [ahead[0]]
     if not text[:end].rpartition("\n")[2].strip() and "\n" in text[:end] and (reopens or _undecided(text, end, site)):
         return None  # `} else {`
-    return end
+    return _before_rest_of_bracket(text, end, site)
+
+
+def _at_closer_in_text(text: str, typed: str, rest_of_line: str) -> int | None:
+    """Some editors close a bracket inside a string or a comment too. `typed` is that, up to the cursor."""
+    owed = unmatched(typed, "text")[1]
+    if not owed or not rest_of_line.startswith(owed[0]):
+        return None
+    extra = unmatched(text.partition("\n")[0], "text")[0]
+    return extra[0][0] if extra and extra[0][1] == owed[0] else None
+
+
+def _before_rest_of_bracket(text: str, end: int, site: Site) -> int:
+    """In `round(|, 2)`, a reply that reaches the closer has written the `, 2` before it as well."""
+    closers = unmatched(site.line + site.rest_of_line, site.language, len(site.line))[0]
+    rest = site.rest_of_line[: closers[0][0] - len(site.line)] if closers else ""
+    kept = text[:end].rstrip(" ").removesuffix(rest.strip())
+    splits_a_word = is_word(kept[-1:]) and is_word(rest.strip()[:1])
+    is_repeated = rest.isspace() or kept != text[:end].rstrip(" ")
+    if not is_repeated or splits_a_word:
+        return end
+    return len(kept.rstrip(" ") if rest[0] == " " else kept)
 
 
 def _undecided(text: str, start: int, site: Site) -> bool:

@@ -13,6 +13,8 @@ _DEFINITION = re.compile(
 )
 _CLOSER = re.compile(r"[)\]}]|</|(?:end|fi|done|esac)\b")
 _BRANCH = re.compile(r"(?:else|elif|elsif|elseif|except|finally|rescue|case|default|when)\b")
+_AT_THE_MARGIN = re.compile(r"#|\w+:$")  # a directive or a label, which stands there inside a function too
+_HAS_MARGIN_LINES = ("c", "cpp", "csharp", "go")
 _OPENS_BLOCK = re.compile(r"(?:[:{(\[]|=>|->|\b(?:do|then|else)|\bfunction\b[^()]*\([^()]*\))\s*$")
 
 
@@ -73,7 +75,7 @@ def at_end_of_scope(text: str, site: Site) -> int | None:
             leaves = depth <= below and not reopens and site.remove_duplicate_end
         else:
             leaves = depth <= enclosing or (depth < below and not _BRANCH.match(bare))
-            leaves = leaves and not (bare.startswith("#") and site.language in ("c", "cpp", "csharp"))
+            leaves = leaves and not (site.language in _HAS_MARGIN_LINES and _AT_THE_MARGIN.match(bare))
         if leaves and not _inside_own_brackets(site, text[:start]):
             return start
         if not (checks := checks - leaves):

@@ -1,4 +1,4 @@
-"""`else:` and its like stand further out than the editor has put the cursor, so they replace the indentation."""
+"""`else:`, closers and labels stand further out than the editor has put the cursor, so they replace the indentation."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from lsp_ai.cleanup import Site
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.context.syntax import defined_names
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.edits import Point, Replacement
@@ -20,6 +21,7 @@ _OPENERS = {
     "finally": "try except else",
 }
 _ANY_OPENER = frozenset(" ".join(_OPENERS.values()).split())
+_CLOSER_OR_LABEL = re.compile(r"\s*(?:[)\]}].*|</.*|(?:end|fi|done|esac|until|rescue|when)\b.*|(?:case\b.*|\w+):)\s*")
 
 
 def _keyword(line: str) -> str:
@@ -50,6 +52,32 @@ async def _from_margin(request: CompletionRequest, chain: ModelChain) -> str:
 
 
 async def with_branch(request: CompletionRequest, result: CompletionResult, chain: ModelChain) -> CompletionResult:
+    branched = await _with_keyword(request, result, chain)
+    return _stepping_out(request, result) if branched is result else branched
+
+
+def _stepping_out(request: CompletionRequest, result: CompletionResult) -> CompletionResult:
+    """A model cannot take the editor's indentation back, so it leaves that line empty and goes on further out."""
+    site = request.site
+    if not (result.reply and site.line.isspace()) or site.rest_of_line.strip():
+        return result
+    shown = request.text_of(result.suggestion)
+    text = shown or first_line(result.reply.after(result.reply.typed))
+    blank, _, line = first_line(text).rpartition("\n")
+    starts_below = "\n" in first_line(text)
+    if not (starts_below and line.strip() and len(indent_of(line)) < len(site.line)):
+        return result
+    is_whole = shown or result.reply.finish or "\n" in result.reply.after(result.reply.typed)[len(text) :]
+    stands_below = site.following[:1] and site.following[0].startswith(line.rstrip())
+    if not shown and not (is_whole and _CLOSER_OR_LABEL.fullmatch(line) and not stands_below):
+        return result
+    keeps_a_gap = "\n" in blank or line.lstrip().startswith("@") or any(defined_names(line))
+    inserted = text.lstrip(" \t") if keeps_a_gap else text[len(blank) + 1 :]
+    edit = Replacement(Point(request.point.line, 0), site.line, inserted)
+    return replace(result, suggestion=Suggestion((edit,), request.document.version, result.reply.model.name))
+
+
+async def _with_keyword(request: CompletionRequest, result: CompletionResult, chain: ModelChain) -> CompletionResult:
     """A model that had nothing to write at the cursor is asked what it would write from the margin."""
     if not (result.reply and (headers := _headers(request.site))):
         return result

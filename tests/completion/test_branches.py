@@ -8,8 +8,8 @@ from tests.support.scripted import continues, says
 NESTED = "def f():\n    if a:\n        if b:\n            c()\n"
 
 
-def accepted(client, text, explicit):
-    uri = client.open("a.py", text)
+def accepted(client, text, explicit, name="a.py"):
+    uri = client.open(name, text)
     for item in client.call(INLINE, client.at(uri, len(text), explicit))["items"][:1]:
         client.apply({"changes": {uri: [{"range": item["range"], "newText": item["insertText"]}]}})
     return client.texts[uri]
@@ -31,6 +31,20 @@ def accepted(client, text, explicit):
 def test_the_line_ends_up_at_its_depth(start, scripted, above, indent, reply, line, explicit):
     scripted.reply = says(reply) if reply else continues(above + line)
     assert accepted(start(scripted.settings()), above + " " * indent, explicit) == above + line
+
+
+@pytest.mark.parametrize(
+    ("name", "above", "line"),
+    [
+        ("a.js", "if (a) {\n    b();\n", "}"),
+        ("a.c", "void f() {\n    go();\n", "done:"),
+        ("a.lua", "if a then\n    b()\n", "end"),
+        ("a.html", "<ul>\n    <li>a</li>\n", "</ul>"),
+    ],
+)
+def test_a_closer_or_a_label_takes_the_cursors_line(start, scripted, name, above, line):
+    scripted.reply = says(f"\n{line}")
+    assert accepted(start(scripted.settings()), above + "    ", False, name) == above + line
 
 
 def test_other_code_at_the_margin_is_not_offered(start, scripted):
