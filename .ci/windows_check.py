@@ -37,7 +37,9 @@ def command_of(process: psutil.Process) -> str:
 def processes(word: str = "") -> list[psutil.Process]:
     """Those of lsp-ai, with this word in their command."""
     commands = {process: command_of(process) for process in psutil.process_iter()}
-    return [each for each, command in commands.items() if re.search(r"lsp_ai\.|lsp-ai\.exe", command) and word in command]
+    return [
+        each for each, command in commands.items() if re.search(r"lsp_ai\.|lsp-ai\.exe", command) and word in command
+    ]
 
 
 def until(condition: Callable[[], object], what: str, seconds: float) -> None:

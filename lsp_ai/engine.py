@@ -29,6 +29,7 @@ from lsp_ai.suggestions.switches import Switches
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.sources import Sources
 
 if TYPE_CHECKING:
     from lsp_ai.backends.embeddings import Embedder
@@ -86,7 +87,8 @@ class Engine:
             used = name in settings.models or name in settings.completion_models
             if not used or settings.model(name) != model.settings:
                 retired.append(self._models.pop(name))
-        if settings.memory != self.settings.memory:
+        paths_differ = settings.completion.disabled_paths != self.settings.completion.disabled_paths
+        if paths_differ or settings.memory != self.settings.memory:
             retired += filter(None, (self.workspace, self.embedder))
             self.workspace = self._new_workspace(settings)
         for each in retired:
@@ -126,7 +128,7 @@ class Engine:
             from lsp_ai.backends import embeddings
 
             self.embedder = embeddings.Embedder(store.embedding_model, self._host.trace)
-        return Workspace(self.buffers, self._roots, settings.memory, self.reporter, self.embedder)
+        return Workspace(self.buffers, self._roots, settings, self.reporter, self.embedder)
 
     def _apply(self, settings: Settings) -> None:
         self.settings, self.stats.enabled = settings, settings.stats
@@ -155,8 +157,12 @@ class Engine:
         if name not in self._models:
             if name not in self.settings.models and name not in self.settings.completion_models:
                 raise InputError(f"there is no model named `{name}` in `models`")
-            self._models[name] = Model(name, self.settings.model(name), self._host, MARKERS)
+            self._models[name] = Model(name, self.settings.model(name), self._host, MARKERS, self._why_withheld)
         return self._models[name]
+
+    def _why_withheld(self, sources: Sources) -> str | None:
+        """A model outlives a workspace, so it asks here."""
+        return self.workspace.why_withheld(sources)
 
     def load(self) -> asyncio.Task[Any] | None:
         """Start to load a local completion model, so that the first key need not wait for it."""

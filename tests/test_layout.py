@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from docs import generate
+from lsp_ai.text import parsing
 from tests.support.client import Client
 
 ROOT = Path(__file__).parent.parent
@@ -57,7 +58,10 @@ def test_each_library_stays_in_its_place_and_is_declared():
     assert [(module, name) for module, name in used if not module.startswith(OWNERS.get(name, ""))] == []
     declared = re.findall(r'^    "([\w-]+)(?:\[\w+\])?[>=]=', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
     libraries = {name for _, name in used} - sys.stdlib_module_names - {"lsp_ai"}
-    assert libraries | {"xllamacpp"} == {name.replace("llama-cpp-python", "llama_cpp") for name in declared}
+    by_name = {"xllamacpp", *(package for package, _ in parsing._GRAMMARS.values())}
+    assert libraries | by_name == {
+        name.removesuffix("-python" * ("llama" in name)).replace("-", "_") for name in declared
+    }
 
 
 def test_the_tests_mirror_the_package():

@@ -1,15 +1,17 @@
 """Rewrite a selection by an instruction, and talk about the code. Neither changes a document."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsp_ai.accounting.usage import estimate
-from lsp_ai.actions import catalog, layout
+from lsp_ai.actions import catalog
 from lsp_ai.actions.generation import MAX_TOKENS, Generation
+from lsp_ai.actions.replies import check
+from lsp_ai.actions.replies.place import Place
 from lsp_ai.actions.runner import Runner
-from lsp_ai.actions.target import Refused
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import ContextOverflow, InputError
 from lsp_ai.base.model_io import Message
@@ -82,10 +84,8 @@ class Assistant:
         parameters = parameters.model_copy(update={"max_tokens": most_tokens})
         generation = Generation(model, parameters, *selection, values, purpose="rewrite")
         await self._run(generation, lambda: None)
-        if generation.finish == "length":
-            raise Refused("the reply was cut off, so nothing was changed; select less", generation.reply)
-        if not (text := layout.rewritten(generation)).strip():
-            raise Refused("the model's reply was empty, so nothing was changed")
+        generation.check_is_whole("select less")
+        text = await asyncio.to_thread(check.replacement, generation.answer(), Place(*selection, "rewrite"))
         return text.removeprefix(head) if text.startswith(head) else text.lstrip(" \t")
 
     def conversation(self, selection: Selection | None, turns: Sequence[Message]) -> Generation:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lsp_ai.actions.replies.place import Task
 from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL, Action, Chat, Settings
 from lsp_ai.context.syntax import defined_names
@@ -29,6 +30,7 @@ _INSTRUCTIONS = {
     DOCUMENT: "Reply with only the docstring or doc comment for the definition at <CURSOR>. Do not repeat the code.",
     OBEY: "Reply with only the new code that the comment above <CURSOR> asks for. Do not repeat the comment.",
 }
+_TASKS: dict[str, Task] = {FIX: "fix", DOCUMENT: "docstring", OBEY: "new code"}
 _LONGEST_SIGNATURE_LINES = 30
 
 
@@ -53,6 +55,10 @@ class Job:
     trigger: str = ""
     diagnostics: Sequence[Diagnostic] = ()
     indent: str = ""  # of the lines that a built-in action writes
+
+    @property
+    def task(self) -> Task:
+        return _TASKS[self.title] if self.kind == "built_in" else "own"
 
     @property
     def needs_selection(self) -> bool:

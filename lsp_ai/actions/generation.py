@@ -8,6 +8,7 @@ from typing import Literal
 from lsp_ai import cleanup
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
+from lsp_ai.actions.target import Refused
 from lsp_ai.backends.base import Request
 from lsp_ai.base.errors import BackendError, ContextOverflow, InputError
 from lsp_ai.base.model_io import Finish, Message, Prompt
@@ -20,7 +21,7 @@ from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, 
 from lsp_ai.prompting.style import Style, style_of
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
-from lsp_ai.text.languages import PROSE
+from lsp_ai.text.sources import Sources
 from lsp_ai.text.strings import before_any
 
 MAX_TOKENS = 2048
@@ -63,31 +64,46 @@ class Generation:
         text = self.answer()
         return "" if unwrapping.may_start_reasoning(text) else text.strip("\n").rstrip()
 
-    def processed(self, post: PostProcess, *, keep_fence: bool = False) -> str | None:
-        """None if the extractor finds nothing."""
-        document, chat, text = self.document, self.style.kind == "chat", self.answer()
-        if chat or not self.style.sees_suffix:
-            if (extracted := post.extract(text)) is None:
+    def extracted(self, post: PostProcess) -> str | None:
+        """The answer, or what the user's extractor takes from it. None if that finds nothing."""
+        text = self.answer()
+        if self.style.kind == "chat" or not self.style.sees_suffix:
+            if (found := post.extract(text)) is None:
                 return None
-            text = extracted
-        site = cleanup.Site.around(
-            document, self.start, self.end, post.remove_duplicate_start, post.remove_duplicate_end
-        )
-        if chat and not (keep_fence or document.language in PROSE):
-            code = unwrapping.fenced_code(text, document.language, self.selected, amid_talk=False)
-            text = text if code is None else code + "\n" * self.selected.endswith("\n")
-        if self.start != self.end:  # a rewrite may well repeat what stands around it
-            return text if chat else text[: cleanup.at_marker(text, site, self.selected)]
-        return cleanup.without_overlap(text, replace(site, chat=chat))
+            text = found
+        if self.style.kind == "chat":
+            return text
+        return text[: cleanup.at_marker(text, self._site(post), self.selected)]
+
+    def insertion(self, text: str, post: PostProcess) -> str:
+        """Without what it repeats of the text on either side of the cursor."""
+        return cleanup.without_overlap(text, replace(self._site(post), chat=self.style.kind == "chat"))
+
+    def _site(self, post: PostProcess) -> cleanup.Site:
+        trims = post.remove_duplicate_start, post.remove_duplicate_end
+        return cleanup.Site.around(self.document, self.start, self.end, *trims)
+
+    def check_is_whole(self, advice: str) -> None:
+        """For a reply that is to replace something. `advice` is for one that was cut off."""
+        if self.finish == "length":
+            raise Refused(f"the reply was cut off, so nothing was changed; {advice}", self.reply)
+        self.check_has_no_mask()
+
+    def check_has_no_mask(self) -> None:
+        if self.finish == "mask":
+            raise Refused("the reply uses a key or password that the model was not shown, so nothing was changed")
 
 
 async def _quoted_tokens(generation: Generation) -> int:
     """Of what no smaller prompt could leave out. Some servers would cut it off in silence."""
     if generation.purpose == "action":
         return 0
-    own, *rest = await generation.model.count(
-        [generation.selected, *generation.values.values(), *(turn.content for turn in generation.turns[-1:])]
-    )
+    document, start, end = generation.document, generation.start, generation.end
+    gate = generation.model.gate
+    selected = gate.document(document, start, end, 0).between(start, end)
+    others = [*generation.values.values(), *(turn.content for turn in generation.turns[-1:])]
+    texts = [selected, *(gate.uncut(text, "text") for text in others)]
+    own, *rest = await generation.model.count(texts, Sources(document))
     reply = own if generation.purpose == "rewrite" else 0
     return own + sum(rest) + _TEMPLATE_TOKENS + reply
 
@@ -107,11 +123,11 @@ class Generator:
         try:
             for shrinks in range(_SHRINKS + 1):
                 parameters = generation.parameters
-                request = Request(
-                    await self._prompt(generation, shrinks), parameters, parameters.max_tokens or MAX_TOKENS, True
-                )
+                prompt, sources = await self._prompt(generation, shrinks)
+                request = Request(prompt, parameters, parameters.max_tokens or MAX_TOKENS, background=True)
+                stream = model.stream(request, sources, usage, may_quote_masks=generation.purpose == "talk")
                 try:
-                    async with aclosing(model.stream(request, usage)) as chunks:
+                    async with aclosing(stream) as chunks:
                         async for chunk in chunks:
                             generation.pieces.append(chunk.text)
                             generation.finish, tail = chunk.finish or generation.finish, tail[-reach:] + chunk.text
@@ -130,7 +146,7 @@ class Generator:
         finally:
             self._stats.used(usage)
 
-    async def _prompt(self, generation: Generation, shrinks: int) -> Prompt:
+    async def _prompt(self, generation: Generation, shrinks: int) -> tuple[Prompt, Sources]:
         model, parameters = generation.model, generation.parameters
         info = await model.ready()
         is_chat = generation.turns or generation.purpose != "action"
@@ -157,13 +173,15 @@ class Generator:
         builder = PromptBuilder(model, style, parameters, self._workspace, self._sources)
         frozen = await builder.build(gap, budget, *(_SHARES if has_context else _SHARES_WITHOUT_CONTEXT))
         if style.kind != "chat":
-            return frozen.prompt()
-        values = frozen.placeholders() | dict(generation.values)
-        if generation.purpose != "action":
-            values["SELECTED_TEXT"] = selected.removesuffix("\n")
+            return frozen.prompt(), frozen.sources
+        values = frozen.placeholders() | {
+            name: model.gate.uncut(text, "text") for name, text in generation.values.items()
+        }
+        values["SELECTED_TEXT"] = selected if generation.purpose == "action" else selected.removesuffix("\n")
         if self._workspace.vectors:  # as in the Rust server
             values["CODE"] = f"--{frozen.path}--\n{values['CODE']}"
         prompt = messages.substituted(template, values)
         # When a chat outgrows the context, its oldest exchanges go first.
         dropped = 2 * (len(generation.turns) // 2 - (len(generation.turns) // 2 >> shrinks))
-        return replace(prompt, messages=(*prompt.messages, *generation.turns[dropped:]))
+        turns = [Message(role, model.gate.uncut(content, "text")) for role, content in generation.turns[dropped:]]
+        return replace(prompt, messages=(*prompt.messages, *turns)), frozen.sources

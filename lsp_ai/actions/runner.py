@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from lsp_ai.actions import chat
 from lsp_ai.actions.catalog import Job
 from lsp_ai.actions.generation import Generation, Generator
-from lsp_ai.actions.layout import laid_out
+from lsp_ai.actions.replies import check
+from lsp_ai.actions.replies.place import Place
 from lsp_ai.actions.target import Editor, Refused, Target
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import InputError, LspAiError, Superseded
@@ -16,7 +17,7 @@ from lsp_ai.base.reporter import Reporter
 from lsp_ai.models.model import Model
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
+from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import to_lf
 
 _STREAM_EVERY_S = 0.15
@@ -76,13 +77,17 @@ class Runner:
             raise Refused("the model's reply was empty; if it reasons first, raise `max_tokens`")
         if generation.finish == "length":
             self.reporter.say("the reply was cut off at `max_tokens`")
+        elif generation.finish == "mask":
+            self.reporter.say("the reply was ended where it quoted a masked key or password")
         return reply
 
     async def _completion(self, target: Target) -> str:
         while target.is_intact:
             document = self.buffers.documents[target.uri]
+            point = target.start
             with contextlib.suppress(Superseded):
-                if text := await self.complete(document, target.start):
+                if text := await self.complete(document, point):
+                    await asyncio.to_thread(check.still_parses, document, Replacement(point, "", text))
                     return text
                 raise Refused("there is no suggestion here")
             if self.buffers.is_current(document):
@@ -95,12 +100,29 @@ class Runner:
             pass
         if job.kind == "chat":
             return self._chat_text(generation)
-        replaces = job.start != job.end or job.kind == "built_in"
-        if generation.finish == "length" and replaces:
-            raise Refused("the reply was cut off, so nothing was changed; raise `max_tokens`", generation.reply)
-        text = laid_out(job, generation) if job.kind == "built_in" else generation.processed(job.post_process)
-        if text is None:
-            raise Refused("the `extractor` found nothing in the reply, so nothing was changed", generation.reply)
-        if not text.strip():
-            raise Refused("the model's reply was empty, so nothing was changed")
+        if job.kind == "configured" and job.start == job.end:
+            return await self._insertion(job, generation)
+        generation.check_is_whole("raise `max_tokens`")
+        indent = job.indent if job.start == job.end else None
+        place = Place(document, job.start, job.end, job.task, indent)
+        text = await asyncio.to_thread(check.replacement, _extracted(job, generation), place)
+        if text == place.selected:
+            raise Refused("the model changed nothing", generation.reply)
         return text
+
+    async def _insertion(self, job: Job, generation: Generation) -> str:
+        """An action of the user's own that goes on from the cursor, as a completion does."""
+        generation.check_has_no_mask()
+        place = Place(generation.document, job.start, job.end, job.task)
+        answer = _extracted(job, generation)
+        code = await asyncio.to_thread(check.code_in, answer, place) if generation.style.kind == "chat" else answer
+        if not (text := generation.insertion(code, job.post_process)).strip():
+            raise Refused("the model's reply was empty, so nothing was changed")
+        await asyncio.to_thread(check.still_parses, generation.document, Replacement(job.start, "", text))
+        return text
+
+
+def _extracted(job: Job, generation: Generation) -> str:
+    if (text := generation.extracted(job.post_process)) is None:
+        raise Refused("the `extractor` found nothing in the reply, so nothing was changed", generation.reply)
+    return text

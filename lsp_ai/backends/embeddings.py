@@ -8,6 +8,7 @@ from lsp_ai.backends.http import Http
 from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
 from lsp_ai.base.masking import is_loopback
+from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.config.settings import EmbeddingModel
 
 _TIMEOUT_S = 120
@@ -19,8 +20,8 @@ class Embedder:
         self._settings, self._http = settings, Http(trace, {})
         self.gate = Gate(lambda: is_cloud_model(settings.model) or not is_loopback(settings.endpoint))
 
-    def uncut(self, text: str) -> str:
-        return self.gate.uncut(text)
+    def uncut(self, text: str, syntax: Syntax) -> str:
+        return self.gate.uncut(text, syntax)
 
     async def embed(self, text: str) -> list[float]:
         url = self._settings.endpoint

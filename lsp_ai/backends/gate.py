@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lsp_ai.backends.base import Request
-from lsp_ai.base.masking import blot, mask
+from lsp_ai.base.masking import blot, mask, show_blots
 from lsp_ai.base.model_io import ChatPrompt, InfillPrompt, Message, Part, Prompt
+from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+from lsp_ai.text.file_syntax import syntax_of
 
 _MARGIN_CHARS = 4000  # beyond what may be sent, so that a secret at the edge is seen with its label
 
@@ -18,12 +20,13 @@ def is_cloud_model(name: str | None) -> bool:
     return bool(re.search(r"[-:]cloud(?::latest)?$", (name or "").strip(), re.IGNORECASE))
 
 
-def _masked(prompt: Prompt) -> Prompt:
+def _with_texts(prompt: Prompt, change: Callable[[str], str]) -> Prompt:
     if isinstance(prompt, ChatPrompt):
-        return replace(prompt, messages=tuple(Message(role, mask(content)) for role, content in prompt.messages))
+        return replace(prompt, messages=tuple(Message(role, change(content)) for role, content in prompt.messages))
     if isinstance(prompt, InfillPrompt):
-        return InfillPrompt(mask(prompt.prefix), mask(prompt.suffix))
-    return replace(prompt, parts=tuple(Part(text if marker else mask(text), marker) for text, marker in prompt.parts))
+        return InfillPrompt(change(prompt.prefix), change(prompt.suffix))
+    parts = tuple(Part(text if marker else change(text), marker) for text, marker in prompt.parts)
+    return replace(prompt, parts=parts)
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Gate:
 
     is_remote: Callable[[], bool]
 
-    def uncut(self, text: str) -> str:
-        return blot(text) if self.is_remote() else text
+    def uncut(self, text: str, syntax: Syntax) -> str:
+        return blot(text, syntax) if self.is_remote() else text
 
     def document(self, document: Document, start: Point, end: Point, reach_chars: int) -> Document:
         """Fit to be cut anywhere within reach of the range. Every place in it stays where it was."""
@@ -42,14 +45,16 @@ class Gate:
         reach_chars += _MARGIN_CHARS
         before = document.before(start, reach_chars)
         text = before + document.between(start, end) + document.after(end, reach_chars)
-        if (blotted := blot(text)) == text:
+        if (blotted := blot(text, syntax_of(document.key, document.language))) == text:
             return document
         top = document.start_of(before, start)
         return document.edited(top, top.after(text), blotted)[0]
 
     def text(self, text: str) -> str:
-        return mask(text) if self.is_remote() else text
+        """Text that quotes other files has blots for any model."""
+        return mask(text) if self.is_remote() else show_blots(text)
 
     def request(self, request: Request) -> Request:
         """Drafts and hints start in the middle of a line, so they stay at home."""
-        return replace(request, prompt=_masked(request.prompt), draft="", hints=()) if self.is_remote() else request
+        request = replace(request, prompt=_with_texts(request.prompt, self.text))
+        return replace(request, draft="", hints=()) if self.is_remote() else request

@@ -10,6 +10,8 @@ class LspAiError(Exception):
 class SettingsError(LspAiError):
     """The settings cannot be read or make no sense."""
 
+    may_hide_a_guard = False  # what could not be read may keep files from a model, so nothing may be sent
+
 
 class InputError(LspAiError):
     """A file, position or request cannot be used."""
@@ -33,6 +35,10 @@ class Unavailable(BackendError):
 
 class Unloaded(Unavailable):
     """The model was put away for being idle, just as it was wanted. That is no failure."""
+
+
+class Withheld(BackendError):
+    """A text was not sent, since its file is private. That is no failure of the model."""
 
 
 class ContextOverflow(BackendError):

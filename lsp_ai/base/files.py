@@ -1,4 +1,4 @@
-"""Where files are, and how their bytes become text."""
+"""Where files are, and whether they have changed."""
 
 import os
 import re
@@ -9,27 +9,8 @@ from urllib.parse import unquote
 
 Stamp = tuple[int, int, int, int] | None  # starts with the size; None for a file that is not there
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/\\]*))?(?P<path>.*)", re.IGNORECASE | re.DOTALL)
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=[/\\]|$)")
-
-
-def _encoding(data: bytes) -> str | None:
-    import chardet
-
-    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
-
-
-def decode(data: bytes) -> str | None:
-    """Text as people save it. None for a binary file."""
-    return data.decode(encoding, "replace") if (encoding := _encoding(data)) else None
-
-
-def decode_source(data: bytes) -> str | None:
-    """A file that is not Unicode may be in any code page, so only its ASCII lines are kept."""
-    if (encoding := _encoding(data)) and not encoding.lower().startswith("utf"):
-        return "".join(line.decode() if line.isascii() else "\n" for line in data.splitlines(keepends=True))
-    return data.decode(encoding, "replace") if encoding else None
 
 
 def stamp(path: Path | str) -> Stamp:

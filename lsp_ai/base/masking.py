@@ -1,39 +1,28 @@
-"""Hide credentials: our own API keys wherever they turn up, and recognisable keys in source."""
+"""Hide credentials: our own API keys wherever they turn up, and those that `secrets` finds in any text.
+
+To blot is to cover a secret character by character, so that every place in the text stays where it was.
+A model or a log never sees a blot: each is turned into the one mask.
+"""
 
 import ipaddress
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from lsp_ai.base import private_keys
+from lsp_ai.base.secrets import formats, labels, private_keys
+from lsp_ai.base.secrets.formats import Span
+from lsp_ai.base.secrets.labels import Findings, Syntax
+from lsp_ai.base.secrets.values import is_like_password, is_random
 
 MASK = "[masked]"
+LABEL_REACH_LINES = 4  # a value may stand this far below its name
 
-_KEYS = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
-        (?:AKIA|ASIA)[A-Z0-9]{16}
-      | (?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|pypi-|gsk_|xai-|dop_v1_|shpat_)(?=[\w-]*[A-Z0-9])[\w-]{20,}
-      | sk-(?=[\w-]*[A-Z0-9])[\w-]{20,}
-      | [sr]k_(?:live|test)_\w{16,}
-      | xox[abeprs]-[\w-]{10,}
-      | AIza[\w-]{30,}
-      | SG\.[\w-]{16,}\.[\w-]{16,}
-      | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*
-    )""",
-    re.VERBOSE,
-)
-# The first group is kept, and the rest of the match hidden.
-_LABELLED = re.compile(
-    r"""( (?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key)\w{0,20}\\?["']?
-          (?::\ ?&?\w{1,10})?\ {0,4}(?::=|=>|[:=])\ {0,4}\\?["'] ) (?=[^\s"'\\]*\d)[^\s"'\\{}]{8,}
-      | ( ://[^\s/:@]{1,100}: ) [^\s/@{}$]{1,200}(?=@)
-      | ( \b(?:Bearer|Basic)\ ) (?=[\w.~+/=-]*\d)[\w.~+/=-]{16,}
-      | ( [?&](?:key|api[_-]?key|access_token|token)= ) [^\s&"'{}$]+""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_BLOT = "\ufdd1"  # a noncharacter
+_BLOTS = re.compile(f"{_BLOT}+(?:\n+{_BLOT}+)*")
 _LONGEST_REMEMBERED_LINE = 400
 _SHORTEST_KEY = 6  # placeholders such as "none" or "x" would mask ordinary words
+_SHORTEST_REPEATED, _MOST_REPEATED = 8, 64
 
 _own_keys: set[str] = set()
 
@@ -52,50 +41,70 @@ def remember_key(key: str) -> None:
         _own_keys.add(key)
 
 
-def _stars(secret: str) -> str:
-    return re.sub(r".", "*", secret)
-
-
-def _without_private_keys(text: str, cover: Callable[[str], str]) -> str:
-    pieces, done = [], 0
-    for start, end in private_keys.spans(text):
-        pieces += [text[done:start], cover(text[start:end])]
-        done = end
+def _covered(text: str, spans: Iterable[Span]) -> str:
+    pieces = []
+    done = 0
+    for start, end in sorted(spans):
+        if end > done:
+            start = max(start, done)
+            pieces += [text[done:start], re.sub(".", _BLOT, text[start:end])]
+            done = end
     return "".join([*pieces, text[done:]])
 
 
-def _without_tokens(line: str, cover: Callable[[str], str]) -> str:
-    def after_label(match: re.Match[str]) -> str:
-        label = match[match.lastindex or 0]
-        return label + cover(match[0][len(label) :])
-
-    return _LABELLED.sub(after_label, _KEYS.sub(lambda match: cover(match[0]), line))
+def _find(line: str, syntax: Syntax) -> Findings:
+    labelled = labels.find(line, syntax)
+    return Findings((*formats.spans(line), *labelled.spans), labelled.open_label)
 
 
-@lru_cache(4096)
-def _is_clean(line: str) -> bool:
-    return not (_KEYS.search(line) or _LABELLED.search(line))
+_find_again = lru_cache(8192)(_find)  # one key's prompt has the lines of the last
 
 
-def _hidden(text: str, cover: Callable[[str], str]) -> str:
-    """Line by line, since one key's prompt has the lines of the last."""
-    for key in tuple(_own_keys):
-        text = text.replace(key, cover(key))
-    return "\n".join(
-        line if len(line) <= _LONGEST_REMEMBERED_LINE and _is_clean(line) else _without_tokens(line, cover)
-        for line in _without_private_keys(text, cover).split("\n")
-    )
+def _spans(text: str, syntax: Syntax) -> Iterator[Span]:
+    offset = 0
+    above = ""
+    label = None
+    lines_left = 0
+    for line in text.split("\n"):
+        spans, open_label = (_find_again if len(line) <= _LONGEST_REMEMBERED_LINE else _find)(line, syntax)
+        if label and lines_left and (value := labels.value_below(line, above, label, syntax)):
+            spans = (*spans, value)
+        for start, end in spans:
+            yield offset + start, offset + end
+        if open_label and not (lines_left and line.lstrip().startswith("description")):
+            label = open_label
+            lines_left = LABEL_REACH_LINES
+        elif spans or line.lstrip().startswith(("- ", "}", "<key>")):  # the next entry begins
+            lines_left = 0
+        else:
+            lines_left = max(0, lines_left - 1)
+        offset += len(line) + 1
+        above = line
 
 
-def mask(text: str) -> str:
-    return _hidden(text, lambda _: MASK)
-
-
-def blot(text: str) -> str:
-    """Like `mask`, but every other character keeps its line and column."""
-    return _hidden(text, _stars)
+def blot(text: str, syntax: Syntax = "code") -> str:
+    """A secret that has shown itself once is covered wherever else it stands."""
+    spans = list(_spans(text, syntax))
+    found = dict.fromkeys(text[start:end] for start, end in spans if end - start >= _SHORTEST_REPEATED)
+    repeated = [secret for secret in found if is_random(secret) or is_like_password(secret)][:_MOST_REPEATED]
+    text = _covered(text, [*spans, *private_keys.spans(text)])
+    for secret in (*_own_keys, *repeated):
+        text = text.replace(secret, _BLOT * len(secret))
+    return text
 
 
 def blot_private_keys(text: str) -> str:
-    """Enough before text is cut between lines, since every other secret stands on one."""
-    return _without_private_keys(text, _stars) if private_keys.is_labelled_in(text) else text
+    """For a whole file that is going to be cut, since every other secret stands within a few lines of its name."""
+    return _covered(text, private_keys.spans(text)) if private_keys.is_labelled_in(text) else text
+
+
+def has_blots(text: str) -> bool:
+    return _BLOT in text
+
+
+def show_blots(text: str) -> str:
+    return _BLOTS.sub(MASK, text) if has_blots(text) else text
+
+
+def mask(text: str) -> str:
+    return show_blots(blot(text))

@@ -82,7 +82,7 @@ class ChatPrompt:
 
 
 Prompt = RawPrompt | InfillPrompt | ChatPrompt
-Finish = Literal["stop", "length"]
+Finish = Literal["stop", "length", "mask"]  # the last: it was ended where it began to repeat a mask
 
 
 class Counts(NamedTuple):

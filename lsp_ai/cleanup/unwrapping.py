@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lsp_ai.text.languages import PROSE
 from lsp_ai.text.lexer import lex, open_at_end
@@ -30,6 +31,7 @@ _ONE_LINE_FENCE = re.compile(r"(`{3,})([^`\n][^\n]*?)\1")
 _SHORT_NAMES = ("py", "js", "ts", "jsx", "tsx", "rs", "sh", "bash", "rb", "c++", "cs", "yml")
 _WHOLE_DOCUMENTS = ("markdown", "md", "text", "plaintext", "txt", "rst")
 _REACH_CHARS = 400
+_MOST_BLOCKS = 12
 
 
 def without_codes(reply: str, own: str) -> str:
@@ -87,13 +89,19 @@ def may_start_reasoning(text: str) -> bool:
     return any(opener.startswith(text.strip()) for opener in _REASONING)
 
 
-def fenced_code(text: str, language: str, own: str, *, amid_talk: bool) -> str | None:
-    """What a fence around the answer holds; None if there is none. Talk may stand around it only if `amid_talk`."""
+class Block(NamedTuple):
+    name: str  # of its language, as the fence gives it
+    code: str
+    rest: str  # what follows it
+
+
+def _first_block(text: str, language: str, own: str, *, amid_talk: bool) -> Block | None:
     if "```" not in text and "~~~" not in text:
         return None
     if (line := _ONE_LINE_FENCE.fullmatch(text.strip())) and not own.lstrip().startswith(line[1]):
         name, _, code = line[2].partition(" ")
-        return (code if name.lower() in (language, *_SHORT_NAMES) and code else line[2]).strip()
+        is_named = name.lower() in (language, *_SHORT_NAMES) and code
+        return Block(name, code.strip(), "") if is_named else Block("", line[2].strip(), "")
     fences = list(_FENCE.finditer(text))
     if fences and not text[: fences[0].start()].strip():
         opener = fences[0]
@@ -105,11 +113,27 @@ def fenced_code(text: str, language: str, own: str, *, amid_talk: bool) -> str |
         if not amid_talk or language in PROSE or len(margin) <= len(_at_margin(own, language)):
             return None
         opener = margin[0]
+    name = next(iter(opener[3].split()), "")
     rest = text[opener.end() + 1 :]
     closer = _closer(rest, opener, language)
     if not closer:  # it is on the code's last line, or has not come yet
-        return re.sub(rf"\n{opener[2][0]}*\Z|{opener[2]}\s*\Z", "", rest)
-    return None if rest[closer.end() :].strip() and not amid_talk else rest[: closer.start()].removesuffix("\n")
+        return Block(name, re.sub(rf"\n{opener[2][0]}*\Z|{opener[2]}\s*\Z", "", rest), "")
+    return Block(name, rest[: closer.start()].removesuffix("\n"), rest[closer.end() :])
+
+
+def fenced_code(text: str, language: str, own: str, *, amid_talk: bool) -> str | None:
+    """What a fence around the answer holds; None if there is none. Talk may stand around it only if `amid_talk`."""
+    block = _first_block(text, language, own, amid_talk=amid_talk)
+    return block.code if block and (amid_talk or not block.rest.strip()) else None
+
+
+def fenced_blocks(text: str, language: str, own: str) -> Iterator[Block]:
+    """All that stand amid talk, up to a handful."""
+    for _ in range(_MOST_BLOCKS):
+        if not (block := _first_block(text, language, own, amid_talk=True)):
+            return
+        yield block
+        text, own = block.rest, ""
 
 
 def _at_margin(text: str, language: str) -> list[re.Match[str]]:

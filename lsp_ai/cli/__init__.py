@@ -61,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's thread pool would only spin against the model's
     configure_logging(args.log_file)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a suggestion must arrive whole in any locale
     try:
         code: int = import_module(f"lsp_ai.cli.{args.command or 'serve'}").run(args)
     except LspAiError as error:

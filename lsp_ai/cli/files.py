@@ -1,11 +1,11 @@
 """A file that is named on the command line."""
 
 import os
+import sys
 from pathlib import Path
 
-from lsp_ai.base import limits
+from lsp_ai.base import encoding, limits
 from lsp_ai.base.errors import InputError
-from lsp_ai.base.files import decode
 from lsp_ai.text.documents import Document
 
 
@@ -13,11 +13,15 @@ def read(name: str) -> Document:
     path = Path(os.path.abspath(name))
     try:
         with path.open("rb") as file:
-            text = decode(file.read(4 * limits.DOCUMENT_CHARS + 8))
+            text = encoding.decode(file.read(4 * limits.DOCUMENT_CHARS + 8))
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
-    if text is None:
-        raise InputError(f"{name} is a binary file")
+    if "\0" in text:
+        raise InputError(f"{name} is a binary file; if it is text, save it as UTF-8")
+    try:
+        encoding.checked(text, name)
+    except encoding.NotText as error:
+        print(f"lsp-ai: some letters are unknown, since {error}", file=sys.stderr)
     return Document.of(path.as_uri(), text)
 
 

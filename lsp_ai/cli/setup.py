@@ -21,6 +21,8 @@ def run(args: argparse.Namespace) -> int:
         print(editor.text(**scope), end="")
         raise
     done = [note for path, data in files.items() if (note := write(path, data))]
+    if args.editor == "helix":
+        editor.check_that_it_reads_the_file()
     last = "It is fetched on first use, or by `lsp-ai download`." if args.editor == "chat" else None
     last = last or f"Restart {args.editor} to use it."
     print("\n".join([*done, last]) if done else "Already set up; nothing was changed.")

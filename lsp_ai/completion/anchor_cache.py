@@ -98,7 +98,7 @@ class AnchorCache:
         suffix, used = await self._builder.suffix(cursor.gap, tokens * _QUICK_SUFFIX_SHARE)
         if evaluated and (prompt := await self._carried_on(evaluated, cursor, suffix, tokens - used)):
             return prompt
-        prefix, _ = await self._builder.fit(cursor.anchor.before, tokens - used, keep_end=True)
+        prefix, _ = await self._builder.fit(cursor.anchor.before, cursor.gap.sources, tokens - used, keep_end=True)
         return self._builder.frozen(cursor.gap, prefix, suffix)
 
     async def full_prompt(self, cursor: AnchoredCursor, nearby: FrozenPrompt | None = None) -> FrozenPrompt:
@@ -126,7 +126,7 @@ class AnchorCache:
         if not anchor.before.endswith(prefix) or 2 * len(prefix) < min(len(old.prefix), len(anchor.before)):
             return None
         prompt, new = replace(old, prefix=prefix, suffix=suffix), prefix[common_prefix_length(prefix, old.prefix) :]
-        added, whole = await self._model.count([new, prompt.prompt().text])
+        added, whole = await self._model.count([new, prompt.prompt().text], prompt.sources)
         return prompt if added <= most_new_tokens and whole <= anchor.budget_tokens - anchor.room_tokens else None
 
     def is_worth_growing(self, anchor: Anchor) -> bool:

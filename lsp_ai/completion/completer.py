@@ -19,7 +19,6 @@ from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.pace import Pace
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Manner
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Completion
-from lsp_ai.context.patterns import Patterns
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.predictor.prediction import Prediction
@@ -63,7 +62,6 @@ class Completer:
         self._buffers: dict[str, _Buffer] = {}
         self._idle: asyncio.Task[None] | None = None
         self._disabled_languages = {language_of(name) for name in settings.disabled_languages}
-        self._disabled_paths = Patterns(settings.disabled_paths)
 
     def _buffer(self, uri: str) -> _Buffer:
         return self._buffers.get(uri) or self._buffers.setdefault(uri, _Buffer(Shown(self._stats)))
@@ -111,8 +109,6 @@ class Completer:
     def why_off(self, document: Document) -> str | None:
         if document.language in self._disabled_languages:
             return "`completion.disabled_languages` lists its language"
-        if self._settings.disabled_paths and self._disabled_paths.covers(self._workspace.label(document.key)):
-            return "`completion.disabled_paths` matches it"
         return self._workspace.why_private(document)
 
     def prepare(self, document: Document, point: Point | None) -> None:
@@ -186,6 +182,8 @@ class Completer:
             result = await self._answer_key(request, buffer, manner.takes_edits)
         if manner.may_dedent and (manner.explicit or not buffer.shown.was_dismissed_at(point)):
             result = await branches.with_branch(request, result, self._chain)
+        if result.suggestion and manner.can_show and not manner.can_show(document, point, result.suggestion):
+            result = replace(result, suggestion=None)
         shown = result.suggestion and buffer.shown.show(result.suggestion, point, asked_for=manner.explicit)
         if shown and result.closers:
             shown = closers.around(shown, result.closers, request)

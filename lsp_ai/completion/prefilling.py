@@ -52,7 +52,7 @@ class PrefillingReplyCache(ReplyCache):
 
     async def _prefill(self, prompt: FrozenPrompt, typed: str) -> None:
         if self._style.kind == "raw":
-            await self._model.prefill(request_for(prompt, typed))
+            await self._model.prefill(request_for(prompt, typed), prompt.sources)
 
     async def revise(self, request: CompletionRequest, offer: Callable[[CompletionResult], None]) -> None:
         request = replace(request, usage=Usage())

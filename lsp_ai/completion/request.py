@@ -1,5 +1,6 @@
 """What goes down through this package for one cursor, and what comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -51,3 +52,4 @@ class Manner(NamedTuple):
     may_dedent: bool = False
     takes_edits: bool = False
     wants_others: bool = False  # than the suggestion on show
+    can_show: Callable[[Document, Point, Suggestion], object] | None = None  # one that it cannot is not counted

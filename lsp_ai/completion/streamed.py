@@ -113,7 +113,7 @@ class StreamedReply:
     async def _read(self, request: Request, usage: Usage) -> None:
         logprob, next_look = 0.0, 0  # the chance is that of all since the last text
         try:
-            async with contextlib.aclosing(self.model.stream(request, usage)) as chunks:
+            async with contextlib.aclosing(self.model.stream(request, self.frozen.sources, usage)) as chunks:
                 async for chunk in chunks:
                     logprob = 0.0 if chunk.discarded is not None else logprob + (chunk.logprob or 0.0)
                     if chunk.text:

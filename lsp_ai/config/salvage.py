@@ -11,7 +11,7 @@ from lsp_ai.config.validation import Mistake, Place
 
 _MOST_MISTAKES = 50
 # Without these, a model would be sent more than the user meant, or a model that they did not choose would be.
-_GUARDS = ("model", "predictor", "automatic", "context", "disabled_languages", "disabled_paths")
+_GUARDS = ("model", "predictor", "automatic", "context", "disabled_languages")
 _ABOUT_THE_ADDRESS = re.compile(r"url|host|endpoint|base|path|file|repo", re.IGNORECASE)
 _WHOLES = ("models", "actions", "chats", "chat")  # their entries work whole, or not at all
 
@@ -30,6 +30,9 @@ def salvage(table: dict[str, Any]) -> tuple[Settings, list[SettingsError]]:
         except Mistake as mistake:
             if mistake.model not in lost_models:
                 mistakes.append(mistake)
+            if mistake.meant[:2] == ("completion", "disabled_paths"):  # it guards actions and embeddings too
+                mistake.may_hide_a_guard = True
+                break
             if mistake.place[:1] == ("models",):
                 lost_models.update(map(str, mistake.place[1:2]))
             if not _cut(table, mistake):

@@ -123,7 +123,7 @@ class Completion(Section):
     disabled_languages: Array[str] = Field(default=[])
     """Languages to give no completions in."""
     disabled_paths: Array[str] = Field(default=[])
-    """Files to give no completions in, as `.gitignore` patterns."""
+    """Files that get no suggestions and are never sent to a model, as `.gitignore` patterns."""
     inlay_hints: bool = False
     """Show suggestions as inlay hints, for Helix. Read when the server starts."""
 

@@ -6,9 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from lsp_ai.base import limits
+from lsp_ai.base import encoding, limits
 from lsp_ai.base.errors import SettingsError
-from lsp_ai.base.files import decode, user_folder
+from lsp_ai.base.files import user_folder
 from lsp_ai.text.strings import to_lf
 
 Table = dict[str, Any]
@@ -46,15 +46,23 @@ def read_file(path: Path) -> Table:
 
 
 def parse(data: bytes, name: str) -> Table:
-    if (text := decode(data)) is None:
-        raise SettingsError(f"{name} is not a text file; settings are JSON or TOML")
-    text = to_lf(text)
+    try:
+        text = to_lf(encoding.checked(encoding.decode(data), name))
+    except encoding.NotText as error:
+        raise _unreadable(str(error), may_hide_a_guard=True) from None
     is_json = text.lstrip().startswith("{") or (name.lower().endswith(".json") and bool(text.strip()))
     try:
         value = json.loads(text) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise SettingsError(f"{name} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+        message = f"{name} is not valid {'JSON' if is_json else 'TOML'}: {error}"
+        raise _unreadable(message, may_hide_a_guard="disabled_paths" in text) from None
     return as_table(value, name)
+
+
+def _unreadable(message: str, *, may_hide_a_guard: bool) -> SettingsError:
+    error = SettingsError(message)
+    error.may_hide_a_guard = may_hide_a_guard
+    return error
 
 
 def as_table(value: Any, name: str, *, is_shared: bool = False) -> Table:

@@ -11,6 +11,7 @@ from lsp_ai.base.files import stamp
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.context.index import Index
 from lsp_ai.context.privacy import Privacy
+from lsp_ai.text.buffers import Buffers
 
 _TRUSTED_S = 1.0  # how long a look at the disk holds
 _ASK_AGAIN_S = 10.0  # for what no stamp covers, such as a file that git has stopped tracking
@@ -27,8 +28,9 @@ class _Verdict:
 
 
 class Clearance:
-    def __init__(self, privacy: Privacy, index: Index, decided: Callable[[str], None]) -> None:
+    def __init__(self, privacy: Privacy, index: Index, buffers: Buffers, decided: Callable[[str], None]) -> None:
         """`decided` gets the key of an open file when it becomes shared, or stops being so."""
+        self._buffers = buffers
         self._privacy, self._index, self._decided = privacy, index, decided
         self._verdicts: dict[str, _Verdict] = {}  # of open files
         self._asking: dict[str, asyncio.Task[None]] = {}
@@ -64,9 +66,10 @@ class Clearance:
             for folder in folders:
                 self._privacy.learn_sources(Path(folder))
             rules: list[object] = [self._privacy.rules_stamp(Path(folder)) for folder in folders]
-            reason = self._privacy.reason(path)
+            reason = self._privacy.reason(path, "\n".join(each.text for each in documents))
             return _Verdict(reason, not (reason or self._privacy.leads_outside(path)), folders, rules, began_s)
 
+        documents = [each for each in self._buffers.documents.values() if each.key == key]
         began_s, old = now_s(), self._verdicts.get(key)
         try:
             self._verdicts[key] = new = await asyncio.to_thread(ask)
@@ -113,6 +116,11 @@ class Clearance:
 
     def opened(self, key: str) -> None:
         self._verdict(key)
+
+    def judge_again(self, key: str) -> None:
+        """Until then, nothing of it is used."""
+        self.closed(key)
+        self.opened(key)
 
     def closed(self, key: str) -> None:
         self._verdicts.pop(key, None)

@@ -1,21 +1,16 @@
 """Which files are commit messages, and which repository and index each is for."""
 
-import codecs
 import contextlib
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lsp_ai.base import limits
 from lsp_ai.context import git
 from lsp_ai.text.documents import Document
 
 NAMES = ("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG")
 
 _LANGUAGES = ("gitcommit", "git-commit")
-_FILE_IN_DIFF = re.compile(rb"^(?:--- |\+\+\+ )(.+?)[\t\r]*$", re.MULTILINE)
-_HEADERS = re.compile(rb"^diff --(?:git|cc|combined) .*\n(?:(?!@@|diff --).*\n){0,12}", re.MULTILINE)
 
 
 def is_one(document: Document) -> bool:
@@ -54,23 +49,3 @@ def index_of(top: Path, folder: Path) -> Path:
     if not os.path.exists(lock := folder / "index.lock"):
         return folder / "index"
     return next(folder.glob("next-index-*.lock"), lock)
-
-
-def quoted_files(message: Path) -> list[str] | None:
-    """Those whose lines `git commit --verbose` has put into the message. None if it is too long to tell."""
-    try:
-        with message.open("rb") as file:
-            data = file.read(4 * limits.DOCUMENT_CHARS + 1)
-    except OSError:
-        return []
-    if len(data) > 4 * limits.DOCUMENT_CHARS:
-        return None
-    found = {name for headers in _HEADERS.findall(data) for name in _FILE_IN_DIFF.findall(headers)} - {b"/dev/null"}
-    return sorted(map(_unquoted, found))
-
-
-def _unquoted(name: bytes) -> str:
-    if name.startswith(b'"'):
-        with contextlib.suppress(ValueError):
-            name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
-    return os.fsdecode(name.replace(b"\0", b""))

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lsp_ai.base.files import Stamp, stamp
-from lsp_ai.base.masking import blot_private_keys, mask
+from lsp_ai.base.masking import blot
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.context import commit_messages, git
 from lsp_ai.context.privacy import Privacy
 from lsp_ai.text import diffs
 from lsp_ai.text.documents import Document
+from lsp_ai.text.file_syntax import syntax_of
 from lsp_ai.text.strings import one_line, to_lf, without_surrogates
 
 KEY = "commit:"  # of its snippets, which come from no file
@@ -37,23 +38,27 @@ def _index(repository: tuple[Path, Path]) -> tuple[Path, Stamp]:
     return (path := commit_messages.index_of(*repository)), stamp(path)
 
 
-def _diff(old: bytes, new: bytes) -> str:
-    """Made here, since git's own would cut a private key off from the line that says what it is."""
-    lines = diffs.compared(*(blot_private_keys(to_lf(side.decode(errors="replace"))) for side in (old, new)))
+def _text(blob: bytes) -> str:
+    return to_lf(blob.decode(errors="replace"))
+
+
+def _diff(name: str, old: bytes, new: bytes) -> str:
+    """Made here, since git's own would cut a secret off from the line that says what it is."""
+    lines = diffs.compared(*(blot(_text(side), syntax_of(name)) for side in (old, new)))
     rows = (row for hunk in diffs.hunks(lines) for row in range(hunk.start - _AROUND_LINES, hunk.stop + _AROUND_LINES))
     text, last = "", -2
     for row in rows:
         if len(text) < _FILE_CHARS and max(last, -1) < row < len(lines) - (lines[-1] == " "):
-            text += "@@\n" * (row > last + 1) + lines[row][0] + mask(lines[row][1:])[:_LINE_CHARS] + "\n"
+            text += "@@\n" * (row > last + 1) + lines[row][: 1 + _LINE_CHARS] + "\n"
             last = row
     return text
 
 
 def _snippet(change: git.Change, blobs: dict[str, bytes]) -> Snippet:
     old, new = (blobs.get(blob, b"\0") if blob else b"" for blob in (change.old_blob, change.new_blob))
-    old_name, new_name = (one_line(mask(without_surrogates(name))) for name in (change.old_name, change.new_name))
+    old_name, new_name = (one_line(blot(without_surrogates(name))) for name in (change.old_name, change.new_name))
     head = _STATUSES.get(change.status, "changed") + f" from {old_name}" * (old_name != new_name)
-    return Snippet(f"{new_name}.diff", f"{head}\n{'' if 0 in old or 0 in new else _diff(old, new)}", KEY)
+    return Snippet(f"{new_name}.diff", f"{head}\n{'' if 0 in old or 0 in new else _diff(new_name, old, new)}", KEY)
 
 
 def _read(privacy: Privacy, message: Path | None) -> _Reading:
@@ -73,9 +78,12 @@ def _read(privacy: Privacy, message: Path | None) -> _Reading:
         changes = [each for each in changes if private.isdisjoint((each.old_name, each.new_name))][:_QUOTED_FILES]
         ids = [blob for change in changes for blob in (change.old_blob, change.new_blob) if blob]
         blobs = git.blobs(top, ids, _BLOB_BYTES)
-        reading.snippets = [_snippet(change, blobs) for change in changes]
+        for change in changes:
+            text = "\n".join(_text(blobs.get(blob or "", b"")) for blob in (change.old_blob, change.new_blob))
+            if not privacy.for_quoting(top / change.new_name, text):
+                reading.snippets.append(_snippet(change, blobs))
         if subjects := git.subjects(top, _SUBJECTS):
-            text = "".join(one_line(mask(without_surrogates(each)), _LINE_CHARS) + "\n" for each in subjects)
+            text = "".join(one_line(blot(without_surrogates(each)), _LINE_CHARS) + "\n" for each in subjects)
             reading.snippets.insert(0, Snippet("recent commit subjects", text, KEY))
     return reading
 

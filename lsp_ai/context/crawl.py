@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lsp_ai.base import private_keys
-from lsp_ai.base.files import decode_source
-from lsp_ai.context.privacy import Privacy, is_secret
+from lsp_ai.base.encoding import decode_source
+from lsp_ai.base.secrets import private_keys
+from lsp_ai.context.privacy import Privacy
+from lsp_ai.context.secret_files import is_secret
 from lsp_ai.text.strings import to_lf
 
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "bower_components"})

@@ -11,6 +11,7 @@ from lsp_ai.base.files import find_program
 from lsp_ai.text.strings import one_line
 
 _TIMEOUT_S = 20
+_MOST_ARGUMENTS = 50
 # Reading the index would start the file system monitor, and a partial clone would fetch a missing .gitignore.
 _OPTIONS = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
@@ -79,12 +80,18 @@ def ignored(repository: Path, paths: Sequence[Path], *, even_if_tracked: bool = 
     return reasons
 
 
-def rule_files(repository: Path) -> list[Path]:
-    """The files whose change may change what git ignores, apart from each folder's `.gitignore`."""
+class RuleSources(NamedTuple):
+    """Apart from each folder's `.gitignore`."""
+
+    excludes: list[Path]  # the user's own rules: the repository's `info/exclude`, and the global file
+    all: list[Path]  # whose change may change what git ignores
+
+
+def rule_sources(repository: Path) -> RuleSources:
     asked = [word for name in ("info/exclude", "config", "HEAD") for word in ("--git-path", name)]
     (own,), _ = _run(repository, "rev-parse", *asked)
     settings, _ = _run(repository, "config", "-z", "--show-origin", "--list")
-    excludes, _ = _run(repository, "config", "-z", "--path", "--get", "core.excludesFile")
+    configured, _ = _run(repository, "config", "-z", "--path", "--get", "core.excludesFile")
     config = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
     usual: list[Path | str] = [
         config / "ignore",
@@ -92,7 +99,12 @@ def rule_files(repository: Path) -> list[Path]:
         os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"),
     ]
     origins = [origin.removeprefix("file:") for origin in settings[::2] if origin.startswith("file:")]
-    return list(dict.fromkeys(repository / name for name in (*own.splitlines(), *origins, *excludes, *usual) if name))
+    names = (*own.splitlines(), *origins, *configured, *usual)
+    excludes = [own.splitlines()[0], *(configured or usual[:1])]
+    return RuleSources(
+        [repository / name for name in excludes if name],
+        list(dict.fromkeys(repository / name for name in names if name)),
+    )
 
 
 def own_folder(repository: Path) -> Path:
@@ -136,3 +148,20 @@ def subjects(repository: Path, count: int) -> list[str]:
     """Newest first."""
     options = ("-z", "--no-show-signature", "--no-notes", "--no-merges", "--encoding=UTF-8", "--format=%s")
     return _run(repository, "log", *options, f"-{count}", "--ignore-missing", "HEAD", "--")[0]
+
+
+def committed(repository: Path, file: Path) -> bytes:
+    """As HEAD has it. Empty if that lacks it."""
+    name = os.fsencode(file.relative_to(repository).as_posix())
+    if b"\n" in name:  # git cannot be asked, so none of it counts as the user's
+        return file.read_bytes()
+    header, _, data = _call(repository, ["cat-file", "--batch"], b"HEAD:" + name + b"\n")[0].partition(b"\n")
+    return b"" if header.endswith(b" missing") else data
+
+
+def tracked(repository: Path, paths: Sequence[Path]) -> list[Path]:
+    names = {path.relative_to(repository).as_posix(): path for path in paths}
+    # A long list would not fit on a command line.
+    asked = [f":(literal){name}" for name in names] if len(names) <= _MOST_ARGUMENTS else []
+    listed, _ = _run(repository, "ls-files", "-z", "--", *asked)
+    return [names[name] for name in set(listed) if name in names]

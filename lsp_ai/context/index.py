@@ -13,7 +13,8 @@ from lsp_ai.base import limits
 from lsp_ai.base.files import Stamp, stamp
 from lsp_ai.config.settings import Crawl
 from lsp_ai.context import crawl
-from lsp_ai.context.privacy import IGNORE_FILES, Privacy
+from lsp_ai.context.privacy import Privacy
+from lsp_ai.context.rule_files import IGNORE_FILES
 from lsp_ai.context.store import Store
 from lsp_ai.text.documents import Document
 from lsp_ai.text.strings import to_lf, without_surrogates
@@ -209,6 +210,8 @@ class Index:
             self._resting[path] = time.monotonic() + rest_s - age_s  # meanwhile its old text is out of use
             return True
         text = crawl.read(path, self._settings.max_file_size)
+        if text and self._privacy.for_quoting(path, text):
+            text = None
         if old:
             self.rewritten_at[key] = next(self.clock)
             self.store.put(key, None)

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from lsp_ai.base.masking import blot_private_keys
+from lsp_ai.base.masking import LABEL_REACH_LINES, blot, blot_private_keys
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.context import syntax
 from lsp_ai.context.crawl import is_source
@@ -19,6 +19,7 @@ from lsp_ai.context.store import Store
 from lsp_ai.predictor import matches
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+from lsp_ai.text.file_syntax import syntax_of
 from lsp_ai.text.strings import to_lf
 
 _QUERY_LINES_ABOVE, _QUERY_LINES_BELOW, _QUERY_TERMS = 8, 3, 24
@@ -110,7 +111,13 @@ class Search:
         if taken.intersection(rows):
             return None
         taken.update(rows)
-        return self._snippet(key, "\n".join(lines[rows.start : rows.stop]))
+        return self._snippet(key, "\n".join(self._blotted(key, rows)))
+
+    def _blotted(self, key: str, rows: range) -> list[str]:
+        """With the lines above, where a secret's name may stand. A line that no snippet could hold is cut short."""
+        top = max(0, rows.start - LABEL_REACH_LINES)
+        lines = [line[: 2 * _LONGEST_SNIPPET_CHARS] for line in self._lines_of(key)[top : rows.stop]]
+        return blot("\n".join(lines), syntax_of(key)).split("\n")[rows.start - top :]
 
     def _best_window(self, key: str, rows: range) -> tuple[float, range]:
         lines, taken = self._lines_of(key), self._taken.get(key, set())
@@ -170,7 +177,7 @@ class Search:
             lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
             if row not in taken and row < len(lines) and name in lines[row]:
                 taken.add(row)
-                yield self._snippet(key, syntax.definition(lines, row))
+                yield self._snippet(key, blot(syntax.definition(lines, row), syntax_of(key)))
 
     def _snippet(self, key: str, text: str) -> Snippet | None:
         text = textwrap.dedent(text).strip("\n") if len(text) <= _LONGEST_SNIPPET_CHARS else ""

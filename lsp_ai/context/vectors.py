@@ -16,9 +16,11 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError, InputError
 from lsp_ai.base.files import user_folder
 from lsp_ai.base.masking import blot
+from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.base.storage import open_database
 from lsp_ai.config.settings import VectorStore
 from lsp_ai.context.syntax import split
+from lsp_ai.text.file_syntax import syntax_of
 
 T = TypeVar("T")
 Vector = NDArray[np.float32]
@@ -32,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class Embedder(Protocol):
-    def uncut(self, text: str) -> str:
+    def uncut(self, text: str, syntax: Syntax) -> str:
         """Text that is going to be cut, and then embedded."""
 
     async def embed(self, text: str) -> list[float]: ...
@@ -139,7 +141,7 @@ class Vectors:
         splitter = self._settings.splitter
         options = splitter.type == "tree_sitter", splitter.chunk_size, splitter.chunk_overlap
         # A chunk may be cut in the middle of a line, and go on to any model in a prompt.
-        texts = await self._off_loop(lambda: split(blot(self._text_of(key) or ""), *options))
+        texts = await self._off_loop(lambda: split(blot(self._text_of(key) or "", syntax_of(key)), *options))
         vectors = []
         for text in texts:
             if not self._is_shared(key):

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
-from lsp_ai.config.settings import Memory
-from lsp_ai.context import commit_messages, commits
+from lsp_ai.config.settings import Settings
+from lsp_ai.context import commit_messages, commits, patches
 from lsp_ai.context.clearance import Clearance
 from lsp_ai.context.history import History
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
@@ -23,6 +23,8 @@ from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.file_syntax import syntax_of
+from lsp_ai.text.sources import Sources
 
 if TYPE_CHECKING:
     from lsp_ai.context.vectors import Embedder, Vectors
@@ -40,15 +42,16 @@ def _is_project(root: Path) -> bool:
 
 class Workspace:
     def __init__(
-        self, buffers: Buffers, roots: list[Path], memory: Memory, reporter: Reporter, embedder: "Embedder | None"
+        self, buffers: Buffers, roots: list[Path], settings: Settings, reporter: Reporter, embedder: "Embedder | None"
     ) -> None:
+        memory = settings.memory
         self.buffers, self._documents = buffers, buffers.documents
-        self.privacy = Privacy(list(filter(_is_project, roots)))
+        self.privacy = Privacy(list(filter(_is_project, roots)), settings.completion.disabled_paths)
         self._loop = asyncio.get_running_loop()
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self.vectors: Vectors | None = None
         self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
-        self._clearance = Clearance(self.privacy, self.index, self._decided)
+        self._clearance = Clearance(self.privacy, self.index, buffers, self._decided)
         self._commits = commits.Commits(self.privacy, self._clearance.rules_in)
         self.history = History(lambda uri: self._clearance.is_private(self._documents[uri].key))
         if memory.vector_store and embedder:
@@ -73,8 +76,7 @@ class Workspace:
         if (roots := list(filter(_is_project, roots))) != self.privacy.roots:
             self.privacy.roots = roots
             for document in self._documents.values():
-                self._clearance.closed(document.key)
-                self._clearance.opened(document.key)
+                self._clearance.judge_again(document.key)
             self.index.crawl()
 
     @property
@@ -99,7 +101,19 @@ class Workspace:
 
     def why_private(self, document: Document) -> str | None:
         is_open = document.uri in self._documents
-        return self._clearance.why_private(document.key) if is_open else self.privacy.reason(Path(document.key))
+        return (
+            self._clearance.why_private(document.key)
+            if is_open
+            else self.privacy.reason(Path(document.key), document.text)
+        )
+
+    def why_withheld(self, sources: Sources) -> str | None:
+        """The last word on text that is about to go to a model."""
+        if sources.document and (reason := self.why_private(sources.document)):
+            return reason
+        own = sources.document.key if sources.document else None
+        others = (key for key in sources.quoted if key not in (own, commits.KEY))
+        return None if all(map(self.is_shared, others)) else "a file that it quotes has changed, or become private"
 
     def is_shared(self, key: str) -> bool:
         """Whether the file may serve as context for another."""
@@ -129,6 +143,8 @@ class Workspace:
 
     def edited(self, change: Replacement, before: Document, after: Document) -> None:
         self.index.give_way()
+        if any(map(patches.may_be_header, after.lines[change.start.line : change.new_end.line + 1])):
+            self._clearance.judge_again(after.key)
         self.history.add(change, before, after)
         if change.removed.count("\n") > 1:  # as when the editor reads the file again
             self.index.rewritten_at[after.key] = next(self.index.clock)
@@ -197,11 +213,13 @@ class Workspace:
         return [snippet for snippet in found if self.still_has([snippet], document)]
 
     async def _similar(self, document: Document, point: Point, shown: range) -> list[Snippet]:
-        if not self.vectors or not document.before(point, _VECTOR_QUERY_CHARS).strip():
+        if not self.vectors or self.why_private(document) or not document.before(point, _VECTOR_QUERY_CHARS).strip():
             return []
         visible = "".join(document.line(row) + "\n" for row in shown)
         before, after = (side(point, _VECTOR_MARGIN_CHARS) for side in (document.before, document.after))
-        query = self.vectors.embedder.uncut(before + after)[: len(before)][-_VECTOR_QUERY_CHARS:]
+        query = self.vectors.embedder.uncut(before + after, syntax_of(document.key, document.language))[: len(before)][
+            -_VECTOR_QUERY_CHARS:
+        ]
         snippets = []
         for key, text in await self.vectors.search(query, 2 * _MOST_VECTOR_SNIPPETS):
             lines = text.strip().split("\n")

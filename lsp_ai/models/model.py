@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -12,13 +12,15 @@ from lsp_ai.backends.gate import Gate
 from lsp_ai.backends.registry import create
 from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
-from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable, Unloaded
-from lsp_ai.base.masking import is_loopback, mask
+from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable, Unloaded, Withheld
+from lsp_ai.base.masking import MASK, is_loopback, mask
 from lsp_ai.base.model_io import ChatPrompt, Chunk
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.models import BUILT_IN, LlamaCpp, LlamaServer, ModelSettings
+from lsp_ai.models.mask_stop import until_a_mask
 from lsp_ai.models.reasoning import with_an_answer
 from lsp_ai.models.witness import Witness
+from lsp_ai.text.sources import Sources
 from lsp_ai.text.strings import one_line
 
 _REMOTE_REQUESTS_PER_S = 5.0
@@ -29,6 +31,8 @@ _BACKGROUND_PATIENCE = 10
 _VARIED_TEMPERATURE = 0.8  # for another answer from a model that cannot be told what to avoid
 log = logging.getLogger(__name__)
 
+Judge = Callable[[Sources], str | None]  # gives the reason why text from there may not be sent
+
 
 def _kind(error: BackendError) -> object:
     """Failures of one kind are one piece of news."""
@@ -36,8 +40,9 @@ def _kind(error: BackendError) -> object:
 
 
 class Model:
-    def __init__(self, name: str, settings: ModelSettings, host: Host, markers: Sequence[str]) -> None:
+    def __init__(self, name: str, settings: ModelSettings, host: Host, markers: Sequence[str], judge: Judge) -> None:
         """`markers` are the FIM tokens to look for in its vocabulary."""
+        self._judge = judge
         self.name, self.settings, self._markers = name, settings, markers
         self._info: ModelInfo | None = None
         self.error: BackendError | None = None  # set until it next works
@@ -113,22 +118,36 @@ class Model:
             return self.failed(error)
         return info
 
-    async def count(self, texts: Sequence[str]) -> list[int]:
+    def _admit(self, sources: Sources) -> None:
+        """Every way to the backend passes here."""
+        if reason := self._judge(sources):
+            raise Withheld(f"this file is never sent to a model: {reason}")
+
+    async def count(self, texts: Sequence[str], sources: Sources) -> list[int]:
+        self._admit(sources)
         try:
             async with asyncio.timeout(self.settings.timeout):
                 return await self.backend.count([self.gate.text(text) for text in texts])
         except Exception as error:
             raise self.failed(error) from None
 
-    async def prefill(self, request: Request) -> None:
+    async def prefill(self, request: Request, sources: Sources) -> None:
+        self._admit(sources)
         try:
             await self.backend.prefill(self.gate.request(request))
         except Exception as error:
             raise self.failed(error) from None
 
-    async def stream(self, request: Request, usage: Usage) -> AsyncGenerator[Chunk, None]:
-        """Within the deadline, the rate limit and the reply limit. Failures come out as `BackendError`."""
+    async def stream(
+        self, request: Request, sources: Sources, usage: Usage, *, may_quote_masks: bool = False
+    ) -> AsyncGenerator[Chunk, None]:
+        """Within the deadline, the rate limit and the reply limit. Failures come out as `BackendError`.
+
+        `may_quote_masks` is for a reply that is only read, and goes into none of the user's files.
+        """
+        own_masks = request.prompt.text.count(MASK)
         request, kind = self.gate.request(request), self.settings.type
+        stops_at_masks = not may_quote_masks and request.prompt.text.count(MASK) > own_masks
         if kind in BUILT_IN and (unsent := request.parameters.not_taken_by(kind)):
             self._say(f"`{'`, `'.join(unsent)}` in `parameters` is not sent to a model of type {kind}; remove it")
         if request.avoid and not (self.info and self.info.avoids):
@@ -139,9 +158,10 @@ class Model:
         seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)
         deadline, size = now_s() + seconds, 0
         for may_retry in (True, False):
+            self._admit(sources)
             usage.begin(self.name, len(request.prompt.text))
             try:
-                async with aclosing(self._chunks(request)) as chunks:
+                async with aclosing(self._chunks(request, stops_at_masks)) as chunks:
                     while True:
                         async with asyncio.timeout_at(deadline):
                             chunk = await anext(chunks, None)
@@ -164,8 +184,9 @@ class Model:
                 self._asked_to_wait_until = now_s() + wait
                 await asyncio.sleep(wait)
 
-    def _chunks(self, request: Request) -> AsyncGenerator[Chunk, None]:
+    def _chunks(self, request: Request, stops_at_masks: bool) -> AsyncGenerator[Chunk, None]:
         chunks = self.backend.stream(request)
+        chunks = until_a_mask(chunks) if stops_at_masks else chunks
         chunks = chunks if request.background else self._witness.watch(chunks)
         return with_an_answer(chunks, self._say) if isinstance(request.prompt, ChatPrompt) else chunks
 

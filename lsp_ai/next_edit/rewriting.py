@@ -1,11 +1,9 @@
 """Have a model rewrite the lines around the cursor, and reduce its reply to the smallest edits."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-
-from rapidfuzz.distance import Indel
 
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
@@ -20,8 +18,9 @@ from lsp_ai.next_edit.formats import FORMATS, Scene
 from lsp_ai.next_edit.scenes import scene_at
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
-from lsp_ai.text.strings import before_any, common_prefix_length
-from lsp_ai.text.tokens import TOKEN, by_words, whole_changes
+from lsp_ai.text.smallest_edits import smallest_edits
+from lsp_ai.text.sources import Sources
+from lsp_ai.text.strings import before_any
 
 _BUDGET_TOKENS, _CHARS_PER_TOKEN, _SPARE_TOKENS = 1024, 3, 128
 _REJOINING_LINES = 2
@@ -39,34 +38,6 @@ def rejoined(start: str, region: str) -> str | None:
     if len(rows) != 1 or rows[0] < same or (rows[0] > same and len(new) - _REJOINING_LINES == same):
         return None  # lines that seem to have been skipped may be about to come
     return "".join(f"{line}\n" for line in (*new, *old[rows[0] + _REJOINING_LINES :]))
-
-
-def smallest_edits(start: Point, old: str, new: str) -> Iterator[Replacement]:
-    """In order, and with unchanged text between any two."""
-    was, now = old.split("\n"), new.split("\n")
-    tail = common_prefix_length(was[:0:-1], now[:0:-1])
-    blocks = Indel.opcodes(was[: len(was) - tail], now[: len(now) - tail]).as_matching_blocks()
-    done, new_done = 0, 0
-    for block in blocks:
-        removed, added, row = was[done : block.a], now[new_done : block.b], start.line + done
-        if len(removed) == len(added):
-            for offset, pair in enumerate(zip(removed, added, strict=True)):
-                yield from _within_line(row + offset, *pair)
-        elif block.size or tail:
-            yield by_words(
-                Replacement(Point(row, 0), *("".join(f"{line}\n" for line in each) for each in (removed, added)))
-            )
-        else:  # the document may have no line break after the last line
-            place = Point(row - 1, len(was[done - 1])) if done else start
-            yield by_words(Replacement(place, *("\n".join([""] * bool(done) + each) for each in (removed, added))))
-        done, new_done = block.a + block.size, block.b + block.size
-
-
-def _within_line(row: int, old: str, new: str) -> Iterator[Replacement]:
-    was, now = TOKEN.findall(old), TOKEN.findall(new)
-    for hunk in whole_changes(was, now):
-        texts = "".join(was[hunk.start : hunk.end]), "".join(now[hunk.new_start : hunk.new_end])
-        yield Replacement(Point(row, len("".join(was[: hunk.start]))), *texts)
 
 
 def _weakest_chance(chunks: Sequence[Chunk], region: str, new: str) -> float:
@@ -100,19 +71,22 @@ class Rewriter:
         try:
             info, layout = await model.ready(), FORMATS[self.settings.format or ""]
             chars = _CHARS_PER_TOKEN * min(budget, (info.context_tokens or 3 * budget) // 3)
-            scene = await scene_at(self.workspace, document, cursor, layout, model.gate, chars, self.sources)
-            new = scene and await self._rewritten(scene)
+            shown = await scene_at(self.workspace, document, cursor, layout, model.gate, chars, self.sources)
+            if not shown:
+                return []
+            scene, origin = shown
+            new = await self._rewritten(scene, origin)
         except ContextOverflow as error:
             model.failed(BackendError(str(error)))
             return []
         except BackendError:
             self.stats.add(model.name, "errors")
             return []
-        if not (scene and new):
+        if not new:
             return []
         return list(smallest_edits(Point(scene.line, 0), scene.region.removesuffix("\n"), new.removesuffix("\n")))
 
-    async def _rewritten(self, scene: Scene) -> str | None:
+    async def _rewritten(self, scene: Scene, origin: Sources) -> str | None:
         model, parameters, layout = self.model, self.settings.parameters, FORMATS[self.settings.format or ""]
         info, prompt = await model.ready(), layout.prompt(scene)
         if not (info.chat if isinstance(prompt, ChatPrompt) else info.raw):
@@ -125,7 +99,7 @@ class Rewriter:
         usage, chunks, text, new = Usage(), list[Chunk](), "", None
         self.stats.add(model.name, "requests")
         try:
-            async with aclosing(model.stream(request, usage)) as stream:
+            async with aclosing(model.stream(request, origin, usage)) as stream:
                 async for chunk in stream:
                     chunks.append(chunk)
                     text = before_any(whole := text + chunk.text, request.stops)
@@ -134,7 +108,7 @@ class Rewriter:
                     if new or text != whole:
                         break
                 else:
-                    if any(chunk.finish == "length" for chunk in chunks):
+                    if any(chunk.finish in ("length", "mask") for chunk in chunks):
                         return None
         finally:
             self.stats.used(usage)

@@ -4,11 +4,14 @@ import re
 from collections.abc import Collection
 
 from lsp_ai.backends.gate import Gate
+from lsp_ai.base.masking import LABEL_REACH_LINES
 from lsp_ai.context.history import PastEdit
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.next_edit.formats import Diff, Format, Scene
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+from lsp_ai.text.file_syntax import syntax_of
+from lsp_ai.text.sources import Sources
 
 _MOST_DIFFS, _MOST_SNIPPETS = 6, 3
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{40}")
@@ -31,6 +34,12 @@ def _may_be_sent(edit: PastEdit, document: Document, gate: Gate) -> bool:
     return not (is_masked or _KEY_MATERIAL.search(f"{edit.before}\n{edit.after}"))
 
 
+def _old_text(edit: PastEdit, document: Document, gate: Gate) -> str:
+    """It is blotted in its place, since a secret's name may stand above it."""
+    above = _lines(document, edit.line - LABEL_REACH_LINES, edit.line)
+    return gate.uncut(above + edit.before, syntax_of(document.key, document.language))[len(above) :]
+
+
 async def scene_at(
     workspace: Workspace,
     document: Document,
@@ -39,7 +48,7 @@ async def scene_at(
     gate: Gate,
     budget_chars: int,
     sources: Collection[str],
-) -> Scene | None:
+) -> tuple[Scene, Sources] | None:
     """None if nothing has been edited, or the region is too long, or holds a secret or one of the format's tags."""
 
     def fits(text: str) -> bool:
@@ -73,9 +82,10 @@ async def scene_at(
         return None
     original, last = region.split("\n"), edits[-1]
     if last.uri == document.uri and first <= last.line and last.last_line < end:
-        original[last.line - first : last.last_line + 1 - first] = [gate.uncut(last.before)]
+        original[last.line - first : last.last_line + 1 - first] = [_old_text(last, document, gate)]
+    edited = [(edit, documents[edit.uri]) for edit in edits]
     diffs = [
-        Diff(workspace.label(documents[edit.uri].key), edit.line, gate.uncut(edit.before), edit.after) for edit in edits
+        Diff(workspace.label(each.key), edit.line, _old_text(edit, each, gate), edit.after) for edit, each in edited
     ]
     sides = _lines(safe, first - layout.context_lines, first), _lines(safe, end, end + layout.context_lines)
     above, below = (text if fits(text) else "" for text in sides)
@@ -83,4 +93,5 @@ async def scene_at(
     found = await workspace.snippets(document, cursor, shown, set(sources) & {"definitions"})
     snippets = [each for each in found[:_MOST_SNIPPETS] if fits(each.text)]
     path, offset = workspace.label(document.key), len(document.between(start, cursor))
-    return Scene(path, document.language, first, above, region, below, offset, "\n".join(original), diffs, snippets)
+    scene = Scene(path, document.language, first, above, region, below, offset, "\n".join(original), diffs, snippets)
+    return scene, Sources(document, {*(each.key for _, each in edited), *(each.key for each in snippets)})

@@ -1,14 +1,16 @@
 """The part of a prompt that stays the same from key to key."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lsp_ai.base.model_io import InfillPrompt, Part, Prompt, RawPrompt, Snippet
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.prompting import formats, messages
 from lsp_ai.prompting.style import Style
+from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+from lsp_ai.text.sources import Sources
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class FrozenPrompt:
     path: str
     repo: str
     language: str
+    document: Document = field(compare=False)  # as it was then
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.document, {snippet.key for snippet in self.snippets})
 
     @cached_property
     def _raw(self) -> RawPrompt:

@@ -19,6 +19,7 @@ _ID = re.compile(rb'"id"\s*:\s*(\d{1,15}|"[\w-]{1,64}")\s*[,}]')
 class Garbled:
     reason: str
     id: int | str | None = None
+    is_too_long: bool = False
 
 
 def _parse(body: bytes | bytearray) -> Any:
@@ -67,7 +68,10 @@ class Framer:
                 self._length = int(value)
                 return True
             too_long = f"the message is over the limit of {limits.MESSAGE_BYTES // limits.MIB} MiB"
-            found.append(Garbled(too_long if end and value.isdigit() else "the Content-Length header is not valid"))
+            if end and value.isdigit():
+                found.append(Garbled(too_long, is_too_long=True))
+            else:
+                found.append(Garbled("the Content-Length header is not valid"))
             del buffer[:1]
         del buffer[:-_LONGEST_SIGN]
         return False

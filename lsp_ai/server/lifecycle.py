@@ -20,6 +20,7 @@ from lsp_ai.config import sources
 from lsp_ai.config.watch import SETTLE_S, Watch
 from lsp_ai.server.abilities import abilities_of
 from lsp_ai.server.capabilities import capabilities
+from lsp_ai.server.framing import Garbled
 from lsp_ai.server.params import optional
 from lsp_ai.server.protocol import Protocol
 from lsp_ai.server.session import Flags, Session
@@ -59,6 +60,8 @@ class Lifecycle:
         is_a_key = isinstance(message, dict) and message.get("method") in _AT_EACH_KEY
         if not is_a_key or now_s() - self._watch.looked_at_s >= _LOOK_WHILE_TYPING_S:
             self._look_at_settings()
+        if isinstance(message, Garbled) and message.is_too_long and self._session:
+            self._session.engine.reporter.say(f"no suggestions in a very large file: {message.reason}")
         self._protocol.receive(message)
         if self._params is not None:
             self._start(self._params)

@@ -12,6 +12,7 @@ from lsp_ai.server.window import Window
 from lsp_ai.text.buffers import Mark, Typing
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
+from lsp_ai.text.smallest_edits import within_lines
 
 if TYPE_CHECKING:
     from lsp_ai.actions.catalog import Job
@@ -44,8 +45,9 @@ class Session:
     last_hint: tuple[Typing, str] | None = None
     hinting: asyncio.Task[None] | None = None  # it will show a next edit as a diagnostic
     hinted_uri: str | None = None
-    listed: dict[str, tuple["Job", Mark]] = field(default_factory=dict)  # the code actions last offered
-    choices: "Choices" = field(default_factory=dict)  # the others of that menu, by title
+    # The code actions lately offered, by the id in their data. An editor may list more while one menu is open.
+    listed: dict[int, tuple["Job", Mark | None]] = field(default_factory=dict)
+    choices: "Choices" = field(default_factory=dict)  # the others of the last menu, by title
     talks: dict[Path, "Talk"] = field(default_factory=dict)  # by their files
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
@@ -70,11 +72,17 @@ class Session:
         start, end = self.position(document, replacement.start), self.position(document, replacement.old_end)
         return {"range": {"start": start, "end": end}, "newText": self.with_newlines(document, replacement.inserted)}
 
+    def text_edits(self, document: Document, replacements: list[Replacement]) -> list[Json]:
+        """In a file of mixed line ends, only the words that differ are replaced, so that each line keeps its end."""
+        if any("\n" in each.removed for each in replacements) and document.has_mixed_line_ends:
+            replacements = [part for each in replacements for part in within_lines(document, each)]
+        return [self.text_edit(document, each) for each in replacements]
+
     async def apply(self, document: Document, replacement: Replacement) -> bool:
         return await self.apply_all({document: [replacement]})
 
     async def apply_all(self, replacements: dict[Document, list[Replacement]]) -> bool:
-        edits = {document: [self.text_edit(document, one) for one in each] for document, each in replacements.items()}
+        edits = {document: self.text_edits(document, each) for document, each in replacements.items()}
         versioned = [
             {"textDocument": {"uri": each.uri, "version": each.version}, "edits": edits[each]} for each in edits
         ]

@@ -2,7 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from lsp_ai.base.files import user_folder
 from lsp_ai.config import sources
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL
 from lsp_ai.hub.default import CHAT
-from lsp_ai.setup.common import Declined, read_text, toml_comments
+from lsp_ai.setup import toml_text
+from lsp_ai.setup.common import Declined
+from lsp_ai.setup.user_file import UserFile, only_adds
 
 MODEL = {"type": "llama_cpp", "repository": CHAT.repository, "name": CHAT.name, "n_ctx": 8192}
 _ADDITION = {"models": {DEFAULT_CHAT_MODEL: MODEL}}
@@ -29,13 +32,23 @@ def _add(table: Any, model: Any) -> None:
     table["models"][DEFAULT_CHAT_MODEL] = model
 
 
-def _as_json(old: str) -> str:
-    _add(table := json.loads(old.strip() or "{}"), MODEL)
-    return json.dumps(table, indent=2, ensure_ascii=False) + "\n"
+def _json_with(old: str, offset: int, members: dict[str, Any]) -> str:
+    """With these as the first members of the object that opens just before the offset."""
+    rest = old[offset:]
+    comma = "" if rest.lstrip().startswith("}") else ","
+    text = json.dumps(members)[1:-1] + comma
+    if below := re.match(r"([ \t]*)\n([ \t]*)", rest):
+        return f"{old[:offset]}{below[1]}\n{below[2] or '  '}{text}{rest[below.end(1) :]}"
+    return old[:offset] + text + rest
 
 
-def _appended(old: str) -> str:
-    return old.rstrip("\n") + "\n\n" * bool(old.strip()) + tomlkit.dumps(_ADDITION)
+def _as_json(old: str) -> Iterator[str]:
+    if not old.strip():
+        yield old + json.dumps(_ADDITION, indent=2) + "\n"
+    for models in re.finditer(r'"models"\s*:\s*\{', old):
+        yield _json_with(old, models.end(), _ADDITION["models"])
+    if "{" in old:
+        yield _json_with(old, old.index("{") + 1, _ADDITION)
 
 
 def _inline(old: str) -> str:
@@ -44,31 +57,35 @@ def _inline(old: str) -> str:
     return tomlkit.dumps(document)
 
 
+def _ways(old: str) -> Iterator[str]:
+    yield toml_text.appended(old, tomlkit.dumps(_ADDITION))
+    yield from _as_json(old)
+    with contextlib.suppress(TOMLKitError, ValueError, TypeError, AttributeError):
+        yield _inline(old)
+
+
 def _with_model(old: str, table: sources.Table) -> str:
-    """The first way of writing it that parses, means just what it should, and keeps every comment."""
+    """The first way of writing it that parses, means just what it should, and only adds to the file."""
     wanted = sources.merge(table, _ADDITION)
-    ways: list[Callable[[str], str]] = [_appended, _as_json, _inline]
-    for way in ways:
-        with contextlib.suppress(SettingsError, TOMLKitError, ValueError, TypeError, AttributeError):
-            new = way(old)
-            if sources.parse(new.encode(), str(_path())) == wanted and toml_comments(new) == toml_comments(old):
+    for new in _ways(old):
+        with contextlib.suppress(SettingsError):
+            if sources.parse(new.encode(), str(_path())) == wanted and only_adds(old, new):
                 return new
     raise Declined(f"{_path()} cannot be changed safely, and was left as it is; merge the above into it by hand")
 
 
 def text() -> str:
     note = f"Add to {_path()}, or run `lsp-ai setup chat --write`. The model, 1.1 GB, is fetched on first use."
-    return f"{note}\n{_as_json('')}" if _path().suffix == ".json" else f"# {note}\n{_appended('')}"
+    return f"{note}\n{next(_as_json(''))}" if _path().suffix == ".json" else f"# {note}\n{tomlkit.dumps(_ADDITION)}"
 
 
 def files() -> dict[Path, bytes]:
-    old = read_text(_path())
-    table = sources.parse(old.encode(), str(_path()))
+    file = UserFile.read(_path())
+    table = sources.parse(file.text.encode(), str(_path()))
     if not isinstance(models := table.get("models") or {}, dict):
         raise InputError(f"`models` in {_path()} is not a table; the file was left as it is")
     if table.get("chat_model") not in (None, DEFAULT_CHAT_MODEL):
         raise InputError(f"{_path()} already has a `chat_model`; remove that setting to use the local one instead")
     if DEFAULT_CHAT_MODEL in models:
         return {}
-    new = _with_model(old.replace("\r\n", "\n"), table)
-    return {_path(): (new.replace("\n", "\r\n") if "\r\n" in old else new).encode()}
+    return {_path(): file.extended_to(_with_model(file.text, table))}

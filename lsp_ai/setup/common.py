@@ -4,14 +4,14 @@ import itertools
 import os
 import shutil
 import sys
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lsp_ai.base import encoding
 from lsp_ai.base.errors import InputError
-from lsp_ai.base.files import decode
-from lsp_ai.text.lexer import lex
+from lsp_ai.setup.user_file import read_bytes
+from lsp_ai.text.strings import without_surrogates
 
 
 class Declined(InputError):
@@ -55,19 +55,8 @@ def command() -> str:
 
 
 def read_text(path: Path) -> str:
-    try:
-        text = decode(path.read_bytes())
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if text is None:
-        raise InputError(f"{path} is not a text file")
-    return text
-
-
-def toml_comments(text: str) -> Counter[str]:
-    return Counter(text[token.start : token.end].strip() for token in lex(text, "toml") if token.kind == "comment")
+    """To look for something in. Bytes that are not UTF-8 match nothing."""
+    return without_surrogates(encoding.decode(read_bytes(path)))
 
 
 def write(path: Path, data: bytes) -> str | None:

@@ -10,8 +10,9 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT
 
 from lsp_ai.base.errors import InputError
-from lsp_ai.setup import helix_defaults
-from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped, toml_comments
+from lsp_ai.setup import helix_defaults, toml_text
+from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped
+from lsp_ai.setup.user_file import UserFile, only_adds
 
 EXECUTABLES = helix_defaults.EXECUTABLES
 NAME = "lsp-ai"
@@ -47,7 +48,7 @@ def _add_server(config: Any) -> None:
     config.setdefault("language-server", {}).setdefault(NAME, {}).setdefault("command", command())
 
 
-def _join_languages(usual: dict[str, list[str]], config: Any) -> None:
+def _join_languages(usual: dict[str, list[Any]], config: Any) -> None:
     entries = {each["name"]: each for each in config.get("language", ()) if isinstance(each.get("name"), str)}
     for name in usual.keys() & entries.keys():
         if (servers := entries[name].get("language-servers")) is None:
@@ -56,7 +57,7 @@ def _join_languages(usual: dict[str, list[str]], config: Any) -> None:
             servers.append({"name": NAME} if isinstance(servers, AoT) else NAME)
 
 
-def _add_languages(usual: dict[str, list[str]], config: Any) -> None:
+def _add_languages(usual: dict[str, list[Any]], config: Any) -> None:
     languages = config.setdefault("language", [])
     for name, servers in usual.items():
         if not any(each.get("name") == name for each in languages):
@@ -71,21 +72,37 @@ def _essence(config: dict[str, Any]) -> dict[str, Any]:
     return config
 
 
+def _edited(text: str, step: Step) -> str:
+    step(document := tomlkit.parse(text if text.endswith("\n") else text + "\n"))
+    return tomlkit.dumps(document)
+
+
+def _edited_in_place(text: str, step: Step) -> str:
+    """Our server's table, or each language's, is changed alone."""
+    pieces = toml_text.sections(text, "language")
+    for index, piece in enumerate(pieces):
+        own = tomllib.loads(piece)
+        is_ours = NAME in own.get("language-server", ())
+        is_language = isinstance(own.get("language"), list)
+        if is_ours if step is _add_server else is_language:
+            pieces[index] = _edited(piece, step)
+    return "".join(pieces)
+
+
 def _changed(text: str, step: Step, addition: dict[str, Any]) -> str:
-    """The first way of writing the step that parses, means just what it should, and keeps every comment."""
-
-    def appended() -> str:
-        return text.rstrip("\n") + "\n\n" * bool(text) + tomlkit.dumps(addition)
-
-    def edited() -> str:
-        step(document := tomlkit.parse(text if text.endswith("\n") else text + "\n"))
-        return tomlkit.dumps(document)
-
+    """The first way of writing the step that parses, means just what it should, and only adds to the file."""
     step(wanted := _meaning(text))
-    ways: list[Callable[[], str]] = [lambda: text, appended, edited]
+    ways: list[Callable[[], str]] = [
+        lambda: text,
+        lambda: toml_text.appended(text, tomlkit.dumps(addition)),
+        lambda: _edited_in_place(text, step),
+        lambda: _edited(text, step),
+    ]
     for way in ways:
         with contextlib.suppress(InputError, TOMLKitError, ValueError, TypeError, KeyError):
-            if _essence(_meaning(result := way())) == _essence(wanted) and toml_comments(result) == toml_comments(text):
+            result = way()
+            keeps_all = only_adds(text, result) and toml_text.comments(result) == toml_text.comments(text)
+            if keeps_all and _essence(_meaning(result)) == _essence(wanted):
                 return result
     raise Declined(f"{_path()} cannot be changed safely, and was left as it is; merge the above into it by hand")
 
@@ -96,14 +113,20 @@ def _with_us(original: str, everything: bool) -> str:
         for each in tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]
     }
     theirs = [name for each in _meaning(original).get("language", ()) if isinstance(name := each.get("name"), str)]
-    own: dict[str, list[str]] = {name: [] for name in theirs}
+    own: dict[str, list[Any]] = {name: [] for name in theirs}
     defaults = own | helix_defaults.all_languages() if everything else common
-    usual = {name: [*servers, NAME] for name, servers in defaults.items()}
+    usual = {name: [*servers, NAME] for name, servers in helix_defaults.with_limits(defaults).items()}
     new = [{"name": name, "language-servers": servers} for name, servers in usual.items() if name not in theirs]
-    text = _changed(original.replace("\r\n", "\n"), partial(_join_languages, usual), {})
+    text = _changed(original, partial(_join_languages, usual), {})
     text = _changed(text, _add_server, {"language-server": {NAME: {"command": command()}}})
-    text = _changed(text, partial(_add_languages, usual), {"language": new})
-    return text.replace("\n", "\r\n") if "\r\n" in original else text
+    return _changed(text, partial(_add_languages, usual), {"language": new})
+
+
+def _read() -> UserFile:
+    file = UserFile.read(_path())
+    if file.encoding != "utf-8":
+        raise InputError(f"{_path()} is UTF-16, which Helix cannot read; save it as UTF-8")
+    return file
 
 
 def text(everything: bool = False) -> str:
@@ -113,11 +136,17 @@ def text(everything: bool = False) -> str:
 
 
 def files(everything: bool = False) -> dict[Path, bytes]:
-    return {_path(): _with_us(read_text(_path()), everything).encode()}
+    file = _read()
+    return {_path(): file.extended_to(_with_us(file.text, everything))}
+
+
+def check_that_it_reads_the_file() -> None:
+    if complaint := helix_defaults.complaint():
+        raise InputError(f"Helix ignores all of {_path()} ({complaint}); lsp-ai starts once that is mended")
 
 
 def check() -> Finding:
-    config = _meaning(read_text(_path()))
+    config = _meaning(_read().text)
     server = config.get("language-server", {}).get(NAME)
     if not isinstance(server, dict):
         return Finding(None)
@@ -128,5 +157,6 @@ def check() -> Finding:
     ]
     if not names:
         raise InputError(f"no language in {_path()} lists lsp-ai; run `lsp-ai setup helix --write`")
+    check_that_it_reads_the_file()
     summary = f"set up for {len(names)} language{'s' * (len(names) > 1)}"
     return Finding(summary, str(server.get("command", "")), [server["config"]] if "config" in server else [], names)

@@ -85,6 +85,10 @@ class Document:
         return self.lines[0][_length(self.lines[0]) :] or "\n"
 
     @property
+    def has_mixed_line_ends(self) -> bool:
+        return len({line[_length(line) :] for line in self.lines[:-1]}) > 1
+
+    @property
     def end(self) -> Point:
         return Point(len(self.lines) - 1, len(self.lines[-1]))
 

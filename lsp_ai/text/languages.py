@@ -66,6 +66,11 @@ _ALIASES = {
     "objc": "objective-c",
     "plaintext": "text",
 }
+_FENCE_NAMES = dict.fromkeys(("console", "terminal", "shell-session", "cmd", "powershell"), "shell") | {
+    "patch": "diff",
+    "python3": "python",
+    "golang": "go",
+}
 LISPS = ("clojure", "lisp", "elisp", "scheme", "racket", "fennel")
 _BY_SIGN = {
     "//": "javascript typescript svelte vue astro c cpp objective-c cuda zig java kotlin scala swift csharp dart "
@@ -85,6 +90,13 @@ def language_of(name: str, path: PurePath | None = None) -> str:
     if name in ("", "unknown"):
         return _BY_EXTENSION.get(path.suffix.lower(), "text") if path else "text"
     return _ALIASES.get(name, name)
+
+
+def language_of_fence(name: str) -> str:
+    """That of a Markdown code block, by a language's name or a file's ending. Empty if it is none that we know."""
+    name = name.lower()
+    name = _FENCE_NAMES.get(name) or _ALIASES.get(name) or _BY_EXTENSION.get(f".{name}") or name
+    return name if name in _EXTENSIONS or name == "diff" else ""
 
 
 def family_of(language: str) -> str:

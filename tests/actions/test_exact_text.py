@@ -34,8 +34,7 @@ def after(client, marked, title="Rewrite", name="a.py"):
     return client.texts[uri]
 
 
-@pytest.mark.parametrize("title", ["Rewrite", FIX])
-def test_only_wrappers_are_taken_off(client, scripted, title):
+def test_only_wrappers_are_taken_off(client, scripted):
     for reply, text in [
         (FUNCTION, FUNCTION),
         (f"```python\n{FUNCTION}\n```", FUNCTION),
@@ -52,7 +51,7 @@ def test_only_wrappers_are_taken_off(client, scripted, title):
         ("a = 1\n  \nb = 2  ", None),
     ]:
         scripted.reply = says(*reply, chat=True)
-        assert after(client, "«a=1»\nend()\n", title) == f"{text or reply}\nend()\n"
+        assert after(client, "«a=1»\nend()\n") == f"{text or reply}\nend()\n"
     assert client.messages() == []
 
 
@@ -102,9 +101,9 @@ def test_every_name_for_a_normal_end(client, scripted):
 
 
 def test_an_emoji_in_two_frames_and_a_frame_after_the_end(client, scripted):
-    halves = [b'data: {"choices": [{"delta": {"content": "%s"}}]}\n\n' % half for half in (rb"a\ud83d", rb"\ude00")]
+    halves = [b'data: {"choices": [{"delta": {"content": "%s"}}]}\n\n' % half for half in (rb"'\ud83d", rb"\ude00'")]
     scripted.reply = Reply([*halves, *says(chat=True).pieces, *sse({"cost": 1}), b"data: not JSON\n\n"])
-    assert (after(client, "«b»"), client.messages()) == ("a😀", [])
+    assert (after(client, "«b»"), client.messages()) == ("'😀'", [])
 
 
 def test_a_chat_takes_back_what_turns_out_to_be_reasoning(client, scripted):
@@ -119,20 +118,21 @@ def test_a_chat_takes_back_what_turns_out_to_be_reasoning(client, scripted):
 
 LINES = st.sampled_from(
     [
-        *("tick()", "done()", "    x = [", "]", "", "  ", "\ty = 'é😀\u200b'", "# ``` </think>", "s = '</think>'"),
-        *("eos = '<|endoftext|>'  # <|fim_middle|>", DOCSTRING, FLUSH_LEFT, "print('```')", "a = '\\\\'  )"),
+        *("tick()", "x = [\n    1,\n]", "", "  ", "if a:\n    y = 'é😀\u200b'", "# ``` </think>", "s = '</think>'"),
+        *("eos = '<|endoftext|>'  # <|fim_middle|>", FUNCTION, FLUSH_LEFT, "print('```')", "a = ('\\\\'  )"),
     ]
 )
 CODE = st.lists(LINES, min_size=1, max_size=6).map("\n".join)
 WRAPPERS = ["{}", "```python\n{}\n```", "<think>\nHm.\n</think>\n```\n{}\n```", "Hm.\n</think>\n```py\n{}\n```\n"]
 
 
-def test_any_text_arrives_exactly(client, scripted):
+def test_any_code_arrives_exactly(client, scripted):
     @settings(max_examples=120)
-    @given(CODE, CODE, CODE.filter(str.strip), st.sampled_from(WRAPPERS), st.integers(1, 40))
-    def check(above, below, text, wrapper, size):
-        reply = wrapper.format(text)
+    @given(CODE, st.sampled_from(WRAPPERS), st.integers(1, 40))
+    def check(code, wrapper, size):
+        code = f"{code}\ndone()".lstrip()
+        reply = wrapper.format(code)
         scripted.reply = says(*(reply[n : n + size] for n in range(0, len(reply), size)), chat=True)
-        assert after(client, f"{above}\n«old()»\n{below}") == f"{above}\n{text}\n{below}"
+        assert after(client, "start()\n«old()»\nend()") == f"start()\n{code}\nend()"
 
     check()

@@ -4,16 +4,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_ai.base.files import decode, path_text_of
+from lsp_ai.base.encoding import decode, decode_source
+from lsp_ai.base.files import path_text_of
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_people_save_them(encoding):
     assert decode("name = 'café'\r\n".encode(encoding)) == "name = 'café'\r\n"
 
 
+def test_source_loses_only_the_lines_that_are_not_utf_8():
+    assert decode_source("a = 'é'\r\n".encode() + b"# caf\xe9\r\n\x1b[31mb\n") == "a = 'é'\r\n\r\n\x1b[31mb\n"
+
+
 def test_a_binary_file_is_not_text():
-    assert decode(b"\x7fELF\x02\x01\x01" + bytes(200)) is None
+    assert decode_source(b"\x7fELF\x02\x01\x01" + bytes(200)) is None
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def working(settings):
         ({"completion": {"debounce": 3}}, "completion.debounce", set()),
         ({"completion": {"confidence": 7}}, "completion.confidence", set()),
         ({"completion": {"parameters": {"fim": {"start": "a"}}}}, "completion.parameters.fim.middle", set()),
-        ({"completion": {"disabled_path": ["a"]}}, "completion.disabled_path", {"completion"}),
+        ({"completion": {"disabled_path": ["a"]}}, "completion.disabled_path", ALL),
         ({"completion": {"automatic": "never"}}, "completion.automatic", {"completion"}),
         ({"colour": 1}, "colour", set()),
         ({"stat": False}, "stat", {"stats"}),

@@ -83,7 +83,7 @@ def test_a_model_of_another_type_replaces_the_one_below():
     assert sources.merge({"models": {"m": LOCAL}}, above) == above
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", ['chat_model = "é"\r\nstats = false\r\n', '{"chat_model": "é",\r\n"stats": false}'])
 def test_files_as_people_save_them(text, encoding):
     assert sources.parse(text.encode(encoding), "settings") == {"chat_model": "é", "stats": False}

@@ -94,7 +94,7 @@ def test_workspace_folders_come_and_go_without_a_new_index(simulate, tmp_path, t
     [
         ("# 合計\n".encode("shift_jis"), ""),
         ("# 总数\n".encode("gbk"), ""),
-        ("# café\n".encode() + b"\n" * 9 + b"# \xe9\n", ""),
+        ("# café\n".encode() + b"\n" * 9 + b"# \xe9\n", "# café"),
         ("# café\n".encode(), "# café"),
     ],
     ids=["Shift-JIS", "GBK", "a stray byte", "UTF-8"],

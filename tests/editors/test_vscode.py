@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import vscode
-from tests.support.scripted import Scripted, continues, says
+from tests.support.scripted import HOLD, Scripted, continues, says
 from tests.support.waiting import until
 
 SERVER = str(Path(sys.executable).with_name("lsp-ai"))
@@ -85,6 +85,10 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripte
     assert until(editor.messages) == ["lsp-ai: the server stopped, and is being started again"]
     until(lambda: editor.servers() not in ([], [server]))
     editor.see_status("lsp-ai off")
+    editor.run("View: Close Editor")
+    editor.see_status("lsp-ai")
+    editor.show("other.py")
+    editor.see_status("lsp-ai off")
     scripted.seen.clear()
     scripted.in_turn(says("len(xs)"), says("max(ys)"))
     editor.type(" ")
@@ -98,3 +102,54 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripte
     editor.see_ghost("max(ys)")
     editor.keys("Tab")
     assert editor.saved() == "size =  max(ys)"
+
+    scripted.reply = continues("size =  max(ys)\n# read it (once) only")
+    editor.keys("Enter")
+    editor.type("# read it ")
+    editor.see_ghost("(once) only")
+    editor.type("(")
+    editor.see_ghost("once")
+    editor.keys("Tab")
+    assert editor.saved().endswith(("\n# read it (once)", "\n# read it (once) only"))
+
+
+def test_each_action_asks_once_and_edits_once(editor, vsix, scripted, user_settings, tmp_path):
+    """In JavaScript, for which VS Code has diagnostics of its own."""
+    (tmp_path / "a.js").write_bytes(b"function one() {}\r\n// call it\r\nlet a = ;\r\nlet b=2;\r\none();\r\n")
+    tidy = {"action_display_name": "Tidy", "model": "chat"}
+    tidy["parameters"] = {"messages": [{"role": "user", "content": "{SELECTED_TEXT}"}]}
+    settings = scripted.settings(automatic=False)
+    settings["models"]["chat"] = scripted.settings(chat=True)["models"]["m"]
+    user_settings(settings | {"actions": [tidy]})
+    editor.install(vsix)
+    editor.configure({"lsp-ai.path": SERVER}, scope="Machine")
+    editor.configure({})
+    editor.open("a.js")
+    editor.page.locator(".squiggly-error").wait_for()
+
+    for line, keys, title, reply, shown in [
+        (5, ["End", "ArrowLeft", "ArrowLeft"], "Complete here", says("41"), "one(41)"),
+        (4, ["Shift+End"], "Tidy", says("let b = 2;", chat=True), "b = 2"),
+        (3, ["Shift+End"], "Fix this diagnostic", says("let a = 1;", chat=True), "a = 1"),
+        (2, [], "Do what this comment says", says("one(0);", chat=True), "one(0)"),
+        (1, [], "Write the docstring", says("/** Rests. */", chat=True), "Rests"),
+    ]:
+        scripted.reply = reply
+        editor.go_to(line)
+        editor.keys(*keys)
+        editor.act(title)
+        editor.see(shown)
+    assert len(scripted.seen) == 5
+
+    scripted.reply = says("let b = 3;", HOLD, chat=True)
+    editor.go_to(6)
+    editor.keys("Shift+End")
+    editor.act("Tidy")
+    until(lambda: len(scripted.seen) == 6)
+    editor.page.get_by_role("button", name="Cancel").click()
+    until(lambda: scripted.seen[-1].hung_up)
+    scripted.release.set()
+    editor.show("a.js")
+    lines = ["/** Rests. */", "function one() {}", "// call it", "one(0);", "let a = 1;", "let b = 2;", "one(41);", ""]
+    assert editor.saved() == "\r\n".join(lines)
+    assert (len(scripted.seen), editor.messages()) == (6, [])

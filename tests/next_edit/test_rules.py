@@ -195,3 +195,12 @@ def test_settings_turn_it_off(simulate, off):
     editing.open(RENAMED)
     editing.retype("total", "amount")
     assert editing.ask() == []
+
+
+def test_with_automatic_suggestions_off_an_edit_comes_only_on_request(simulate):
+    editing = Editing(simulate({"completion": PREDICTOR["completion"] | {"automatic": False}}))
+    editing.open("def f(total):\n    return total + 1\n")
+    editing.retype("total", "amount")
+    assert editing.ask() == []
+    invoked = editing.client.at(editing.uri, editing.cursor, explicit=True)
+    assert [edit["text"] for edit in editing.client.call(NEXT_EDIT, invoked)["edits"]] == ["amount"]

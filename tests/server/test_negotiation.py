@@ -2,6 +2,7 @@
 
 import pytest
 
+from lsp_ai.accounting import stats
 from tests.support.client import CAPABILITIES, INLINE, MENU
 from tests.support.fake import Mind
 from tests.support.scripted import says
@@ -28,6 +29,8 @@ def test_an_inline_item_goes_on_from_the_row_selected_in_the_editors_menu(simula
     params = client.at(uri := client.open("a.py", "total = ad"), 10)
     params["context"]["selectedCompletionInfo"] = {"range": (span := client.span(uri, 8, 10)), "text": row}
     assert client.call(INLINE, params)["items"] == [{"insertText": text, "range": span} for text in texts]
+    client.loop.run_until_complete(client.engine.stats.close())
+    assert stats.report(stats.default_path())["m"]["shown"] == len(texts)
 
 
 def test_settings_are_pulled_from_an_editor_that_offers_them(simulate):

@@ -183,7 +183,8 @@ def test_past_a_limit_comes_a_refusal_within_a_memory_cap(start):
     uri = client.open("huge.py", "x" * (limits.DOCUMENT_CHARS + 1))
     assert client.suggest(uri, 0) == []
     assert "over the limit of 128 MiB" in client.strays[0]["error"]["message"]
-    assert "over the limit" in client.messages()[0]
+    in_transit, opened = client.messages()
+    assert "over the limit of 128 MiB" in in_transit and "huge.py" in opened
     assert client.complete(WORKS) == ["sure(crates)"]
 
 

@@ -81,8 +81,21 @@ def test_all_covers_every_language_and_keeps_each_ones_servers(cli, home):
     theirs = {"toml": "taplo", "yaml": "yaml-language-server", "json": "vscode-json", "python": "pyright"}
     for language in ("git-commit", "sql", "beancount", "mine", *theirs):
         assert "lsp-ai" in (report := health(language)) and theirs.get(language, "") in report, language
+    servers = {each["name"]: each["language-servers"] for each in tomllib.loads(path.read_text())["language"]}
+    assert servers["gjs"][0] == {"name": "typescript-language-server", "except-features": ["format", "diagnostics"]}
+    assert {"name": "bash-language-server", "except-features": ["diagnostics"]} in servers["pkgbuild"]
     assert "nothing was changed" in cli("setup", "helix", "--all", "--write").stdout
     assert "only for Helix" in cli("setup", "micro", "--all").stderr
+
+
+@pytest.mark.parametrize("mistake", ['language-server = { command = "x" }', "indent = 4"])
+def test_a_file_that_helix_rejects_is_not_called_set_up(cli, home, mistake):
+    real.program("hx")
+    (path := home / "config" / "helix" / "languages.toml").parent.mkdir(parents=True)
+    path.write_text(f'[[language]]\nname = "go"\n{mistake}\n')
+    written = cli("setup", "helix", "--write")
+    assert written.returncode == 1 and "Helix ignores all of" in written.stderr
+    assert "Helix ignores all of" in cli("doctor").stdout
 
 
 def test_doctor_says_why_a_file_gets_no_suggestions(cli, scripted, user_settings, tmp_path):

@@ -52,6 +52,19 @@ def test_layouts(cli, path, name):
     assert_set_up(LAYOUTS[name], path.read_text())
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_no_line_moves(cli, path, newline):
+    lines = [
+        *("# go", "[[language]]", 'name = "go"', ""),
+        *("# mine", "[language-server.x]", 'command = "x"', ""),
+        *("# c", "[[language]]", 'name = "c"', "auto-format = true"),
+    ]
+    path.write_bytes("".join(line + newline for line in lines).encode())
+    assert cli("setup", "helix", "--write").stderr == ""
+    written = path.read_bytes().decode().split(newline)
+    assert [line for line in written if not line.startswith("language-servers")][: len(lines)] == lines
+
+
 def test_a_result_that_means_something_else_is_not_written(path, monkeypatch, capsys):
     dumps = helix.tomlkit.dumps
     monkeypatch.setattr(helix.tomlkit, "dumps", lambda document: dumps(document).replace("mine", "oops"))

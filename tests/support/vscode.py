@@ -143,6 +143,17 @@ class VSCode:
         self.page.locator(".quick-input-box input").fill(f">{title}")
         self.pick(title)
 
+    def go_to(self, line):
+        self.keys("Control+Home", *["ArrowDown"] * (line - 1))
+
+    def act(self, title):
+        """From the light bulb's menu, which takes a click only after the mouse has moved over it."""
+        self.keys("Control+.")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title)
+        row.hover(force=True)
+        self.page.mouse.move(*(row.bounding_box()[axis] + 5 for axis in "xy"))
+        row.click()
+
     def set_path(self, path):
         """From the button of the message that the server is missing."""
         self.page.get_by_role("button", name="Open the Setting").click()

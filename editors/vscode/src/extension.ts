@@ -49,7 +49,6 @@ export function activate(context: vscode.ExtensionContext): void {
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`lsp-ai.${name}`, run)),
     server.onDidChange(() => status.update()),
     vscode.window.onDidChangeActiveTextEditor(() => status.update()),
-    vscode.workspace.onDidCloseTextDocument((document) => server.closed(document)),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("lsp-ai.path") && server.restart()),
   );
   void server.restart();

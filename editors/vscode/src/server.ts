@@ -64,10 +64,6 @@ export class Server {
     }
   }
 
-  closed(document: vscode.TextDocument): void {
-    this.switches.delete(document.uri.toString());
-  }
-
   private send(client: Client, uri: string, on: boolean): Promise<unknown> {
     const command = on ? "lsp-ai.on" : "lsp-ai.off";
     return client.sendRequest("workspace/executeCommand", { command, arguments: uri ? [{ uri }] : [] });

@@ -1,6 +1,7 @@
 """Code actions. They run as a command that ends in `workspace/applyEdit`, or on resolve for editors without that."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
@@ -14,12 +15,14 @@ from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
 from lsp_ai.server.handlers import control, next_edit, running, talks
 from lsp_ai.server.handlers.completion import accept_hint
-from lsp_ai.server.params import optional, position, required
+from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Json, Session
 from lsp_ai.text.buffers import Mark
 from lsp_ai.text.documents import Document
 
 _WHY_SO_FEW = "Rewrite, fix, chat… (these need a chat model)"
+_REMEMBERED_ACTIONS = 64
+_ids = itertools.count(1)
 
 
 def _jobs(session: Session, document: Document, data: Any) -> list[Job]:
@@ -54,14 +57,13 @@ def code_action(session: Session, params: Any) -> list[Json]:
         for each in found
         if optional(each, "source", str) != "lsp-ai"
     ]
-    data = {"text_document": {"uri": document.uri}, "range": span} | (
+    place: Json = {"text_document": {"uri": document.uri}, "range": span} | (
         {"diagnostics": diagnostics} if diagnostics else {}
     )
     actions = next_edit.code_actions(session, document, session.point(document, params, "range.start"))
-    session.listed, session.choices = {}, _choices(session, document, params)
-    for job in [] if talks.of(session, document) else _jobs(session, document, data):
-        if job.kind != "chat":
-            session.listed[_name(job.title, data)] = job, Mark(session.engine.buffers, document, job.start, job.end)
+    session.choices = _choices(session, document, params)
+    for job in [] if talks.of(session, document) else _jobs(session, document, place):
+        data = place | {"id": _remember(session, document, job)}
         action: Json = {"title": job.title, "data": data} | ({"kind": "quickfix"} if job.title == catalog.FIX else {})
         if session.abilities.applies_edits:
             action["command"] = {"title": job.title, "command": RUN, "arguments": [{"title": job.title, "data": data}]}
@@ -77,21 +79,32 @@ def code_action(session: Session, params: Any) -> list[Json]:
     return [action for action in actions if not only or action.get("kind") in only]
 
 
-def _name(title: str, data: Any) -> str:
-    sides = [position(data, f"range.{side}") for side in ("start", "end")]
-    return repr((title, required(data, "text_document.uri", str), sides))
+def _remember(session: Session, document: Document, job: Job) -> int:
+    """Its range follows the user's edits until it is chosen."""
+    number = next(_ids)
+    mark = None if job.kind == "chat" else Mark(session.engine.buffers, document, job.start, job.end)
+    session.listed[number] = job, mark
+    if len(session.listed) > _REMEMBERED_ACTIONS:
+        del session.listed[next(iter(session.listed))]
+    return number
+
+
+def _as_it_stands(session: Session, title: str, number: int, document: Document) -> Job:
+    job, mark = session.listed.get(number, (None, None))
+    if not job or (mark and not mark.is_intact):
+        session.window.say(f"{title}: the text has changed since the menu opened; ask again", error=True)
+        raise Refused("the text has changed since the action was offered")
+    if mark:
+        return replace(job, start=mark.start, end=mark.end)
+    return replace(job, start=document.point_at(*job.start, "utf-32"), end=document.point_at(*job.end, "utf-32"))
 
 
 def _prepare(session: Session, action: Any) -> tuple[Job, Document, Target]:
     title, uri = required(action, "title", str), required(action, "data.text_document.uri", str)
     if not (document := session.engine.buffers.documents.get(uri)):
         raise InputError("the action's document is not open")
-    if listed := session.listed.get(_name(title, action["data"])):  # its range is from when the menu was made
-        job, mark = listed
-        if not mark.is_intact:
-            session.window.say(f"{title}: the text has changed since the menu opened; ask again", error=True)
-            raise Refused("the text has changed since the action was offered")
-        job = replace(job, start=mark.start, end=mark.end)
+    if number := optional(action, "data.id", int):  # a client of the Rust server may build the data itself
+        job = _as_it_stands(session, title, number, document)
     elif found := [job for job in _jobs(session, document, action["data"]) if job.title == title]:
         job = found[0]
     else:
@@ -104,15 +117,15 @@ def _prepare(session: Session, action: Any) -> tuple[Job, Document, Target]:
 
 
 def resolve(session: Session, params: Any) -> Awaitable[Json] | Json:
-    is_command = optional(params, "command.command", str) in (CANCEL, *control.COMMANDS, *next_edit.COMMANDS)
-    if is_command or optional(params, "title", str) in session.choices:
+    """An action has a command or gets an edit, never both: VS Code would apply the one and then run the other."""
+    if optional(params, "command", dict):
         return dict(params)
     job, document, target = _prepare(session, params)
 
     async def work() -> Json:
-        edit = session.text_edit(*target.replacement(await session.engine.runner.result(job, document, target)))
-        action = {key: value for key, value in params.items() if key != "command"}
-        return action | {"edit": {"changes": {document.uri: [edit]}}}
+        now, replacement = target.replacement(await session.engine.runner.result(job, document, target))
+        edits = session.text_edits(now, [replacement])
+        return {**params, "edit": {"changes": {document.uri: edits}}}
 
     return running.start(session, job.title, work())
 
@@ -147,6 +160,7 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
         session.choices[title]()
         return None
     job, document, target = _prepare(session, action)
+    session.listed.pop(optional(action, "data.id", int) or 0, None)  # it runs once
     task = running.start(session, job.title, session.engine.runner.perform(job, document, target, session))
     if not session.abilities.waits_for_commands:  # elsewhere an open request lets `$/cancelRequest` stop the work
         return None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Coroutine
+from functools import partial
 from typing import Any, NamedTuple
 
 from lsp_ai.base.clock import now_s
@@ -43,8 +44,8 @@ class _Asked:
     def repeats(self, other: object) -> bool:
         return isinstance(other, _Asked) and other.document.lines is self.document.lines and other.point == self.point
 
-    async def answer(self, *, wants_others: bool = False) -> _Found | None:
-        """None if the request was superseded."""
+    async def answer(self, *, wants_others: bool = False, selected: Json | None = None) -> _Found | None:
+        """None if the request was superseded. `selected` is the row of the editor's menu that an item must extend."""
         session, document, cursor = self._session, self.document, self.point
         abilities, is_inline = session.abilities, self._channel == "inline"
         unasked_patience_s = _FIRST_WORDS_S if abilities.asks_again else None
@@ -55,6 +56,7 @@ class _Asked:
             may_dedent=is_inline and abilities.honours_ranges,
             takes_edits=is_inline and abilities.takes_edits,
             wants_others=wants_others,
+            can_show=partial(items.extending, session, selected=selected) if selected else None,
         )
         while True:
             try:
@@ -81,10 +83,11 @@ def _asked(session: Session, params: Any, channel: str) -> _Asked | None:
 
 def inline_completion(session: Session, params: Any) -> Coroutine[Any, Any, Json | None] | Json:
     async def answer(asked: _Asked) -> Json | None:
+        selected = optional(params, "context.selectedCompletionInfo", dict)
         # Null leaves Neovim's ghost text alone, where an empty list would clear a newer one.
-        if not (found := await asked.answer()):
+        if not (found := await asked.answer(selected=selected)):
             return None
-        if selected := optional(params, "context.selectedCompletionInfo", dict):
+        if selected:
             return {"items": items.extending(session, *found, selected)}
         return {"items": items.inline(session, *found)}
 

@@ -33,7 +33,7 @@ async def _run(session: Session, generation: Generation, post: PostProcess, toke
         async for piece in pieces:
             if token is not None and piece:
                 session.window.notify("$/progress", {"token": token, "value": {"generatedText": piece}})
-    text = generation.processed(post, keep_fence=True) or ""
+    text = generation.insertion(generation.extracted(post) or "", post)
     return {"generatedText": session.with_newlines(generation.document, text)}
 
 

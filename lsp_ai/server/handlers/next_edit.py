@@ -15,6 +15,7 @@ from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import one_line
 
 COMMANDS = (EDIT_ACCEPTED, APPLY_EDIT, APPLY_ALL_EDITS, DISMISS_EDIT, "github.copilot.didAcceptCompletionItem")
+_INVOKED = 1
 _PAUSE_S = 0.3
 _SHOWN_CHARS = 40
 
@@ -46,7 +47,8 @@ def inline_edit(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Js
         }
 
     document = session.document(params)
-    if not document or optional(params, "textDocument.version", int) not in (None, document.version):
+    is_wanted = session.engine.settings.completion.automatic or optional(params, "context.triggerKind", int) == _INVOKED
+    if not (document and is_wanted) or optional(params, "textDocument.version", int) not in (None, document.version):
         return {"edits": []}
     return answer(document, session.point(document, params, "position"))
 

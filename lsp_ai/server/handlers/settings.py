@@ -126,9 +126,10 @@ def _apply(
     from_file: bool = False,
     in_any_case: bool = False,
 ) -> None:
-    """After a new mistake, settings of the user's that worked stay in force."""
+    """After a new mistake, settings of the user's that worked stay in force, unless they may send too much."""
     new = [mistake for mistake in mistakes if str(mistake) not in session.mistakes]
-    is_taken = not new or in_any_case or session.engine.settings == without_models()
+    may_hide_a_guard = any(mistake.may_hide_a_guard for mistake in new)
+    is_taken = not new or in_any_case or may_hide_a_guard or session.engine.settings == without_models()
     _tell(session.window, new, "old settings kept: " if from_file and not is_taken else "")
     _note(session.engine, new or mistakes)
     if is_taken:

@@ -67,7 +67,6 @@ def did_save(session: Session, params: Any) -> None:
 
 def did_close(session: Session, params: Any) -> None:
     session.engine.close_document(uri := required(params, "textDocument.uri", str))
-    session.engine.switches.forget(uri)
     session.inlay_uris.discard(uri)
 
 

@@ -1,0 +1,45 @@
+"""Bytes to text. A file is UTF-8, or UTF-16 if it starts with that mark. Nothing is guessed."""
+
+import codecs
+import re
+
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_MARK = "\ufeff"
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # a NUL, or a byte that `decode` has kept
+
+
+class NotText(ValueError):
+    def __init__(self, name: object, line: int) -> None:
+        super().__init__(f"line {line} of {name} is not UTF-8; save the file as UTF-8")
+
+
+def encoding_of(data: bytes) -> str:
+    return _UTF_16.get(data[:2], "utf-8")
+
+
+def decode(data: bytes, *, keep_mark: bool = False) -> str:
+    """A byte that is not UTF-8 becomes a lone surrogate, as in a file name. It can be told from any real character."""
+    encoding = encoding_of(data)
+    text = data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+    return text if keep_mark else text.removeprefix(_MARK)
+
+
+def is_clean(text: str) -> bool:
+    return not _NOT_TEXT.search(text)
+
+
+def checked(text: str, name: object) -> str:
+    """Raises NotText, which names the first line that was not decoded."""
+    if stray := _NOT_TEXT.search(text):
+        raise NotText(name, len(re.findall(r"\r\n?|\n", text[: stray.start()])) + 1)
+    return text
+
+
+def decode_source(data: bytes) -> str | None:
+    """None for a binary file. A line that is not UTF-8 may be in any code page, so it is left blank."""
+    text = decode(data)
+    if "\0" in text:
+        return None
+    if is_clean(text):
+        return text
+    return re.sub(r"[^\r\n]+", lambda line: line[0] if is_clean(line[0]) else "", text)
