@@ -1,6 +1,6 @@
 """Reproduce the figures in the docs, with any GGUF. Run it alone on the machine.
 
-  python -m benchmarks keys latency jump --model M.gguf --project rich --llama-server BIN --llama-vim CHECKOUT
+  python -m benchmarks keys latency jump --model M.gguf --project rich --llama-vim CHECKOUT
 
 Rows that need an option which was not given are left out.
 """
@@ -46,14 +46,11 @@ class Figures:
 
     @contextlib.contextmanager
     def _llama_server(self) -> Iterator[str]:
-        """With the flags of llama.cpp's own FIM presets, and as many threads as we use."""
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]
-        flags = f"--port {port} -t {most_threads()} -np 1 -c 8192 -b 1024 -ub 1024 --cache-reuse 256".split()
-        url, quiet = f"http://127.0.0.1:{port}", subprocess.DEVNULL
-        with subprocess.Popen(
-            [self._args.llama_server, "-m", self._args.model, *flags], stdout=quiet, stderr=quiet
-        ) as server:
+        url = f"http://127.0.0.1:{port}"
+        command = [sys.executable, "-m", "benchmarks.wheel_server", self._args.model, str(port), str(most_threads())]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
                 while server.poll() is None:
                     with contextlib.suppress(OSError), urllib.request.urlopen(f"{url}/health", timeout=5):
@@ -77,7 +74,7 @@ class Figures:
         if self._wants("lsp-ai"):
             yield "lsp-ai", self._ours(measure, self._options(predictor=True), nvim=True)
         for name, tuned in {"llama.vim tuned": {"LLAMA_VIM_TUNED": "1"}, "llama.vim as shipped": {}}.items():
-            if self._args.llama_server and self._args.llama_vim and self._wants(name):
+            if self._args.llama_vim and self._wants(name):
                 with (
                     self._llama_server() as url,
                     patch.dict(os.environ, tuned, LLAMA_URL=url, LLAMA_VIM=str(self._args.llama_vim)),
@@ -111,7 +108,7 @@ class Figures:
 
     def keys(self) -> Rows:
         yield from self._side_by_side(self._typing())
-        if self._args.llama_server and self._wants(name := "lsp-ai through llama_server"):
+        if self._wants(name := "lsp-ai through llama_server"):
             with self._llama_server() as url:
                 yield name, self._ours(self._typing(), self._options(url), nvim=True)
 
@@ -172,7 +169,7 @@ class Figures:
                     "lsp-ai",
                     lines.run(str(self._args.humaneval), self._options(predictor=True), seed=self._args.seed),
                 )
-            if self._args.llama_server and self._wants("/infill"):
+            if self._wants("/infill"):
                 with self._llama_server() as url:
                     yield "/infill", lines.run(str(self._args.humaneval), None, url=url, seed=self._args.seed)
 
@@ -212,7 +209,6 @@ def main() -> None:
     parser.add_argument("figures", nargs="+", choices=[*names, "all"])
     parser.add_argument("--model", type=existing, required=True, help="a GGUF file")
     parser.add_argument("--project", type=existing, required=True, help="a folder of code to retype")
-    parser.add_argument("--llama-server", type=existing, help="an executable, as from build_llama_server.sh")
     parser.add_argument("--llama-vim", type=existing, help="a checkout of ggml-org/llama.vim")
     parser.add_argument("--humaneval", type=existing, help="HumanEval-SingleLineInfilling.jsonl.gz")
     parser.add_argument("--history", type=existing, help="a git repository whose commits are redone")
