@@ -1,3 +1,5 @@
+import contextlib
+import io
 import json
 import os
 import shutil
@@ -9,6 +11,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from lsp_ai.base import masking
+from lsp_ai.cli import main
 from lsp_ai.hub import default
 from tests.support import fake, real
 from tests.support.client import Client
@@ -16,6 +20,7 @@ from tests.support.hub import Hub
 from tests.support.isolation import isolate
 from tests.support.scripted import Scripted
 from tests.support.simulated import Simulated
+from tests.support.threaded import Threaded
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -36,6 +41,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HF_HUB_CACHE", real.HUB_CACHE)
     isolate(folder, monkeypatch)
+    monkeypatch.setattr(masking, "_own_keys", set())
     monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), real.PATH]))
     # A socket's path must be short. A shared model process that lingers ends when the folder has gone.
     monkeypatch.setenv("XDG_RUNTIME_DIR", runtime := tempfile.mkdtemp())
@@ -93,33 +99,33 @@ def engine(request):
     return request.param
 
 
+@contextlib.contextmanager
+def _clients(kind, root):
+    with contextlib.ExitStack() as stack:
+        yield lambda options=None, **more: stack.enter_context(contextlib.closing(kind(root, options, **more)))
+
+
 @pytest.fixture
-def start(tmp_path):
-    """Starts the real server over stdio, with `tmp_path` as its workspace."""
-    clients = []
+def start(tmp_path, monkeypatch):
+    """Starts the real server in this process, with `tmp_path` as its workspace."""
+    monkeypatch.chdir(tmp_path)
+    with _clients(Threaded, tmp_path) as start:
+        yield start
 
-    def start(options=None, **more):
-        clients.append(Client(tmp_path, options, **more))
-        return clients[-1]
 
-    yield start
-    for client in clients:
-        client.close()
+@pytest.fixture
+def spawn(tmp_path):
+    """Like `start`, as a process over stdio. It is for pipes, signals, flags and sharing."""
+    with _clients(Client, tmp_path) as spawn:
+        yield spawn
 
 
 @pytest.fixture
 def simulate(tmp_path, home, monkeypatch):
     """Like `start`, on a virtual clock, and with the backend type `fake`."""
     monkeypatch.syspath_prepend(fake.install(home / "site", "fake", "tests.support.fake:Fake"))
-    clients = []
-
-    def simulate(options, **more):
-        clients.append(Simulated(tmp_path, options, **more))
-        return clients[-1]
-
-    yield simulate
-    for client in clients:
-        client.close()
+    with _clients(Simulated, tmp_path) as simulate:
+        yield simulate
 
 
 @pytest.fixture(scope="session")
@@ -173,6 +179,17 @@ def launch(tmp_path, home):
 
 
 @pytest.fixture
-def cli(tmp_path):
+def cli(tmp_path, monkeypatch):
+    """Runs a command in this process."""
     (tmp_path / "my file.py").write_text("total = add()\n")
-    return lambda *args: subprocess.run(["lsp-ai", *args], cwd=tmp_path, capture_output=True, text=True)
+    monkeypatch.chdir(tmp_path)
+
+    def cli(*args):
+        with contextlib.redirect_stdout(io.StringIO()) as stdout, contextlib.redirect_stderr(io.StringIO()) as stderr:
+            try:
+                code = main([str(arg) for arg in args])
+            except SystemExit as exit:
+                code = exit.code
+        return subprocess.CompletedProcess(args, code, stdout.getvalue(), stderr.getvalue())
+
+    return cli

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import os
 import sys
@@ -41,7 +40,9 @@ log = logging.getLogger(__name__)
 class Lifecycle:
     def __init__(self, protocol: Protocol, flags: Flags) -> None:
         self.exit_code: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-        self._protocol, self._flags = protocol, flags
+        self.started: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._protocol = protocol
+        self._flags = flags
         self._params: dict[str, Any] | None = None  # from `initialize`, until the session starts
         self._session: Session | None = None
         self._closing: asyncio.Task[None] | None = None
@@ -107,7 +108,7 @@ class Lifecycle:
             {method: partial(handler, session) for method, handler in routes.ROUTES.items()}
         )
         self._exit_with(optional(params, "processId", int))
-        gc.freeze()  # or each full collection would walk every imported module, during some key
+        self.started.set_result(None)
 
     def _exit_with(self, pid: int | None) -> None:
         """The end of our input tells us too, unless the editor's other children hold the pipe open."""

@@ -9,11 +9,14 @@ import json
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Self
 
+from cattrs import Converter
 from lsprotocol import types
 from pygls import exceptions
+from pygls.io_ import Writer
 from pygls.protocol import JsonRPCProtocol
+from pygls.server import JsonRPCServer
 
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.base.masking import mask
@@ -31,6 +34,13 @@ def _is_id(value: Any) -> bool:
 class Protocol(JsonRPCProtocol):
     initialized = False
     shutting_down = False
+
+    @classmethod
+    def writing_to(cls, writer: Writer) -> Self:
+        protocol = JsonRPCServer(cls, Converter).protocol
+        assert isinstance(protocol, cls)
+        protocol.set_writer(writer)
+        return protocol
 
     def receive(self, message: Any) -> None:
         if isinstance(message, Garbled):

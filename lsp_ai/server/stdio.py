@@ -2,14 +2,12 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import signal
 import sys
 from typing import NoReturn
-
-from cattrs import Converter
-from pygls.server import JsonRPCServer
 
 from lsp_ai.base.pipes import take_stdin, take_stdout
 from lsp_ai.base.tasks import Tasks
@@ -60,10 +58,10 @@ async def _listen(lifecycle: Lifecycle) -> None:
 
 
 async def _serve(flags: Flags, output: _Output) -> NoReturn:
-    loop, protocol = asyncio.get_running_loop(), JsonRPCServer(Protocol, Converter).protocol
-    assert isinstance(protocol, Protocol)
-    protocol.set_writer(output)
-    lifecycle = Lifecycle(protocol, flags)
+    loop = asyncio.get_running_loop()
+    lifecycle = Lifecycle(Protocol.writing_to(output), flags)
+    # Or each full collection would walk every imported module, during some key.
+    lifecycle.started.add_done_callback(lambda _: gc.freeze())
     for number in (signal.SIGINT, signal.SIGTERM):
         with contextlib.suppress(NotImplementedError):  # Windows
             loop.add_signal_handler(number, lifecycle.exit)

@@ -1,17 +1,12 @@
 """The whole server in this process, on a clock that moves only when a test waits."""
 
 import asyncio
-import json
 import selectors
 
-from cattrs import Converter
-from pygls.server import JsonRPCServer
-
 from lsp_ai.server.framing import Framer
-from lsp_ai.server.lifecycle import Lifecycle
-from lsp_ai.server.protocol import Protocol
 from lsp_ai.server.session import Flags
 from tests.support.client import Conversation
+from tests.support.connection import connect
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
@@ -50,14 +45,7 @@ class Simulated(Conversation):
         self.loop.before_jump = self._finish_indexing
 
     async def _start(self):
-        client, protocol = self, JsonRPCServer(Protocol, Converter).protocol
-
-        class Writer:
-            def write(self, data):
-                client.take(json.loads(data.partition(b"\r\n\r\n")[2]))
-
-        protocol.set_writer(Writer())
-        return Lifecycle(protocol, Flags())
+        return connect(self.take, Flags())
 
     @property
     def engine(self):
