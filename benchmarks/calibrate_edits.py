@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.edits import changes, commits, distance
 from lsp_ai.context.history import History
-from lsp_ai.next_edit.rules.chances import WEIGHTS_FILE, evidence_for, tables_for
+from lsp_ai.next_edit.rules.scoring import WEIGHTS_FILE, evidence_for, tables_for
 from lsp_ai.next_edit.rules.search import Candidate, Search
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point

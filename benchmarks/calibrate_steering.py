@@ -16,15 +16,16 @@ import numpy as np
 from benchmarks.holes import cut
 from benchmarks.prompts import full_prompt
 from lsp_ai.backends.llama_cpp.engines import WHEEL
-from lsp_ai.backends.llama_cpp.worker import forks, healing, libraries, steering
+from lsp_ai.backends.llama_cpp.worker import forks, healing, libraries, logit_bias
 from lsp_ai.backends.llama_cpp.worker.cache import Row
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.model_io import Prompt, RawPrompt
+from lsp_ai.base.model_request import Continuation
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
-from lsp_ai.predictor.prediction import Continuation, continuations_after
+from lsp_ai.predictor.prediction import continuations_after
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import common_prefix_length
@@ -34,7 +35,7 @@ _INDEX_WAIT_S = 120
 
 
 class Example(NamedTuple):
-    backed: dict[forks.Move, steering.Evidence]
+    backed: dict[forks.Move, logit_bias.Evidence]
     right: forks.Move | None  # if it is among them
 
 
@@ -56,7 +57,7 @@ class Reading:
         return self._vocabulary.encode_typed(prompt.parts)
 
     def _example(self, fork: forks.Fork, hints: tuple[Continuation, ...], place: int) -> Example:
-        backed, pieces = steering.evidence(self._vocabulary, fork, hints), self._vocabulary.pieces
+        backed, pieces = logit_bias.evidence(self._vocabulary, fork, hints), self._vocabulary.pieces
         truth = pieces[self._true[place]].partition(b"\n")[:2]  # any token that ends the line is as good as another
 
         def is_right(move: forks.Move) -> bool:

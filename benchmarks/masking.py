@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.secret_spellings import KEYS, PASSWORDS
 from lsp_ai.base.masking import blot
-from lsp_ai.context.secret_files import is_secret
+from lsp_ai.privacy.secret_files import is_secret
 from lsp_ai.text.file_syntax import syntax_of
 
 _WORDS = [

@@ -7,8 +7,8 @@ from typing import Literal
 from lsp_ai.actions.replies.place import Task
 from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL, Action, Chat, Settings
-from lsp_ai.context.syntax import defined_names
 from lsp_ai.prompting import messages
+from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.languages import PROSE, line_comment

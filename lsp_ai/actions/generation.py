@@ -5,17 +5,17 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from lsp_ai import cleanup
+from lsp_ai import postprocess
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.actions.target import Refused
-from lsp_ai.backends.base import Request
 from lsp_ai.base.errors import BackendError, ContextOverflow, InputError
 from lsp_ai.base.model_io import Finish, Message, Prompt
-from lsp_ai.cleanup import unwrapping
+from lsp_ai.base.model_request import Request
 from lsp_ai.config.parameters import Parameters, PostProcess
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
+from lsp_ai.postprocess import unwrapping
 from lsp_ai.prompting import messages
 from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, Gap, PromptBuilder
 from lsp_ai.prompting.style import Style, style_of
@@ -73,15 +73,15 @@ class Generation:
             text = found
         if self.style.kind == "chat":
             return text
-        return text[: cleanup.at_marker(text, self._site(post), self.selected)]
+        return text[: postprocess.at_marker(text, self._site(post), self.selected)]
 
     def insertion(self, text: str, post: PostProcess) -> str:
         """Without what it repeats of the text on either side of the cursor."""
-        return cleanup.without_overlap(text, replace(self._site(post), chat=self.style.kind == "chat"))
+        return postprocess.without_overlap(text, replace(self._site(post), chat=self.style.kind == "chat"))
 
-    def _site(self, post: PostProcess) -> cleanup.Site:
+    def _site(self, post: PostProcess) -> postprocess.Site:
         trims = post.remove_duplicate_start, post.remove_duplicate_end
-        return cleanup.Site.around(self.document, self.start, self.end, *trims)
+        return postprocess.Site.around(self.document, self.start, self.end, *trims)
 
     def check_is_whole(self, advice: str) -> None:
         """For a reply that is to replace something. `advice` is for one that was cut off."""

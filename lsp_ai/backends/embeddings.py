@@ -3,13 +3,13 @@
 import asyncio
 
 from lsp_ai.accounting.trace import Trace
-from lsp_ai.backends.gate import Gate, is_cloud_model
 from lsp_ai.backends.http import Http
 from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
 from lsp_ai.base.masking import is_loopback
 from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.config.settings import EmbeddingModel
+from lsp_ai.text.redactor import Gate, is_cloud_model
 
 _TIMEOUT_S = 120
 _SHORTEST_CHARS = 50

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from lsp_ai.accounting.usage import estimate
-from lsp_ai.backends.base import ModelInfo
+from lsp_ai.base.model_request import ModelInfo
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.anchor import Anchor, AnchoredCursor
-from lsp_ai.completion.stay import NEARBY_LINES, Stay
+from lsp_ai.completion.dwell import NEARBY_LINES, Stay
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt

@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from lsp_ai.cleanup import Site
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
-from lsp_ai.context.syntax import defined_names
+from lsp_ai.postprocess import Site
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import first_line, indent_of
 

@@ -5,7 +5,7 @@ import contextlib
 import re
 from collections.abc import Sequence
 
-from lsp_ai import cleanup
+from lsp_ai import postprocess
 from lsp_ai.base.errors import BackendError
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest
@@ -56,5 +56,5 @@ async def gather(request: CompletionRequest, chain: ModelChain, known: Sequence[
                 avoid.append(_opening(text))
     for each in sorted(request.prediction.continuations, key=lambda each: -each.weight):
         if is_short():
-            offer(cleanup.trim(each.text, request.site)[0], PREDICTOR)
+            offer(postprocess.trim(each.text, request.site)[0], PREDICTOR)
     return Suggestion.first_of(found)

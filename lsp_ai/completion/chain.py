@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable
 
 from lsp_ai.accounting.stats import Stats
-from lsp_ai.backends.base import ModelInfo
 from lsp_ai.base.errors import BackendError
+from lsp_ai.base.model_request import ModelInfo
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.prefilling import PrefillingReplyCache

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lsp_ai import cleanup
+from lsp_ai import postprocess
 from lsp_ai.completion import closers, confidence
 from lsp_ai.completion.blending import likely
 from lsp_ai.completion.chain import ModelChain
@@ -29,7 +29,7 @@ def typed_through(
     if added and not text and (rest := shown.text_at(request.point.after(added))):  # it began with that empty pair
         text = added + rest
     if text and not added and rest_of_line_then != request.site.rest_of_line:  # the editor has closed a bracket since
-        text, _ = cleanup.trim(text, request.site)
+        text, _ = postprocess.trim(text, request.site)
     if not (text and shown.suggestion):
         return None
     later = chain.known(request) or CompletionResult(_predicted(request, request.least_guess_chance), settled=False)

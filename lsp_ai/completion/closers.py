@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from lsp_ai import cleanup
-from lsp_ai.cleanup.overlap import at_closer_on_line
+from lsp_ai import postprocess
 from lsp_ai.completion.request import CompletionRequest
+from lsp_ai.postprocess.overlap import at_closer_on_line
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.edits import Point, Replacement
 
@@ -18,7 +18,7 @@ def around(suggestion: Suggestion, closers: str, request: CompletionRequest) -> 
     text, site, pieces = request.text_of(suggestion), request.site, []
     for closer in closers:
         if (end := at_closer_on_line(text, site)) is None or not text.startswith(closer, end):
-            text, _ = cleanup.trim(text, site)
+            text, _ = postprocess.trim(text, site)
             break
         pieces.append(text[:end])
         text, site = text[end + 1 :], replace(site, before=site.before + text[: end + 1], after=site.after[1:])

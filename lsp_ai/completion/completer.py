@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from lsp_ai import cleanup
+from lsp_ai import postprocess
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.clock import now_s
@@ -16,8 +16,8 @@ from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion import branches, candidates, choice, closers
 from lsp_ai.completion.blending import STAND_IN_CHANCE
 from lsp_ai.completion.chain import ModelChain
-from lsp_ai.completion.pace import Pace
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Manner
+from lsp_ai.completion.typing_rate import Pace
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Completion
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
@@ -193,7 +193,7 @@ class Completer:
 
     def _request(self, document: Document, point: Point, explicit: bool, patience_s: float | None) -> CompletionRequest:
         post = self._settings.post_process
-        site = cleanup.Site.around(document, point, point, post.remove_duplicate_start, post.remove_duplicate_end)
+        site = postprocess.Site.around(document, point, point, post.remove_duplicate_start, post.remove_duplicate_end)
         awaits_indentation = not site.line and site.before.rstrip("\n").rpartition("\n")[2][:1].isspace()
         predicts = self._settings.predictor and not awaits_indentation
         prediction = self._workspace.predict(document, point) if predicts else Prediction()

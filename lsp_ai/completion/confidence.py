@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from lsp_ai import cleanup
-from lsp_ai.cleanup.scope import starts_block
+from lsp_ai import postprocess
 from lsp_ai.completion.blending import agree, blend, carry_on, likely
 from lsp_ai.completion.streamed import StreamedReply
+from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.predictor.prediction import Word, joined
 from lsp_ai.text.strings import first_line, is_word
 
@@ -20,14 +20,14 @@ class Verdict(NamedTuple):
     guessed: bool = False  # the predictor, not the model, chose its start
 
 
-def predicted(guess: Sequence[Word], site: cleanup.Site, threshold: float) -> str:
-    text, _ = cleanup.trim(joined(likely(guess, threshold)), site)
+def predicted(guess: Sequence[Word], site: postprocess.Site, threshold: float) -> str:
+    text, _ = postprocess.trim(joined(likely(guess, threshold)), site)
     return text if len(text) >= SHORTEST_CHARS else ""
 
 
-def whole(reply: StreamedReply, typed: str, site: cleanup.Site) -> Verdict:
+def whole(reply: StreamedReply, typed: str, site: postprocess.Site) -> Verdict:
     """For an explicit request: never cut for low confidence. Until the reply ends, its whole lines."""
-    text, stopped = cleanup.trim(reply.after(typed), replace(site, finish=reply.finish))
+    text, stopped = postprocess.trim(reply.after(typed), replace(site, finish=reply.finish))
     settled = stopped or reply.finish is not None
     return Verdict(text if settled else text.rpartition("\n")[0].rstrip(), settled)
 
@@ -35,18 +35,18 @@ def whole(reply: StreamedReply, typed: str, site: cleanup.Site) -> Verdict:
 def confident(
     reply: StreamedReply,
     typed: str,
-    site: cleanup.Site,
+    site: postprocess.Site,
     guess: Sequence[Word],
     threshold: float,
     any_lines: bool = False,
 ) -> Verdict:
     """For an automatic request. It ends with its line, unless that starts a block or `any_lines` is set."""
     raw = reply.after(typed)
-    text, stopped = cleanup.trim(raw, replace(site, finish=reply.finish))
+    text, stopped = postprocess.trim(raw, replace(site, finish=reply.finish))
     ended = stopped or reply.finish is not None
     line, newline, _ = raw.partition("\n")
     if newline and not any_lines and not starts_block(site, line):
-        text, ended = cleanup.trim(line, site)[0], True
+        text, ended = postprocess.trim(line, site)[0], True
     if not reply.has_chances:
         return Verdict(text if ended else "", ended)
 
@@ -81,7 +81,7 @@ def _before_word_ends(
     return words, guess, True
 
 
-def _presentable(offered: str, reply: str, site: cleanup.Site, *, ended: bool, whole_lines: bool) -> str:
+def _presentable(offered: str, reply: str, site: postprocess.Site, *, ended: bool, whole_lines: bool) -> str:
     """`offered` is made of whole words, from the model's `reply` or from the predictor."""
     is_all_of_reply = ended and offered == reply.rstrip()
     stops_inside_later_line = "\n" in offered.strip() and not reply[len(offered) :].startswith("\n")
@@ -90,5 +90,5 @@ def _presentable(offered: str, reply: str, site: cleanup.Site, *, ended: bool, w
     elif whole_lines and stops_inside_later_line:
         offered = offered[: offered.rindex("\n")].rstrip()
     elif not reply.startswith(offered):  # the predictor's words have not been cleaned up yet
-        offered, _ = cleanup.trim(offered, site)
+        offered, _ = postprocess.trim(offered, site)
     return offered if len(first_line(offered)) >= SHORTEST_CHARS or "\n" in offered else ""

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
-from lsp_ai.backends.base import ModelInfo
 from lsp_ai.base.errors import BackendError, ContextOverflow
+from lsp_ai.base.model_request import ModelInfo
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.cleanup import Site
 from lsp_ai.completion import confidence
 from lsp_ai.completion.anchor import AnchoredCursor
 from lsp_ai.completion.anchor_cache import AnchorCache
@@ -16,6 +15,7 @@ from lsp_ai.completion.blending import likely
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.config.settings import Completion
+from lsp_ai.postprocess import Site
 from lsp_ai.predictor.prediction import joined
 from lsp_ai.prompting.builder import PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt

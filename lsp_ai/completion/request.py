@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.errors import BackendError
-from lsp_ai.cleanup import Site
 from lsp_ai.completion.streamed import StreamedReply
+from lsp_ai.postprocess import Site
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document

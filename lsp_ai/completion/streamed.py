@@ -7,16 +7,16 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lsp_ai import cleanup
+from lsp_ai import postprocess
 from lsp_ai.accounting.usage import Usage
-from lsp_ai.backends.base import Request
 from lsp_ai.base import limits
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import Chunk, Finish
+from lsp_ai.base.model_request import Continuation, Request
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.parameters import PostProcess
 from lsp_ai.models.model import Model
-from lsp_ai.predictor.prediction import Continuation, Word, continuations_after
+from lsp_ai.predictor.prediction import Word, continuations_after
 from lsp_ai.prompting.frozen import FrozenPrompt
 from lsp_ai.text.strings import WORD, before_any, first_line
 
@@ -38,7 +38,7 @@ class StreamedReply:
         frozen: FrozenPrompt,
         typed: str,
         closers: str,
-        site: cleanup.Site,
+        site: postprocess.Site,
         post: PostProcess,
         hints: tuple[Continuation, ...],
     ) -> None:
@@ -77,7 +77,7 @@ class StreamedReply:
                 raw = (self._post.extract(raw) if self.finish else None) or ""
             elif site.chat and not self.finish:
                 raw = ""  # what has come may be talk or reasoning, with the code still to follow
-            self._text = cleanup.unwrap(raw, site)
+            self._text = postprocess.unwrap(raw, site)
         return self._text
 
     def agrees_with(self, typed: str) -> bool:

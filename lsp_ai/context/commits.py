@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lsp_ai import git
 from lsp_ai.base.files import Stamp, stamp
 from lsp_ai.base.masking import blot
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.context import commit_messages, git
-from lsp_ai.context.privacy import Privacy
+from lsp_ai.git import commit_messages
+from lsp_ai.privacy.judge import Privacy
 from lsp_ai.text import diffs
 from lsp_ai.text.documents import Document
 from lsp_ai.text.file_syntax import syntax_of

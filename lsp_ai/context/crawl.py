@@ -8,8 +8,8 @@ from pathlib import Path
 
 from lsp_ai.base.encoding import decode_source
 from lsp_ai.base.secrets import private_keys
-from lsp_ai.context.privacy import Privacy
-from lsp_ai.context.secret_files import is_secret
+from lsp_ai.privacy.judge import Privacy
+from lsp_ai.privacy.secret_files import is_secret
 from lsp_ai.text.strings import to_lf
 
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "bower_components"})

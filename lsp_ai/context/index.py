@@ -13,9 +13,9 @@ from lsp_ai.base import limits
 from lsp_ai.base.files import Stamp, stamp
 from lsp_ai.config.settings import Crawl
 from lsp_ai.context import crawl
-from lsp_ai.context.privacy import Privacy
-from lsp_ai.context.rule_files import IGNORE_FILES
 from lsp_ai.context.store import Store
+from lsp_ai.privacy.judge import Privacy
+from lsp_ai.privacy.rule_files import IGNORE_FILES
 from lsp_ai.text.documents import Document
 from lsp_ai.text.strings import to_lf, without_surrogates
 

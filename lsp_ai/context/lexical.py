@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from lsp_ai.context.syntax import defined_names
+from lsp_ai.text.definitions import defined_names
 
 CHUNK_LINES = 16
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from lsp_ai.base.masking import LABEL_REACH_LINES, blot, blot_private_keys
 from lsp_ai.base.model_io import Snippet
-from lsp_ai.context import syntax
 from lsp_ai.context.crawl import is_source
 from lsp_ai.context.history import PastEdit
 from lsp_ai.context.lexical import CHUNK_LINES, NAME, terms_of
 from lsp_ai.context.store import Store
 from lsp_ai.predictor import matches
+from lsp_ai.text import definitions
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.file_syntax import syntax_of
@@ -177,7 +177,7 @@ class Search:
             lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
             if row not in taken and row < len(lines) and name in lines[row]:
                 taken.add(row)
-                yield self._snippet(key, blot(syntax.definition(lines, row), syntax_of(key)))
+                yield self._snippet(key, blot(definitions.definition(lines, row), syntax_of(key)))
 
     def _snippet(self, key: str, text: str) -> Snippet | None:
         text = textwrap.dedent(text).strip("\n") if len(text) <= _LONGEST_SNIPPET_CHARS else ""

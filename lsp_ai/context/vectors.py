@@ -19,7 +19,7 @@ from lsp_ai.base.masking import blot
 from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.base.storage import open_database
 from lsp_ai.config.settings import VectorStore
-from lsp_ai.context.syntax import split
+from lsp_ai.text.definitions import split
 from lsp_ai.text.file_syntax import syntax_of
 
 T = TypeVar("T")

@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Settings
-from lsp_ai.context import commit_messages, commits, patches
-from lsp_ai.context.clearance import Clearance
+from lsp_ai.context import commits
 from lsp_ai.context.history import History
+from lsp_ai.context.ignore_cache import Clearance
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
-from lsp_ai.context.privacy import Privacy
 from lsp_ai.context.retrieval import Search
+from lsp_ai.git import commit_messages
 from lsp_ai.predictor import matches, votes
 from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.privacy import patches
+from lsp_ai.privacy.judge import Privacy
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement

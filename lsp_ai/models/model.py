@@ -7,19 +7,20 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from lsp_ai.accounting.usage import Usage
-from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
-from lsp_ai.backends.gate import Gate
+from lsp_ai.backends.base import Backend, Host
 from lsp_ai.backends.registry import create
 from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError, ContextOverflow, LspAiError, Rejected, Unavailable, Unloaded, Withheld
 from lsp_ai.base.masking import MASK, is_loopback, mask
 from lsp_ai.base.model_io import ChatPrompt, Chunk
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.models import BUILT_IN, LlamaCpp, LlamaServer, ModelSettings
+from lsp_ai.models.liveness import Witness
 from lsp_ai.models.mask_stop import until_a_mask
 from lsp_ai.models.reasoning import with_an_answer
-from lsp_ai.models.witness import Witness
+from lsp_ai.text.redactor import Gate
 from lsp_ai.text.sources import Sources
 from lsp_ai.text.strings import one_line
 

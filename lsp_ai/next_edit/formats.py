@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lsp_ai.base.model_io import ChatPrompt, Message, Part, Prompt, RawPrompt, Snippet
-from lsp_ai.cleanup import unwrapping
+from lsp_ai.postprocess import unwrapping
 
 
 @dataclass(frozen=True)

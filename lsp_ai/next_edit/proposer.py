@@ -9,7 +9,7 @@ from lsp_ai.config.settings import NextEdit
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.next_edit.offers import Offer, Offers
 from lsp_ai.next_edit.rewriting import Rewriter
-from lsp_ai.next_edit.rules.chances import chance
+from lsp_ai.next_edit.rules.scoring import chance
 from lsp_ai.next_edit.rules.search import Candidate, Search
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.accounting.usage import Usage
-from lsp_ai.backends.base import Request
 from lsp_ai.base.errors import BackendError, ContextOverflow
 from lsp_ai.base.model_io import ChatPrompt, Chunk
-from lsp_ai.cleanup import unwrapping
+from lsp_ai.base.model_request import Request
 from lsp_ai.config.settings import NextEdit
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.next_edit.formats import FORMATS, Scene
-from lsp_ai.next_edit.scenes import scene_at
+from lsp_ai.next_edit.prompt_input import scene_at
+from lsp_ai.postprocess import unwrapping
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.smallest_edits import smallest_edits

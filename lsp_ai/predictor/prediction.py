@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lsp_ai.base.model_request import Continuation
+
 
 class Word(NamedTuple):
     """A word or punctuation mark with the space before it, and its chance given the words before it."""
@@ -14,15 +16,6 @@ class Word(NamedTuple):
 
 def joined(words: Iterable[Word]) -> str:
     return "".join(word.text for word in words)
-
-
-class Continuation(NamedTuple):
-    """How the text before the cursor went on somewhere else, to the end of that line."""
-
-    text: str
-    weight: float  # of its vote, against those of the others
-    places: int  # how many went on this way
-    matched: int  # the most bytes before the cursor that are the same in one of them
 
 
 class Prediction(NamedTuple):

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from lsp_ai.base.model_request import Continuation
 from lsp_ai.predictor.matches import Match
-from lsp_ai.predictor.prediction import Continuation, Prediction, Word
+from lsp_ai.predictor.prediction import Prediction, Word
 from lsp_ai.text.strings import WORD, is_word, trailing_word
 
 # From `evidence` to log-odds. benchmarks/calibrate.py fits these, on the code that docs/quality.md names.

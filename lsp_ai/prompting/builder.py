@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.context import commit_messages
 from lsp_ai.context.workspace import Workspace
+from lsp_ai.git import commit_messages
 from lsp_ai.models.model import Model
 from lsp_ai.prompting.frozen import FrozenPrompt
 from lsp_ai.prompting.style import Style

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lsp_ai.backends.base import ModelInfo
+from lsp_ai.base.model_request import ModelInfo
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.prompting import formats
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsp_ai.server.abilities import Abilities
+from lsp_ai.server.client_capabilities import Abilities
 
 RUN, CANCEL, ACCEPT = "lsp-ai.run", "lsp-ai.cancel", "lsp-ai.accept"
 OFF, ON = "lsp-ai.off", "lsp-ai.on"

@@ -17,8 +17,8 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import sources
 from lsp_ai.config.watch import SETTLE_S, Watch
-from lsp_ai.server.abilities import abilities_of
 from lsp_ai.server.capabilities import capabilities
+from lsp_ai.server.client_capabilities import abilities_of
 from lsp_ai.server.framing import Garbled
 from lsp_ai.server.params import optional
 from lsp_ai.server.protocol import Protocol

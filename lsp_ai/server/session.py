@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_ai.config.sources import Table
-from lsp_ai.server.abilities import Abilities
+from lsp_ai.server.client_capabilities import Abilities
 from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.window import Window
 from lsp_ai.text.buffers import Mark, Typing
@@ -16,7 +16,7 @@ from lsp_ai.text.smallest_edits import within_lines
 
 if TYPE_CHECKING:
     from lsp_ai.actions.catalog import Job
-    from lsp_ai.actions.talk import Choices, Talk
+    from lsp_ai.actions.conversation import Choices, Talk
     from lsp_ai.engine import Engine
 
 Json = dict[str, Any]

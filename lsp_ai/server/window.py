@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.masking import mask
-from lsp_ai.server.abilities import Abilities
+from lsp_ai.server.client_capabilities import Abilities
 from lsp_ai.server.protocol import REFUSED, Protocol
 from lsp_ai.text.strings import one_line
 

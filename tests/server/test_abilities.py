@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from lsp_ai.server import items
-from lsp_ai.server.abilities import Abilities, abilities_of
+from lsp_ai.server.client_capabilities import Abilities, abilities_of
 from lsp_ai.server.session import Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from lsp_ai.actions.replies.place import Place
-from lsp_ai.cleanup import unwrapping
+from lsp_ai.postprocess import unwrapping
 from lsp_ai.text.languages import family_of, language_of_fence
 
 _COMPARED_CHARS = 20_000

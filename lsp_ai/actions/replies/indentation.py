@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from lsp_ai.actions.replies.place import Place
-from lsp_ai.cleanup.scope import opens_block
+from lsp_ai.postprocess.scope import opens_block
 from lsp_ai.text.lexer import lex
 from lsp_ai.text.strings import indent_of
 

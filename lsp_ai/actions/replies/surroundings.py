@@ -3,7 +3,7 @@
 import re
 
 from lsp_ai.actions.replies.place import Place
-from lsp_ai.context.syntax import defined_names
+from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of, is_word
 

@@ -3,9 +3,9 @@
 import re
 
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, split_system
-from lsp_ai.backends.base import Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt
+from lsp_ai.base.model_request import Request
 from lsp_ai.config import models
 
 _THINKS_ONLY_IF_ASKED = re.compile(r"claude-(?:[a-z]+-)?[34](?!\d)")

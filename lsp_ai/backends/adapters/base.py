@@ -9,16 +9,17 @@ from typing import Any
 
 from lsp_ai.backends.adapters import credentials, healing
 from lsp_ai.backends.adapters.concessions import Concessions
-from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
-from lsp_ai.backends.gate import is_cloud_model
+from lsp_ai.backends.base import Backend, Host
 from lsp_ai.backends.http import Call, Http
 from lsp_ai.backends.replies import Reply
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Rejected
 from lsp_ai.base.masking import is_loopback
 from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, RawPrompt
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config.models import HttpSettings
 from lsp_ai.config.sources import merge
+from lsp_ai.text.redactor import is_cloud_model
 
 Json = dict[str, Any]
 

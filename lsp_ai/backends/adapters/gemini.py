@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from lsp_ai.backends.adapters.base import HttpBackend, Json, present, split_system
-from lsp_ai.backends.base import Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt
+from lsp_ai.base.model_request import Request
 from lsp_ai.config import models
 
 _MOST_STOPS = 5

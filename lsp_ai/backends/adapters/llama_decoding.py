@@ -15,11 +15,11 @@ from cachetools import LRUCache
 
 from lsp_ai.backends.adapters.base import Json
 from lsp_ai.backends.adapters.llama_dialect import Dialect, Token
-from lsp_ai.backends.base import Request
 from lsp_ai.backends.logprobs import Position
 from lsp_ai.backends.replies import Reply
 from lsp_ai.backends.spelling import END, MOST_DETOURS, MOST_HEALED_TOKENS, WORTH_A_DETOUR, Option, Speller, likeliest
 from lsp_ai.base.model_io import Chunk, Counts, RawPrompt
+from lsp_ai.base.model_request import Request
 
 # Sends the request with these fields in its body.
 Send = Callable[[Request, Json, Reply], AsyncGenerator[Chunk, None]]

@@ -8,10 +8,11 @@ from dataclasses import replace
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, present
 from lsp_ai.backends.adapters.llama_decoding import Decoder
 from lsp_ai.backends.adapters.llama_dialect import CLOSE, Dialect
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Host
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.replies import Reply
 from lsp_ai.base.model_io import ChatPrompt, Chunk, RawPrompt
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config import models
 from lsp_ai.text.strings import common_prefix_length
 

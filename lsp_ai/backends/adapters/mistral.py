@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from lsp_ai.backends.adapters.base import HttpBackend, as_json, defused, present
-from lsp_ai.backends.base import ModelInfo, Request
 from lsp_ai.backends.http import Call
 from lsp_ai.base.model_io import ChatPrompt, InfillPrompt
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config import models
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, raw_text
 from lsp_ai.backends.adapters.healing import split_of
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Host
+from lsp_ai.backends.graceful_close import Partings
 from lsp_ai.backends.http import Call
-from lsp_ai.backends.parting import Partings
 from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import BackendError, Rejected
 from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config import models
 
 _MOST_LISTED = 20  # tokens at each position; Ollama refuses more

@@ -10,11 +10,12 @@ from lsp_ai.backends.adapters.healing import split_of
 from lsp_ai.backends.adapters.llama_decoding import Decoder
 from lsp_ai.backends.adapters.llama_dialect import CLOSE, Dialect
 from lsp_ai.backends.adapters.ollama import Ollama
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Host
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import ChatPrompt, Chunk, InfillPrompt, RawPrompt
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config import models
 
 _HOSTED = ("api.openai.com", "api.deepseek.com", "openrouter.ai")

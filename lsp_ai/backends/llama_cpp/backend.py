@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
-from lsp_ai.backends.base import Backend, Host, ModelInfo, Request
+from lsp_ai.backends.base import Backend, Host
 from lsp_ai.backends.llama_cpp import engines
 from lsp_ai.backends.llama_cpp.in_process import InProcess
 from lsp_ai.backends.llama_cpp.process import WithModelProcess
 from lsp_ai.base.errors import Unavailable
 from lsp_ai.base.model_io import Chunk
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config.models import LlamaCpp
 
 

@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
 
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Host
 from lsp_ai.backends.llama_cpp.engines import LocalEngine
 from lsp_ai.backends.llama_cpp.process import Json, ModelProcess, Replies, WithModelProcess
 from lsp_ai.base.errors import Unavailable
 from lsp_ai.base.model_io import ChatPrompt, Chunk, Counts, RawPrompt
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config.models import LlamaCpp
 
 _ALIVE_S = 3.0

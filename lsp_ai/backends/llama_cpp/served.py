@@ -10,7 +10,7 @@ import psutil
 from pydantic import SecretStr
 
 from lsp_ai.backends.adapters.llama_server import LlamaServer
-from lsp_ai.backends.base import Host, ModelInfo, Request
+from lsp_ai.backends.base import Host
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.llama_cpp import children
 from lsp_ai.backends.llama_cpp.cores import WINDOW_S, Cores, most_threads
@@ -19,6 +19,7 @@ from lsp_ai.backends.llama_cpp.process import LOAD_S, ModelProcess, WithModelPro
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import Chunk
+from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config import models
 
 _CANNOT_LISTEN = "HTTP server error"  # as a release from before Unix sockets says

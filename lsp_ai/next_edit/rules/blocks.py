@@ -7,7 +7,7 @@ from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Site
 from lsp_ai.next_edit.rules.lines import LEAST_LIKENESS, aligned
 from lsp_ai.next_edit.rules.names import IMPORT
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.next_edit.rules.spellings import substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from lsp_ai.next_edit.rules.examples import Example, Site
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.lexer import lex, open_at_end
 from lsp_ai.text.strings import common_prefix_length, trailing_word
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from lsp_ai.context.history import PastEdit
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.tokens import TOKEN, Hunk, hunks, whole_changes
 
 _MOST_CHARS = 800

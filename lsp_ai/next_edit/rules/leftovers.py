@@ -7,7 +7,7 @@ from functools import lru_cache
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
 from lsp_ai.next_edit.rules.names import IMPORT, NAME, STARTS_A_FIELD, is_declaration, names_in, sides_of
-from lsp_ai.next_edit.rules.page import FUNCTION, Page
+from lsp_ai.next_edit.rules.search_window import FUNCTION, Page
 from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, balance

@@ -7,7 +7,7 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 
 from lsp_ai.next_edit.rules.examples import Rewrite
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.tokens import TOKEN, Hunk, is_word
 
 _CONTEXT_TOKENS, _CONTEXT_CHARS = 3, 60

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.next_edit.rules.spellings import parts_of, substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, is_word

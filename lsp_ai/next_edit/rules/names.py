@@ -4,7 +4,7 @@ import keyword
 import re
 from functools import lru_cache
 
-from lsp_ai.next_edit.rules.page import FUNCTION, Page
+from lsp_ai.next_edit.rules.search_window import FUNCTION, Page
 
 NAME = re.compile(r"[^\W\d]\w*")
 IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|(?:pub )?use |.*= require\()")

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.strings import common_prefix_length, indent_of
 from lsp_ai.text.tokens import TOKEN, Hunk, is_word
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from lsp_ai.next_edit.rules import soundness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.lessons import Lesson
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.learning import Lesson
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.edits import Replacement
 from lsp_ai.text.tokens import by_words
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
 from lsp_ai.next_edit.rules.names import KEYWORDS, is_declaration, is_keyword_argument, sides_of
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.next_edit.rules.spellings import parts_of, respelt
 from lsp_ai.text.strings import trailing_word
 from lsp_ai.text.tokens import Hunk

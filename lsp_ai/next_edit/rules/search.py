@@ -6,9 +6,9 @@ from itertools import islice
 
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site, examples
-from lsp_ai.next_edit.rules.lessons import Lesson
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.learning import Lesson
 from lsp_ai.next_edit.rules.reasons import weighed
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import Rewrite, Site
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.tokens import Hunk, is_word
 
 _STRING = r"""(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""

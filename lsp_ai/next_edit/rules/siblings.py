@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
 from lsp_ai.next_edit.rules.names import IMPORT, STARTS_A_FIELD, names_in
-from lsp_ai.next_edit.rules.page import FUNCTION, Page
+from lsp_ai.next_edit.rules.search_window import FUNCTION, Page
 
 _MEMBER = re.compile(
     rf"(?:^{STARTS_A_FIELD.pattern}(?:self\.|this\.)?|[(,{{] ?|\bimport )"

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from lsp_ai.next_edit.rules.examples import Example
 from lsp_ai.next_edit.rules.names import declared_in, names_in
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 from lsp_ai.text.edits import Replacement
 from lsp_ai.text.tokens import TOKEN, balance
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from lsp_ai.actions import catalog
 from lsp_ai.actions.catalog import Diagnostic, Job
-from lsp_ai.actions.talk import Choices
+from lsp_ai.actions.conversation import Choices
 from lsp_ai.actions.target import Refused, Target
 from lsp_ai.base.errors import InputError, LspAiError
 from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
-from lsp_ai.server.handlers import control, next_edit, running, talks
+from lsp_ai.server.handlers import control, conversations, next_edit, running
 from lsp_ai.server.handlers.completion import accept_hint
 from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Json, Session
@@ -39,11 +39,11 @@ def _jobs(session: Session, document: Document, data: Any) -> list[Job]:
 
 def _choices(session: Session, document: Document, params: Any) -> Choices:
     start, end = session.points(document, params, "range")
-    if talk := talks.of(session, document):
+    if talk := conversations.of(session, document):
         return talk.choices(start.line)
     if not catalog.chat_model(session.engine.settings):
         return {_WHY_SO_FEW: partial(session.window.say, catalog.NO_CHAT_MODEL)}
-    return talks.choices(session, document, start, end) if session.abilities.has_no_plugin else {}
+    return conversations.choices(session, document, start, end) if session.abilities.has_no_plugin else {}
 
 
 def code_action(session: Session, params: Any) -> list[Json]:
@@ -62,7 +62,7 @@ def code_action(session: Session, params: Any) -> list[Json]:
     )
     actions = next_edit.code_actions(session, document, session.point(document, params, "range.start"))
     session.choices = _choices(session, document, params)
-    for job in [] if talks.of(session, document) else _jobs(session, document, place):
+    for job in [] if conversations.of(session, document) else _jobs(session, document, place):
         data = place | {"id": _remember(session, document, job)}
         action: Json = {"title": job.title, "data": data} | ({"kind": "quickfix"} if job.title == catalog.FIX else {})
         if session.abilities.applies_edits:

@@ -3,14 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from lsp_ai.server.handlers import actions, assistant, completion, control, generation, next_edit, settings, sync, talks
+from lsp_ai.server.handlers import (
+    actions,
+    assistant,
+    completion,
+    control,
+    conversations,
+    generation,
+    next_edit,
+    settings,
+    sync,
+)
 from lsp_ai.server.session import Session
 
 ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "textDocument/didOpen": sync.did_open,
     "textDocument/didChange": sync.did_change,
-    "textDocument/didSave": talks.did_save,
-    "textDocument/didClose": talks.did_close,
+    "textDocument/didSave": conversations.did_save,
+    "textDocument/didClose": conversations.did_close,
     "textDocument/inlineCompletion": completion.inline_completion,
     "textDocument/completion": completion.completion,
     "textDocument/inlayHint": completion.inlay_hint,

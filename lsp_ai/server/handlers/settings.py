@@ -12,7 +12,7 @@ from lsp_ai.config import sources, validation
 from lsp_ai.config.salvage import salvage, without_models
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine
-from lsp_ai.server.abilities import Abilities
+from lsp_ai.server.client_capabilities import Abilities
 from lsp_ai.server.params import optional
 from lsp_ai.server.session import Flags, Json, Session
 from lsp_ai.server.window import Window

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from lsp_ai.backends.llama_cpp.worker import forks, healing
 from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row, leading
 from lsp_ai.backends.llama_cpp.worker.forks import Fork, Move
-from lsp_ai.backends.llama_cpp.worker.steering import evidence, steered
+from lsp_ai.backends.llama_cpp.worker.logit_bias import evidence, steered
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.backends.spelling import END, Option, Speller, likeliest
 from lsp_ai.base.model_io import Chunk, Counts
-from lsp_ai.predictor.prediction import Continuation, continuations_after
+from lsp_ai.base.model_request import Continuation
+from lsp_ai.predictor.prediction import continuations_after
 
 # On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
 _FEWEST_DRAFT_TOKENS, _MOST_DRAFT_TOKENS = 3, 7

@@ -15,7 +15,7 @@ from lsp_ai.backends.llama_cpp.worker.native import Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.errors import BackendError, ContextOverflow
 from lsp_ai.base.model_io import Chunk, Message, Part
-from lsp_ai.predictor.prediction import Continuation
+from lsp_ai.base.model_request import Continuation
 
 PING, COMPLETION, CHAT, PREFILL = range(4)
 _WARM_UP_TOKENS = 32

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from lsp_ai import git
 from lsp_ai.base import encoding, limits
 from lsp_ai.base.files import Stamp, stamp
-from lsp_ai.context import git
-from lsp_ai.context.git import Unreadable
-from lsp_ai.context.patterns import Patterns
+from lsp_ai.git import Unreadable
+from lsp_ai.privacy.patterns import Patterns
 
 OWN_IGNORE_FILE = ".lspaiignore"
 IGNORE_FILES = (".gitignore", ".ignore", OWN_IGNORE_FILE)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_ai.cleanup import Site, trim, unwrap
+from lsp_ai.postprocess import Site, trim, unwrap
 from tests.support.scripted import says
 
 CASES = [

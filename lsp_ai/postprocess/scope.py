@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from lsp_ai.cleanup.site import MOST_CHECKS, Site, is_open
+from lsp_ai.postprocess.cursor_context import MOST_CHECKS, Site, is_open
 from lsp_ai.text.languages import PROSE
 from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of

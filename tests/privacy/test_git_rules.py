@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsp_ai.context import crawl
-from lsp_ai.context.privacy import Privacy
+from lsp_ai.privacy.judge import Privacy
 from tests.support import real
 from tests.support.workspace import KNOWN, PREDICTOR, REST, git, indexed, write
 

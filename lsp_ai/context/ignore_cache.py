@@ -10,7 +10,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.files import stamp
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.context.index import Index
-from lsp_ai.context.privacy import Privacy
+from lsp_ai.privacy.judge import Privacy
 from lsp_ai.text.buffers import Buffers
 
 _TRUSTED_S = 1.0  # how long a look at the disk holds

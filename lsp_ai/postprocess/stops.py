@@ -2,7 +2,7 @@
 
 import re
 
-from lsp_ai.cleanup.site import Site
+from lsp_ai.postprocess.cursor_context import Site
 from lsp_ai.text.lexer import lex
 
 _MARKER = re.compile(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lsp_ai.completion.pace import Pace
+from lsp_ai.completion.typing_rate import Pace
 from lsp_ai.text.edits import Point, Replacement
 
 

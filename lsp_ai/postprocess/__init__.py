@@ -5,9 +5,9 @@ Over-cleaning is the worse fault, so a rule acts only on evidence from the text 
 
 from collections.abc import Callable
 
-from lsp_ai.cleanup import fitting, overlap, scope
-from lsp_ai.cleanup.site import Site
-from lsp_ai.cleanup.stops import at_marker, at_runaway, at_unfinished_line
+from lsp_ai.postprocess import fitting, overlap, scope
+from lsp_ai.postprocess.cursor_context import Site
+from lsp_ai.postprocess.stops import at_marker, at_runaway, at_unfinished_line
 
 __all__ = ["Site", "at_marker", "trim", "unwrap", "without_overlap"]
 

@@ -6,8 +6,8 @@ import pytest
 
 from lsp_ai.backends import Request
 from lsp_ai.base.model_io import Part, RawPrompt
+from lsp_ai.base.model_request import Continuation
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.predictor.prediction import Continuation
 from tests.support import tables
 from tests.support.local import local
 from tests.support.waiting import until

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from lsp_ai.context.patterns import Patterns
+from lsp_ai.privacy.patterns import Patterns
 
 
 def _comparable(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lsp_ai.backends.llama_cpp.worker.forks import Branch, Fork, Move, Route
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
-from lsp_ai.predictor.prediction import Continuation
+from lsp_ai.base.model_request import Continuation
 
 
 class Evidence(NamedTuple):

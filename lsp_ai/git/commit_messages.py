@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lsp_ai.context import git
+from lsp_ai import git
 from lsp_ai.text.documents import Document
 
 NAMES = ("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 
-from lsp_ai.backends.gate import Gate
 from lsp_ai.base.masking import LABEL_REACH_LINES
 from lsp_ai.context.history import PastEdit
 from lsp_ai.context.workspace import Workspace
@@ -11,6 +10,7 @@ from lsp_ai.next_edit.formats import Diff, Format, Scene
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.file_syntax import syntax_of
+from lsp_ai.text.redactor import Gate
 from lsp_ai.text.sources import Sources
 
 _MOST_DIFFS, _MOST_SNIPPETS = 6, 3

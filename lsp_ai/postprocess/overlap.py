@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from lsp_ai.cleanup.site import MOST_CHECKS, Site, is_open
+from lsp_ai.postprocess.cursor_context import MOST_CHECKS, Site, is_open
 from lsp_ai.text.lexer import lex, open_at_end, unmatched
 from lsp_ai.text.strings import indent_of, is_word
 

@@ -9,8 +9,8 @@ from lsp_ai.accounting.usage import Usage
 from lsp_ai.backends import RawPrompt, Request
 from lsp_ai.base.errors import Withheld
 from lsp_ai.config.parameters import Parameters
-from lsp_ai.context.privacy import Privacy
-from lsp_ai.context.secret_files import is_secret
+from lsp_ai.privacy.judge import Privacy
+from lsp_ai.privacy.secret_files import is_secret
 from lsp_ai.text.sources import Sources
 from tests.support.fake import Mind
 from tests.support.scripted import as_json, says

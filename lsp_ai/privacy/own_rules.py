@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from lsp_ai.context import git
-from lsp_ai.context.git import Unreadable
-from lsp_ai.context.patterns import Patterns
-from lsp_ai.context.rule_files import OWN_IGNORE_FILE, RuleFiles
+from lsp_ai import git
+from lsp_ai.git import Unreadable
+from lsp_ai.privacy.patterns import Patterns
+from lsp_ai.privacy.rule_files import OWN_IGNORE_FILE, RuleFiles
 
 _BY_GIT = "your own git rules ignore it"
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from lsp_ai.cleanup import unwrapping
-from lsp_ai.cleanup.scope import opens_block
-from lsp_ai.cleanup.site import Site
+from lsp_ai.postprocess import unwrapping
+from lsp_ai.postprocess.cursor_context import Site
+from lsp_ai.postprocess.scope import opens_block
 from lsp_ai.text.languages import PROSE, line_comment
 from lsp_ai.text.lexer import lex, open_at_end
 from lsp_ai.text.strings import indent_of, is_word, trailing_word

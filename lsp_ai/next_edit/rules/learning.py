@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsp_ai.next_edit.rules import blocks, calls, leftovers, lines, places, renames, shapes, siblings
 from lsp_ai.next_edit.rules.examples import Example, Site
-from lsp_ai.next_edit.rules.page import Page
+from lsp_ai.next_edit.rules.search_window import Page
 
 
 class Lesson(NamedTuple):

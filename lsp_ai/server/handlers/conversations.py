@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lsp_ai.actions.conversation import Choices, Host, Talk
 from lsp_ai.actions.review import HOW_TO_SEND, PROMPT, Review
-from lsp_ai.actions.talk import Choices, Host, Talk
 from lsp_ai.actions.target import Target
-from lsp_ai.context.privacy import TALK_FOLDER
+from lsp_ai.privacy.judge import TALK_FOLDER
 from lsp_ai.server.handlers import running, sync
 from lsp_ai.server.handlers.assistant import assistant
 from lsp_ai.server.params import optional

@@ -6,15 +6,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
+from lsp_ai import git
 from lsp_ai.base import encoding, limits
 from lsp_ai.base.files import Stamp, stamp
-from lsp_ai.context import commit_messages, git, patches
-from lsp_ai.context.disabled import DisabledPaths
-from lsp_ai.context.git import Unreadable
-from lsp_ai.context.ignore_rules import IgnoreRules
-from lsp_ai.context.own_rules import OwnRules
-from lsp_ai.context.rule_files import IGNORE_FILES, RuleFiles
-from lsp_ai.context.secret_files import is_secret, originals
+from lsp_ai.git import Unreadable, commit_messages
+from lsp_ai.privacy import patches
+from lsp_ai.privacy.disabled import DisabledPaths
+from lsp_ai.privacy.ignore_rules import IgnoreRules
+from lsp_ai.privacy.own_rules import OwnRules
+from lsp_ai.privacy.rule_files import IGNORE_FILES, RuleFiles
+from lsp_ai.privacy.secret_files import is_secret, originals
 
 TALK_FOLDER = "lsp-ai-talk-"  # how the name of one starts
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lsp_ai.backends.base import Request
 from lsp_ai.base.masking import blot, mask, show_blots
 from lsp_ai.base.model_io import ChatPrompt, InfillPrompt, Message, Part, Prompt
+from lsp_ai.base.model_request import Request
 from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point

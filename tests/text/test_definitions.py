@@ -2,7 +2,7 @@
 
 import pytest
 
-from lsp_ai.context import syntax
+from lsp_ai.text import definitions
 
 
 @pytest.mark.parametrize(
@@ -19,12 +19,12 @@ from lsp_ai.context import syntax
     ],
 )
 def test_definitions(text, outline):
-    assert next(syntax.defined_names(text)) == ("Dock", 0)
-    assert syntax.definition(text.split("\n"), 0) == outline
+    assert next(definitions.defined_names(text)) == ("Dock", 0)
+    assert definitions.definition(text.split("\n"), 0) == outline
 
 
 def test_splitters():
     functions = [f"def f{n}():\n    a = 1\n\n    return a\n" for n in range(3)]
-    assert syntax.split("".join(functions), True, 60, 0) == functions
-    chunks = syntax.split("x" * 25, False, 10, 2)
+    assert definitions.split("".join(functions), True, 60, 0) == functions
+    chunks = definitions.split("x" * 25, False, 10, 2)
     assert list(map(len, chunks)) == [10, 10, 9]
