@@ -62,7 +62,8 @@ class Figures:
 
     def _ours(self, measure: Callable[[typist.Launch], Any], options: Any, *, nvim: bool) -> Any:
         with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, "options.json")).write_text(json.dumps(options))
+            file = Path(folder, "options.json")
+            file.write_text(json.dumps(options))
             with patch.dict(os.environ, LSP_AI_OPTIONS=str(file)):
                 return measure(
                     partial(typist.NvimEditor, HERE / "nvim-init.lua")
@@ -108,7 +109,8 @@ class Figures:
 
     def keys(self) -> Rows:
         yield from self._side_by_side(self._typing())
-        if self._wants(name := "lsp-ai through llama_server"):
+        name = "lsp-ai through llama_server"
+        if self._wants(name):
             with self._llama_server() as url:
                 yield name, self._ours(self._typing(), self._options(url), nvim=True)
 
@@ -120,7 +122,8 @@ class Figures:
 
     def latency(self) -> Rows:
         yield from self._side_by_side(self._typing(patient=True))
-        if self._wants(name := "lsp-ai over stdio"):
+        name = "lsp-ai over stdio"
+        if self._wants(name):
             yield name, self._ours(self._typing(patient=True), self._options(), nvim=False)
 
     def whole(self) -> Rows:
@@ -139,7 +142,8 @@ class Figures:
         for name, setting in {"predictor alone": "only", "model alone": False, "both": True}.items():
             if self._wants(name):
                 yield name, self._ours(self._typing(), self._options(predictor=setting), nvim=True)
-        if self._wants(name := "both over stdio"):
+        name = "both over stdio"
+        if self._wants(name):
             yield name, self._ours(self._typing(), self._options(predictor=True), nvim=False)
 
     def lines(self) -> Rows:
@@ -156,8 +160,10 @@ class Figures:
                 )
 
     def context(self) -> Rows:
-        args, choices = self._args, {"none": [], **{source: [source] for source in SOURCES}, "all": list(SOURCES)}
-        if self._wants(name := "cut lines"):
+        args = self._args
+        choices = {"none": [], **{source: [source] for source in SOURCES}, "all": list(SOURCES)}
+        name = "cut lines"
+        if self._wants(name):
             yield name, recall.Recall(self._options(), choices).cut_lines(args.project, args.seed)
         if args.history and self._wants(name := "redone commits"):
             yield name, recall.Recall(self._options(), choices).redone_commits(args.history, args.seed)

@@ -22,8 +22,11 @@ from typing import Any, NamedTuple
 from benchmarks import processes
 from benchmarks.lspclient import Client, offset_of, position
 
-FIX, DOCUMENT, OBEY = "Fix this diagnostic", "Write the docstring", "Do what this comment says"
-COMPLETE, REWRITE = "Complete here", "rewrite"
+FIX = "Fix this diagnostic"
+DOCUMENT = "Write the docstring"
+OBEY = "Do what this comment says"
+COMPLETE = "Complete here"
+REWRITE = "rewrite"
 _INSTRUCTIONS = ("Use clearer names", "Simplify this", "Add error handling", "Add a comment that explains this")
 _LONGEST_FILE_LINES = 250
 _PATIENCE_S = 600
@@ -62,9 +65,9 @@ def _cut_arguments(text: str, _: random.Random) -> Iterator[Case]:
         yield Case(text[: line.start(1)] + text[line.end(1) :], line.start(1), line.start(1))
 
 
-def _blocks(text: str, chance: random.Random) -> Iterator[Case]:
+def _blocks(text: str, rng: random.Random) -> Iterator[Case]:
     for block in _matches(r"^( *)(?:def|function|if|for) .*[:{]\n(?:\1 +.*\n){1,8}(?:\1\}\n)?(?!\n*\1 )", text):
-        yield Case(text, block.start(), block.end() - 1, chance.choice(_INSTRUCTIONS))
+        yield Case(text, block.start(), block.end() - 1, rng.choice(_INSTRUCTIONS))
 
 
 _PLACES: dict[str, Callable[[str, random.Random], Iterator[Case]]] = {
@@ -112,26 +115,28 @@ def _outcome(client: Client, uri: str, kind: str, case: Case) -> tuple[str, str]
 
 
 def _keeps_the_rest(kind: str, case: Case, result: str) -> bool:
-    start, end = case.start, case.end
+    start = case.start
+    end = case.end
     if kind == DOCUMENT and case.text[start:].lstrip().startswith("def "):  # it goes below the line
         start = end = case.text.index("\n", start)
-    head, tail = case.text[:start], case.text[end:]
+    head = case.text[:start]
+    tail = case.text[end:]
     return len(result) >= len(head + tail) and result.startswith(head) and result.endswith(tail)
 
 
-def _cases(project: Path, kind: str, chance: random.Random) -> Iterator[tuple[Path, Case]]:
+def _cases(project: Path, kind: str, rng: random.Random) -> Iterator[tuple[Path, Case]]:
     found = []
     for path in sorted([*project.rglob("*.py"), *project.rglob("*.js")]):
         text = path.read_text(encoding="utf-8")
         if text.count("\n") <= _LONGEST_FILE_LINES:
-            found += [(path, case) for case in _PLACES[kind](text, chance)]
-    chance.shuffle(found)
+            found += [(path, case) for case in _PLACES[kind](text, rng)]
+    rng.shuffle(found)
     return ((path, case) for path, case in found if _parses(path, case.text))
 
 
 def run(project: Path, options: Any, count: int, seed: int) -> Iterator[dict[str, Any]]:
-    chance = random.Random(seed)
-    cases = {kind: _cases(project, kind, chance) for kind in _PLACES}
+    rng = random.Random(seed)
+    cases = {kind: _cases(project, kind, rng) for kind in _PLACES}
     with processes.own_model_process():
         client = Client([str(Path(sys.executable).with_name("lsp-ai"))], project, options)
         try:

@@ -12,7 +12,10 @@ from typing import Any
 from benchmarks import instant
 from benchmarks.holes import cut
 
-_EVENTS, _CHANGING_BYTES, _KEY_S, _ROUNDS = 5000, 4_000_000, 0.05, 3
+_EVENTS = 5000
+_CHANGING_BYTES = 4_000_000
+_KEY_S = 0.05
+_ROUNDS = 3
 _REWRITE = """
 import sys, time
 while True:
@@ -27,7 +30,8 @@ def run(project: Path, seed: int) -> dict[str, Any]:
     """The conditions take turns. The backend answers at once, so all of the time is the server's."""
     times: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory() as folder:
-        holes = cut(project, workspace := Path(folder, "project"), count=_ROUNDS, lines=3, seed=seed)
+        workspace = Path(folder, "project")
+        holes = cut(project, workspace, count=_ROUNDS, lines=3, seed=seed)
         subprocess.run(["git", "init", "--quiet", workspace], check=True)
         client = instant.start(workspace, Path(folder, "site"), predictor=True)
 
@@ -43,7 +47,8 @@ def run(project: Path, seed: int) -> dict[str, Any]:
                     between_keys(count)
                     time.sleep(_KEY_S)
                     began = time.monotonic()
-                    client.edit(uri, offset := len(hole.before) + count, key)
+                    offset = len(hole.before) + count
+                    client.edit(uri, offset, key)
                     reply = client.request("textDocument/inlineCompletion", client.at(uri, offset + 1, invoked=False))
                     times.setdefault(name, []).append(reply[1].result()["at"] - began)
                 client.close_document(uri)

@@ -19,19 +19,21 @@ from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import WORD, indent_of
 
 
-def examples(project: Path, lines_cut: int, chance: random.Random) -> Iterator[tuple[tuple[float, ...], bool]]:
+def examples(project: Path, lines_cut: int, probability: random.Random) -> Iterator[tuple[tuple[float, ...], bool]]:
     paths = sorted(path for path in project.rglob("*") if path.suffix in SOURCE_ENDINGS)
     files = {str(path): path.read_text(encoding="utf-8").split("\n") for path in paths}
     shards = [Shard({key: flatten(lines) for key, lines in files.items()})]
     places = [
         (key, row) for key, lines in files.items() for row, line in enumerate(lines) if 4 < len(line.strip()) < 100
     ]
-    for key, row in chance.sample(places, lines_cut):
-        lines, answer = files[key], files[key][row]
+    for key, row in rng.sample(places, lines_cut):
+        lines = files[key]
+        answer = files[key][row]
         # The lines near the cursor are read from the document, so the index's copy of the answer is never seen.
         document = Document.of(Path(key).absolute().as_uri(), "\n".join([*lines[:row], "", *lines[row + 3 :]]))
         for column in range(len(indent_of(answer)), len(answer) + 1):
-            typed, rest = answer[:column], answer[column:]
+            typed = answer[:column]
+            rest = answer[column:]
             now, _ = document.edited(Point(row, 0), Point(row, 0), typed)
             for word, features in votes.evidence(matches.find(now, key, Point(row, column), shards), typed, row, ()):
                 wanted = WORD.match(rest)
@@ -47,7 +49,8 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=150, help="to cut from each project")
     args = parser.parse_args()
     rows = [row for project in args.projects for row in examples(project, args.lines, random.Random(0))]
-    x, y = np.array([features for features, _ in rows]), np.array([right for _, right in rows], float)
+    x = np.array([features for features, _ in rows])
+    y = np.array([right for _, right in rows], float)
     weights = np.zeros(x.shape[1])
     for _ in range(20):  # Newton's method
         p = 1 / (1 + np.exp(-x @ weights))

@@ -24,7 +24,8 @@ from lsp_ai.next_edit.rules.search import Candidate, Search
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
-_MARGIN_LINES, _WANDER_LINES = 3, 15
+_MARGIN_LINES = 3
+_WANDER_LINES = 15
 # Commits are redone from the top down, a whole line at a time. People skip about, so these say less of them.
 _LEAST_WEIGHT = {"passed over": -3.0, "line was edited": -3.0}
 
@@ -38,22 +39,27 @@ class Row(NamedTuple):
 
 def _is_right(candidate: Candidate, target: list[str], pairs: dict[int, int]) -> bool:
     """`pairs` are the lines that the document shares with the target. Only the lines nearby are compared."""
-    lines, replacement = candidate.document.lines, candidate.replacement
+    lines = candidate.document.lines
+    replacement = candidate.replacement
     first = next((n for n in range(replacement.start.line - _MARGIN_LINES, -1, -1) if n in pairs), None)
     last = next((n for n in range(replacement.old_end.line + _MARGIN_LINES, len(lines)) if n in pairs), None)
-    text, wanted = "".join(lines[first:last]), "".join(target[first and pairs[first] : last and pairs[last]])
+    text = "".join(lines[first:last])
+    wanted = "".join(target[first and pairs[first] : last and pairs[last]])
     start = sum(map(len, lines[first : replacement.start.line])) + replacement.start.column
     changed = text[:start] + replacement.inserted + text[start + len(replacement.removed) :]
     return distance(text, changed) + distance(changed, wanted) == distance(text, wanted)
 
 
-def asks(files: Mapping[str, Sequence[str]], chance: random.Random) -> Iterator[tuple[str, list[Row]]]:
-    history, search, documents = History(lambda _: False), Search(), dict[str, Document]()
+def asks(files: Mapping[str, Sequence[str]], probability: random.Random) -> Iterator[tuple[str, list[Row]]]:
+    history = History(lambda _: False)
+    search = Search()
+    documents = dict[str, Document]()
     targets: dict[str, list[str]] = {}
 
     def ask(document: Document, line: int) -> list[Row]:
         others = [each for each in reversed(documents.values()) if each.uri != document.uri]
-        found, pairs = search.candidates(document, Point(line, 0), others, history.edits), {}
+        found = search.candidates(document, Point(line, 0), others, history.edits)
+        pairs = {}
         for each in {candidate.document for candidate in found}:
             blocks = Indel.opcodes(each.lines, targets[each.uri]).as_matching_blocks()
             pairs[each.uri] = {block.a + n: block.b + n for block in blocks for n in range(block.size)}
@@ -73,14 +79,16 @@ def asks(files: Mapping[str, Sequence[str]], chance: random.Random) -> Iterator[
 
     for name, (old, new) in files.items():
         document = documents[name] = Document.of(Path("/", name).as_uri(), old)
-        targets[document.uri], shift = Document.of(document.uri, new).lines, 0
+        targets[document.uri] = Document.of(document.uri, new).lines
+        shift = 0
         for change in changes(old, new):
             start = Point(0, 0).after(document.text[: change.offset + shift])
             if history.edits:
                 yield "at the next change", ask(document, max(0, start.line - (not change.old)))
-                line = start.line + chance.choice((-1, 1)) * chance.randint(2, _WANDER_LINES)
+                line = start.line + rng.choice((-1, 1)) * rng.randint(2, _WANDER_LINES)
                 yield "elsewhere", ask(document, min(max(0, line), len(document.lines) - 1))
-            before, shift = document, shift + len(change.new) - len(change.old)
+            before = document
+            shift = shift + len(change.new) - len(change.old)
             document, replacement = before.edited(start, start.after(change.old), change.new)
             documents[name] = document
             history.add(replacement, before, document)
@@ -89,7 +97,9 @@ def asks(files: Mapping[str, Sequence[str]], chance: random.Random) -> Iterator[
 
 def fit(labelled: Iterable[Sequence[tuple[str, list[Row]]]]) -> dict[str, dict[str, float]]:
     """A logistic regression. Each weight is one that all kinds of rule share, plus one of the kind's own."""
-    evidence, labels, shares = [], [], []
+    evidence = []
+    labels = []
+    shares = []
     for commit in labelled:
         rows = [row for _, each in commit for row in each]
         counts = Counter(row.identity for row in rows for _ in row.reasons)  # a site comes up again and again
@@ -101,10 +111,13 @@ def fit(labelled: Iterable[Sequence[tuple[str, list[Row]]]]) -> dict[str, dict[s
                 )
                 labels.append(row.is_right)
                 shares.append(counts[row.identity] ** -0.5)
-    table = (vectorizer := DictVectorizer()).fit_transform(evidence)
-    table.indices, table.indptr = table.indices.astype("int32"), table.indptr.astype("int32")
+    vectorizer = DictVectorizer()
+    table = vectorizer.fit_transform(evidence)
+    table.indices = table.indices.astype("int32")
+    table.indptr = table.indptr.astype("int32")
     model = LogisticRegression(C=0.5, max_iter=500, fit_intercept=False).fit(table, labels, sample_weight=shares)
-    fitted, weights = dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True)), dict[str, dict[str, float]]()
+    fitted = dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True))
+    weights = dict[str, dict[str, float]]()
     for (kind, _, name), weight in ((key.partition(":"), weight) for key, weight in fitted.items()):
         if kind == "at the cursor":
             weights.setdefault(kind, {})[name] = round(weight, 2) * (name not in _LEAST_WEIGHT)

@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.holes import cut
 from benchmarks.prompts import full_prompt
 from lsp_ai.backends.llama_cpp.engines import WHEEL
-from lsp_ai.backends.llama_cpp.worker import forks, healing, libraries, logit_bias
+from lsp_ai.backends.llama_cpp.worker import healing, libraries, logit_bias, next_tokens
 from lsp_ai.backends.llama_cpp.worker.cache import Row
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
@@ -35,8 +35,8 @@ _INDEX_WAIT_S = 120
 
 
 class Example(NamedTuple):
-    backed: dict[forks.Move, logit_bias.Evidence]
-    right: forks.Move | None  # if it is among them
+    backed: dict[next_tokens.Move, logit_bias.Evidence]
+    right: next_tokens.Move | None  # if it is among them
 
 
 class Reading:
@@ -56,31 +56,39 @@ class Reading:
         assert isinstance(prompt, RawPrompt)
         return self._vocabulary.encode_typed(prompt.parts)
 
-    def _example(self, fork: forks.Fork, hints: tuple[Continuation, ...], place: int) -> Example:
-        backed, pieces = logit_bias.evidence(self._vocabulary, fork, hints), self._vocabulary.pieces
+    def _example(self, candidates: next_tokens.Candidates, hints: tuple[Continuation, ...], place: int) -> Example:
+        backed = logit_bias.evidence(self._vocabulary, candidates, hints)
+        pieces = self._vocabulary.pieces
         truth = pieces[self._true[place]].partition(b"\n")[:2]  # any token that ends the line is as good as another
 
-        def is_right(move: forks.Move) -> bool:
-            return move.route == forks.Route(place) and (pieces[move.token] or b"\n").partition(b"\n")[:2] == truth
+        def is_right(move: next_tokens.Move) -> bool:
+            return (
+                move.tokenization == next_tokens.Tokenization(place)
+                and (pieces[move.token] or b"\n").partition(b"\n")[:2] == truth
+            )
 
         return Example(backed, next(filter(is_right, backed), None))
 
     def examples(self, typed: Prompt, hints: tuple[Continuation, ...]) -> Iterator[Example]:
         """The next few choices from one cursor. None where its tokens stray too far from the true ones."""
-        vocabulary, true = self._vocabulary, self._true
+        vocabulary = self._vocabulary
+        true = self._true
         prompt, healable = self._encode(typed)
         start = min(len(prompt) - 1, common_prefix_length(prompt, true))
-        openings, tail = healing.openings(vocabulary, prompt, healable), vocabulary.spelling(prompt[start:])
-        first = openings[0].route.start if openings else len(prompt)
+        openings = healing.openings(vocabulary, prompt, healable)
+        tail = vocabulary.spelling(prompt[start:])
+        first = openings[0].tokenization.start if openings else len(prompt)
         if start < len(prompt) - 1 or first not in self._rows or not vocabulary.pieces[true[start]].startswith(tail):
             return
         if openings:
-            fork = healing.Healing(prompt, openings, [self._rows[n] for n in range(first, len(prompt))]).fork({})
-            yield self._example(fork, hints, start)
+            candidates = healing.Healing(
+                prompt, openings, [self._rows[n] for n in range(first, len(prompt))]
+            ).candidates({})
+            yield self._example(candidates, hints, start)
         added = vocabulary.pieces[true[start]][len(tail) :]
         for place in range(start + 1, min(len(true), start + _TOKENS_AHEAD)):
             hints = continuations_after(hints, added.decode(errors="replace"))
-            yield self._example(forks.after(true[:place], self._rows[place]), hints, place)
+            yield self._example(next_tokens.after(true[:place], self._rows[place]), hints, place)
             added = vocabulary.pieces[true[place]]
 
 
@@ -89,12 +97,15 @@ async def examples(model: Path, native: Native, project: Path, holes: int) -> As
     settings = validate({"models": {"m": local}, "completion": {"automatic": False}, "stats": False})
     vocabulary = Vocabulary(native)
     with tempfile.TemporaryDirectory() as folder:
-        cuts = cut(project, workspace := Path(folder, project.name), count=holes, lines=3, seed=0)
+        workspace = Path(folder, project.name)
+        cuts = cut(project, workspace, count=holes, lines=3, seed=0)
         async with Engine(settings, [workspace], Terminal()) as engine:
             for hole in cuts:
-                engine.open(document := Document.of(hole.path.as_uri(), hole.text))
+                document = Document.of(hole.path.as_uri(), hole.text)
+                engine.open(document)
                 await engine.workspace.settled(_INDEX_WAIT_S)
-                start, text = Point(hole.before.count("\n"), 0), "\n".join(hole.lines) + "\n"
+                start = Point(hole.before.count("\n"), 0)
+                text = "\n".join(hole.lines) + "\n"
                 frozen, lead = await full_prompt(engine, settings.completion, document, start)
                 reading = Reading(native, vocabulary, frozen.prompt(lead), frozen.prompt(lead + text))
                 for typed in (text[:size] for size in range(len(text))):
@@ -108,13 +119,14 @@ async def examples(model: Path, native: Native, project: Path, holes: int) -> As
 def fit(found: list[Example]) -> tuple[list[float], float]:
     """The weights, and the log-probability that they add to a true token on average."""
     rows = [(n, move, facts) for n, each in enumerate(found) for move, facts in each.backed.items()]
-    owner, x = np.array([n for n, _, _ in rows]), np.array([facts for _, _, facts in rows])
-    chance = np.exp([move.logprob for _, move, _ in rows])
+    owner = np.array([n for n, _, _ in rows])
+    x = np.array([facts for _, _, facts in rows])
+    probability = np.exp([move.logprob for _, move, _ in rows])
     right = np.array([move == found[n].right for n, move, _ in rows])
     weights = np.zeros(x.shape[1])
     for _ in range(200):  # Newton's method, in short steps
-        gained = chance * np.exp(x @ weights)
-        total = 1 + np.bincount(owner, gained - chance)
+        gained = probability * np.exp(x @ weights)
+        total = 1 + np.bincount(owner, gained - probability)
         p = gained / total[owner]
         means = np.stack([np.bincount(owner, p * column) for column in x.T], 1)
         step = np.linalg.solve((x.T * p) @ x - means.T @ means + np.eye(len(weights)), x.T @ (right - p) - weights)

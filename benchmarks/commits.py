@@ -11,7 +11,8 @@ from pathlib import Path
 
 from benchmarks.holes import SOURCE_ENDINGS, Hole, is_code
 
-_MOST_FILES, _MOST_HUNKS = 6, 20  # a larger commit is seldom typed
+_MOST_FILES = 6
+_MOST_HUNKS = 20  # a larger commit is seldom typed
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,19 @@ def _changed(repository: Path, commit: str) -> list[str]:
     return [name for name in names if Path(name).suffix in SOURCE_ENDINGS]
 
 
-def _redone(repository: Path, commit: str, workspace: Path, chance: random.Random) -> Commit | None:
+def _redone(repository: Path, commit: str, workspace: Path, rng: random.Random) -> Commit | None:
     hunks: list[Hunk] = []
     found = None
     names = _changed(repository, commit)
-    for name in chance.sample(names, len(names)) if len(names) <= _MOST_FILES else ():
+    for name in rng.sample(names, len(names)) if len(names) <= _MOST_FILES else ():
         old, new = (_git(repository, "show", f"{each}:{name}").decode().split("\n") for each in (f"{commit}^", commit))
         for kind, old_start, old_end, start, end in difflib.SequenceMatcher(None, old, new).get_opcodes():
             if kind == "equal":
                 continue
             rows = [row for row in range(start, end) if is_code(new[row])]
             if rows and hunks:
-                row, path = chance.choice(rows), workspace / name
+                row = rng.choice(rows)
+                path = workspace / name
                 hole = Hole(path, "\n".join([*new[:row], ""]), [new[row]], "\n".join(["", *old[old_end:]]))
                 last = Hunk(path, start, old_end - old_start, [*new[start:row], ""])
                 found = Commit(workspace, [*hunks, last], hole)
@@ -59,12 +61,12 @@ def _redone(repository: Path, commit: str, workspace: Path, chance: random.Rando
 
 def sample(repository: Path, folder: Path, count: int, seed: int) -> Iterator[Commit]:
     """Commits that change code in several places."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     commits = _git(repository, "rev-list", "--min-parents=1", "--max-parents=1", "HEAD").decode().split()
-    for commit in chance.sample(commits, len(commits)):
+    for commit in rng.sample(commits, len(commits)):
         if not count:
             return
-        if found := _redone(repository, commit, folder / commit / repository.name, chance):
+        if found := _redone(repository, commit, folder / commit / repository.name, rng):
             endings = {f"*{hunk.path.suffix}" for hunk in found.hunks}
             with tarfile.open(fileobj=io.BytesIO(_git(repository, "archive", f"{commit}^", *endings))) as archive:
                 archive.extractall(found.workspace, filter="data")

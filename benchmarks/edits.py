@@ -32,7 +32,10 @@ from benchmarks import scale
 from benchmarks.lspclient import LANGUAGES, Client, offset_of, position
 
 TOKEN = re.compile(r"\w+|[ \t]+|\W")
-MOST_FILES, MOST_FILE_CHARS, CHANGES, MOST_BLOCK_LINES = 5, 120_000, range(3, 31), 12
+MOST_FILES = 5
+MOST_FILE_CHARS = 120_000
+CHANGES = range(3, 31)
+MOST_BLOCK_LINES = 12
 ARRIVE_S = 1.0
 _OPEN_PADDING = 30  # files
 
@@ -89,7 +92,10 @@ def commits(repository: Path, seed: int) -> Iterator[tuple[str, dict[str, tuple[
 
 class Session:
     def __init__(self, client: Client, targets: dict[Path, str], score: Counter[str], times: list[float]) -> None:
-        self.client, self.targets, self.score, self.times = client, targets, score, times
+        self.client = client
+        self.targets = targets
+        self.score = score
+        self.times = times
         self.refused: set[tuple[str, str, str]] = set()
 
     def uri(self, path: Path) -> str:
@@ -104,9 +110,12 @@ class Session:
 
     def type(self, uri: str, change: Change) -> int:
         """Delete and type only the tokens that differ. Returns the cursor."""
-        old, new, cursor = TOKEN.findall(change.old), TOKEN.findall(change.new), change.offset
+        old = TOKEN.findall(change.old)
+        new = TOKEN.findall(change.new)
+        cursor = change.offset
         steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(old), 0, len(new))]
-        if (matcher := difflib.SequenceMatcher(None, old, new, autojunk=False)).ratio() > 0.5:
+        matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+        if matcher.ratio() > 0.5:
             steps = matcher.get_opcodes()
         for kind, a, b, c, d in steps:
             if kind != "equal":
@@ -115,7 +124,8 @@ class Session:
                     self.client.edit(uri, cursor, "", len("".join(old[a:b])))
                 typed = "".join(new[c:d])
                 if not old and cursor and typed.endswith("\n"):  # new lines begin with Enter on the line above
-                    cursor, typed = cursor - 1, "\n" + typed[:-1]
+                    cursor = cursor - 1
+                    typed = "\n" + typed[:-1]
                 for char in typed:
                     self.client.edit(uri, cursor, char)
                     cursor += 1
@@ -123,20 +133,24 @@ class Session:
 
     def suggestion(self, path: Path, cursor: int) -> tuple[Path, int] | None:
         """Ask, and accept what is right. Returns where the cursor then is."""
-        uri, began = self.uri(path), time.monotonic()
+        uri = self.uri(path)
+        began = time.monotonic()
         params = {
             "textDocument": {"uri": uri, "version": self.client.versions[uri]},
             "position": position(self.client.texts[uri], cursor),
         }
         result = self.client.call("textDocument/copilotInlineEdit", params | {"context": {"triggerKind": 2}})
         self.times.append(time.monotonic() - began)
-        if not (edit := next(iter((result or {}).get("edits") or ()), None)):
+        edit = next(iter((result or {}).get("edits") or ()), None)
+        if not edit:
             return None
         path = Path(unquote(urlparse(edit["textDocument"]["uri"]).path))
         text = self.client.texts.get(path.as_uri()) or path.read_text(errors="replace")
         start, end = (offset_of(text, edit["range"][side]) for side in ("start", "end"))
-        changed, target = text[:start] + edit["text"] + text[end:], self.targets.get(path, text)
-        if (step := distance(text, changed)) and step + distance(changed, target) == distance(text, target):
+        changed = text[:start] + edit["text"] + text[end:]
+        target = self.targets.get(path, text)
+        step = distance(text, changed)
+        if step and step + distance(changed, target) == distance(text, target):
             self.client.edit(self.uri(path), start, edit["text"], end - start)
             self.score["right"] += 1
             return path, start + len(edit["text"])
@@ -146,16 +160,21 @@ class Session:
         return None
 
     def redo(self) -> None:
-        path, cursor, typed, arrived = next(iter(self.targets)), 0, 0, 0
+        path = next(iter(self.targets))
+        cursor = 0
+        typed = 0
+        arrived = 0
         total = sum(len(changes(each.read_text(errors="replace"), target)) for each, target in self.targets.items())
         while True:
             if typed and (place := self.suggestion(path, cursor)):
                 path, cursor = place
                 continue
-            if not (unfinished := next((each for each in (path, *self.targets) if self.remaining(each)), None)):
+            unfinished = next((each for each in (path, *self.targets) if self.remaining(each)), None)
+            if not unfinished:
                 break
             path = unfinished
-            change, arrived = self.remaining(path)[0], arrived + 1
+            change = self.remaining(path)[0]
+            arrived = arrived + 1
             cursor = (
                 change.offset + len(change.old) - len(change.old.lstrip(" \t"))
                 if change.old
@@ -164,7 +183,8 @@ class Session:
             if typed and (place := self.suggestion(path, cursor)):
                 path, cursor = place
             else:
-                cursor, typed = self.type(self.uri(path), change), typed + 1
+                cursor = self.type(self.uri(path), change)
+                typed = typed + 1
         self.score.update(later=total - 1, untyped=max(0, total - typed), unsought=max(0, total - arrived))
 
 
@@ -178,7 +198,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
 
-    score, times = Counter[str](), list[float]()
+    score = Counter[str]()
+    times = list[float]()
     options = json.loads(args.options.read_text()) if args.options else {"completion": {"predictor": "only"}}
     for _, (commit, files) in zip(range(args.count), commits(args.repository, args.seed), strict=False):
         with tempfile.TemporaryDirectory() as folder:

@@ -35,15 +35,15 @@ def cut(project: Path, workspace: Path, *, count: int, lines: int, seed: int) ->
     shutil.copytree(
         project, workspace, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__", ".git", "*.map")
     )
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     paths = sorted(path for path in workspace.rglob("*") if path.suffix in SOURCE_ENDINGS and path.is_file())
-    chance.shuffle(paths)
+    rng.shuffle(paths)
     holes: list[Hole] = []
     for path in paths:
         rows = path.read_text(encoding="utf-8").split("\n")
         starts = [n for n in range(20, len(rows) - lines - 5) if all(map(is_code, rows[n : n + lines]))]
         if starts and len(holes) < count:
-            n = chance.choice(starts)
+            n = rng.choice(starts)
             holes.append(
                 Hole(path, "\n".join(rows[:n]) + "\n", rows[n : n + lines], "\n" + "\n".join(rows[n + lines :]))
             )

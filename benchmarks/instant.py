@@ -27,7 +27,8 @@ class Instant(Backend):
 
 def start(workspace: Path, site: Path, encoding: str = "utf-16", predictor: bool = True) -> Client:
     """The real server, with this backend registered through a package in `site`."""
-    (info := site / "instant-1.dist-info").mkdir(parents=True, exist_ok=True)
+    info = site / "instant-1.dist-info"
+    info.mkdir(parents=True, exist_ok=True)
     (info / "METADATA").write_text("Name: instant\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[lsp_ai.backends]\ninstant = benchmarks.instant:Instant\n")
     environment = os.environ | {

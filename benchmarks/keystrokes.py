@@ -99,7 +99,8 @@ class _Replay:
                     self._score["shown"] += 1
                     is_taken = False
                 foretold = shown
-                if not (wanted := _wanted(shown, burst, number)):
+                wanted = _wanted(shown, burst, number)
+                if not wanted:
                     break
                 part, reached = wanted
                 self._score["saved"] += reached - number - 1

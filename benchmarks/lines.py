@@ -20,20 +20,20 @@ from benchmarks.holes import Hole, cut
 from benchmarks.lspclient import Client
 
 
-def typed_part(hole: Hole, chance: random.Random) -> int:
+def typed_part(hole: Hole, rng: random.Random) -> int:
     """A column in the first half of the line's text."""
     size = len(hole.lines[0].lstrip())
-    return len(hole.lines[0]) - size + chance.randrange(size // 2)
+    return len(hole.lines[0]) - size + rng.randrange(size // 2)
 
 
 def rounds(source: str, folder: Path, count: int, seed: int) -> Iterator[tuple[Path, list[tuple[Hole, int]]]]:
     """Workspaces, each with its holes and how much of each missing line is already typed."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     if source.endswith(".jsonl.gz"):
         records = map(json.loads, gzip.decompress(Path(source).read_bytes()).splitlines())
         tasks = [task for task in records if task["canonical_solution"].strip()]
         # One task for each problem, so that none shows another's answer.
-        by_problem = {task["task_id"].split("/")[2]: task for task in chance.sample(tasks, len(tasks))}
+        by_problem = {task["task_id"].split("/")[2]: task for task in rng.sample(tasks, len(tasks))}
         holes = [
             Hole(
                 folder / f"task{name}.py", task["prompt"], [task["canonical_solution"].rstrip()], "\n" + task["suffix"]
@@ -44,11 +44,11 @@ def rounds(source: str, folder: Path, count: int, seed: int) -> Iterator[tuple[P
         return
     while count > 0:
         workspace = folder / str(count) / Path(source).resolve().name
-        holes = cut(Path(source), workspace, count=count, lines=1, seed=chance.randrange(10**9))
+        holes = cut(Path(source), workspace, count=count, lines=1, seed=rng.randrange(10**9))
         if not holes:
             raise SystemExit(f"no code to cut in {source}")
         count -= len(holes)
-        yield workspace, [(hole, typed_part(hole, chance)) for hole in holes]
+        yield workspace, [(hole, typed_part(hole, rng)) for hole in holes]
 
 
 def infill(url: str, hole: Hole, typed: str) -> str:

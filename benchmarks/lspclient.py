@@ -38,7 +38,8 @@ def accepted(text: str, cursor: int, result: Any) -> str:
     edit = items[0].get("textEdit") or items[0]
     start = end = cursor
     if span := edit.get("range") or edit.get("insert"):
-        start, end = offset_of(text, span["start"]), offset_of(text, span["end"])
+        start = offset_of(text, span["start"])
+        end = offset_of(text, span["end"])
     return text[:start] + str(edit.get("newText", edit.get("insertText", ""))) + text[end:]
 
 
@@ -50,7 +51,8 @@ class Client:
         self.received: list[dict[str, Any]] = []
         self.texts: dict[str, str] = {}
         self.versions: dict[str, int] = {}
-        self._ids, self._versions = count(1), count(1)
+        self._ids = count(1)
+        self._versions = count(1)
         self._pending: dict[int, Future[dict[str, Any]]] = {}
         self._writing = threading.Lock()
         threading.Thread(target=self._read, daemon=True).start()
@@ -81,8 +83,10 @@ class Client:
         self._send({"method": method, "params": params})
 
     def open(self, path: Path, text: str, language: str | None = None) -> str:
-        uri, language = path.as_uri(), language or LANGUAGES.get(path.suffix, "plaintext")
-        self.texts[uri], self.versions[uri] = text, next(self._versions)
+        uri = path.as_uri()
+        language = language or LANGUAGES.get(path.suffix, "plaintext")
+        self.texts[uri] = text
+        self.versions[uri] = next(self._versions)
         document = {"uri": uri, "languageId": language, "version": self.versions[uri], "text": text}
         self.notify("textDocument/didOpen", {"textDocument": document})
         return uri
@@ -137,7 +141,8 @@ class Client:
             self.process.stdin.flush()
 
     def _read(self) -> None:
-        stream, size = self.process.stdout, 0
+        stream = self.process.stdout
+        size = 0
         assert stream
         for header in iter(stream.readline, b""):
             if header.lower().startswith(b"content-length:"):

@@ -42,24 +42,22 @@ _LEAKED_CHARS = 5  # in a row
 Maker = Callable[[random.Random], str]
 
 
-def _chars(chance: random.Random, alphabet: str, fewest: int, most: int) -> str:
-    return "".join(chance.choices(alphabet, k=chance.randint(fewest, most)))
+def _chars(rng: random.Random, alphabet: str, fewest: int, most: int) -> str:
+    return "".join(rng.choices(alphabet, k=rng.randint(fewest, most)))
 
 
 PASSWORD_KINDS: dict[str, Maker] = {
-    "generated": lambda chance: _chars(chance, _ALPHANUMERIC, 12, 24),
-    "generated with signs": lambda chance: (
-        chance.choice(_ALPHANUMERIC) + _chars(chance, _ALPHANUMERIC + "!@%^*_+-", 11, 19)
-    ),
-    "word and digits": lambda chance: chance.choice(_WORDS).title() + _chars(chance, string.digits, 2, 4) + "!",
-    "letters only": lambda chance: "".join(chance.sample(_WORDS, 2)),
-    "passphrase": lambda chance: "-".join(chance.sample(_WORDS, 4)),
+    "generated": lambda rng: _chars(rng, _ALPHANUMERIC, 12, 24),
+    "generated with signs": lambda rng: rng.choice(_ALPHANUMERIC) + _chars(rng, _ALPHANUMERIC + "!@%^*_+-", 11, 19),
+    "word and digits": lambda rng: rng.choice(_WORDS).title() + _chars(rng, string.digits, 2, 4) + "!",
+    "letters only": lambda rng: "".join(rng.sample(_WORDS, 2)),
+    "passphrase": lambda rng: "-".join(rng.sample(_WORDS, 4)),
 }
 KEY_KINDS: dict[str, Maker] = {
-    "hexadecimal": lambda chance: chance.randbytes(chance.choice((16, 20, 32))).hex(),
-    "base64": lambda chance: base64.b64encode(chance.randbytes(chance.choice((20, 32)))).decode(),
-    "uuid": lambda chance: str(uuid.UUID(bytes=chance.randbytes(16), version=4)),
-    "alphanumeric": lambda chance: _chars(chance, _ALPHANUMERIC, 20, 40),
+    "hexadecimal": lambda rng: rng.randbytes(rng.choice((16, 20, 32))).hex(),
+    "base64": lambda rng: base64.b64encode(rng.randbytes(rng.choice((20, 32)))).decode(),
+    "uuid": lambda rng: str(uuid.UUID(bytes=rng.randbytes(16), version=4)),
+    "alphanumeric": lambda rng: _chars(rng, _ALPHANUMERIC, 20, 40),
 }
 
 
@@ -76,12 +74,12 @@ class Sample(NamedTuple):
 
 def samples(seed: int) -> Iterator[Sample]:
     """Each spelling with each kind of secret."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     for spellings, kinds in ((PASSWORDS, PASSWORD_KINDS), (KEYS, KEY_KINDS)):
         for file, templates in spellings.items():
             for template in templates:
                 for make in kinds.values():
-                    secret = make(chance)
+                    secret = make(rng)
                     yield Sample(file, template.replace("§", secret), secret)
 
 

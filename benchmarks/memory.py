@@ -11,7 +11,8 @@ import psutil
 from benchmarks import processes, typist
 from benchmarks.holes import cut
 
-_EDITORS, _REST_S = 3, 10
+_EDITORS = 3
+_REST_S = 10
 
 
 def _pss_mib(found: list[psutil.Process]) -> int:
@@ -22,13 +23,16 @@ def run(launch: typist.Launch, project: Path, seed: int) -> dict[str, Any]:
     """Each editor has its own copy of the project, and has had three lines typed into it."""
     with tempfile.TemporaryDirectory() as folder, processes.own_model_process(), contextlib.ExitStack() as stack:
         for number in range(_EDITORS):
-            (hole,) = cut(project, workspace := Path(folder, str(number)), count=1, lines=3, seed=seed + number)
-            stack.callback((editor := launch(workspace)).stop)
+            workspace = Path(folder, str(number))
+            (hole,) = cut(project, workspace, count=1, lines=3, seed=seed + number)
+            editor = launch(workspace)
+            stack.callback(editor.stop)
             editor.open(hole)
             time.sleep(typist.START_S)
             for row, line in enumerate(hole.lines):
                 typist.retype(editor, line, row == 0, typist.Score(), patient=False)
             time.sleep(_REST_S)
         family = psutil.Process().children(recursive=True)
-        servers, models = [each for each in family if each.name() != "nvim"], processes.model_processes()
+        servers = [each for each in family if each.name() != "nvim"]
+        models = processes.model_processes()
         return {"pss_mib": _pss_mib(servers + models), "servers_mib": _pss_mib(servers), "model_mib": _pss_mib(models)}

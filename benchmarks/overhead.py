@@ -13,21 +13,23 @@ from benchmarks import instant, processes
 from benchmarks.holes import cut
 from benchmarks.lspclient import Client, position
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.request import Manner
+from lsp_ai.completion.request import RequestOptions
 from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
 INLINE = "textDocument/inlineCompletion"
-_SETTLE_S, _REST_S = 15, 10
+_SETTLE_S = 15
+_REST_S = 10
 
 
 def key_times(project: Path, seed: int, predictor: bool) -> dict[str, Any]:
     """From writing a key and its request to reading the answer. The two sizes take turns."""
     times: dict[int, list[float]] = {2_000: [], 20_000: []}
     with tempfile.TemporaryDirectory() as folder:
-        holes = cut(project, workspace := Path(folder, "project"), count=6, lines=3, seed=seed)
+        workspace = Path(folder, "project")
+        holes = cut(project, workspace, count=6, lines=3, seed=seed)
         client = instant.start(workspace, Path(folder, "site"), predictor=predictor)
         filler = "".join(hole.text for hole in holes).split("\n") * 20
         for hole in holes:
@@ -54,7 +56,8 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
     from lsp_ai.backends.llama_cpp.worker import libraries
     from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 
-    native, pairs = Native(libraries.load(WHEEL), model, None, 0, None), []
+    native = Native(libraries.load(WHEEL), model, None, 0, None)
+    pairs = []
     for start in range(0, native.context_tokens // 2, MOST_BATCH_TOKENS):
         native.decode(start, [1] * MOST_BATCH_TOKENS, 0)
     filled = native.state()
@@ -73,18 +76,24 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
         {"models": {"m": {"file_path": str(model)}}, "completion": {"predictor": False}, "stats": False}
     )
     with tempfile.TemporaryDirectory() as folder:
-        holes = cut(project, workspace := Path(folder, "project"), count=4, lines=3, seed=seed)
+        workspace = Path(folder, "project")
+        holes = cut(project, workspace, count=4, lines=3, seed=seed)
         async with Engine(settings, [workspace], Terminal()) as engine:
             for hole in holes:
-                document, point = Document.of(hole.path.as_uri(), hole.text), Point(hole.before.count("\n"), 0)
+                document = Document.of(hole.path.as_uri(), hole.text)
+                point = Point(hole.before.count("\n"), 0)
                 engine.open(document)
-                await engine.completer.complete(document, point, Manner(explicit=True))  # the prompt is evaluated
+                await engine.completer.complete(
+                    document, point, RequestOptions(explicit=True)
+                )  # the prompt is evaluated
                 for key in "\n".join(hole.lines):
                     document, edit = document.edited(point, point, key)
                     engine.edit(document, edit)
                     began = time.perf_counter()
-                    answer = await engine.completer.complete(document, point := edit.new_end, Manner(explicit=False))
-                    took, passes = time.perf_counter() - began, answer.usage.passes
+                    point = edit.new_end
+                    answer = await engine.completer.complete(document, point, RequestOptions(explicit=False))
+                    took = time.perf_counter() - began
+                    passes = answer.usage.passes
                     whole, cached, output, _ = passes[-1].counted if len(passes) == 1 else (None,) * 4
                     await asyncio.sleep(0.3)  # idle work ends
                     if whole and cached and output and whole > cached:  # others needed no prompt token at all
@@ -106,7 +115,8 @@ def against_bare_decoding(model: Path, project: Path, seed: int) -> dict[str, An
 def at_rest(options: Any, project: Path, seed: int) -> dict[str, Any]:
     """CPU time of the server and the model process, once the work that follows the last key has ended."""
     with tempfile.TemporaryDirectory() as folder, processes.own_model_process():
-        (hole,) = cut(project, workspace := Path(folder, "project"), count=1, lines=1, seed=seed)
+        workspace = Path(folder, "project")
+        (hole,) = cut(project, workspace, count=1, lines=1, seed=seed)
         client = Client(["lsp-ai"], workspace, options | {"stats": False})
         uri = client.open(hole.path, hole.text)
         client.edit(uri, len(hole.before), hole.lines[0][:-4])

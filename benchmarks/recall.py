@@ -39,7 +39,8 @@ class Recall:
         async def run(workspace: Path, tasks: Iterable[tuple[Hole, int]]) -> None:
             async with Engine(self._settings, [workspace], Terminal()) as engine:
                 for hole, column in tasks:
-                    engine.open(document := Document.of(hole.path.as_uri(), hole.text))
+                    document = Document.of(hole.path.as_uri(), hole.text)
+                    engine.open(document)
                     await self._score(engine, document, hole, column)
 
         with tempfile.TemporaryDirectory() as folder:
@@ -49,19 +50,22 @@ class Recall:
 
     def redone_commits(self, repository: Path, seed: int) -> dict[str, Any]:
         """A line of a real commit, after the commit's other edits."""
-        chance = random.Random(seed)
+        rng = random.Random(seed)
 
         async def run(commit: commits.Commit) -> None:
             async with Engine(self._settings, [commit.workspace], Terminal()) as engine:
                 for hunk in commit.hunks:
-                    if not (document := engine.buffers.documents.get(uri := hunk.path.as_uri())):
-                        engine.open(document := Document.of(uri, hunk.path.read_text(encoding="utf-8")))
+                    uri = hunk.path.as_uri()
+                    document = engine.buffers.documents.get(uri)
+                    if not document:
+                        document = Document.of(uri, hunk.path.read_text(encoding="utf-8"))
+                        engine.open(document)
                     start, end = (document.point_at(hunk.row + rows, 0, "utf-32") for rows in (0, hunk.removed))
                     document, edit = document.edited(start, end, "".join(line + "\n" for line in hunk.added))
                     engine.edit(document, edit)
                     engine.workspace.saved(uri)
                 assert document
-                await self._score(engine, document, commit.hole, typed_part(commit.hole, chance))
+                await self._score(engine, document, commit.hole, typed_part(commit.hole, rng))
 
         with tempfile.TemporaryDirectory() as folder:
             for commit in commits.sample(repository, Path(folder), LINES, seed):
@@ -70,8 +74,10 @@ class Recall:
 
     async def _score(self, engine: Engine, document: Document, hole: Hole, column: int) -> None:
         await engine.workspace.settled(_INDEX_WAIT_S)
-        line, start = hole.lines[0], Point(hole.before.count("\n"), 0)
-        (document, edit), point = document.edited(start, start, line[:column]), Point(start.line, column)
+        line = hole.lines[0]
+        start = Point(hole.before.count("\n"), 0)
+        (document, edit) = document.edited(start, start, line[:column])
+        point = Point(start.line, column)
         engine.edit(document, edit)
         for name, sources in self._choices.items():
             settings = self._settings.completion.model_copy(update={"context": sources})

@@ -14,9 +14,11 @@ def run(trace: Path, encoding: str, ask_every: int) -> dict[str, Any]:
     """Asks for a suggestion after every so many transactions, then reads the server's copy of the text back."""
     recorded = json.loads(gzip.decompress(trace.read_bytes()))
     with tempfile.TemporaryDirectory() as folder:
-        (workspace := Path(folder, "project")).mkdir()
+        workspace = Path(folder, "project")
+        workspace.mkdir()
         client = instant.start(workspace, Path(folder, "site"), encoding)
-        uri, times = client.open(workspace / "trace.rs", recorded["startContent"]), []
+        uri = client.open(workspace / "trace.rs", recorded["startContent"])
+        times = []
         for number, transaction in enumerate(recorded["txns"]):
             cursor = 0
             for offset, deleted, inserted in transaction["patches"]:
@@ -24,7 +26,8 @@ def run(trace: Path, encoding: str, ask_every: int) -> dict[str, Any]:
                 cursor = offset + len(inserted)
             if number % ask_every:
                 continue
-            params, began = client.at(uri, cursor, invoked=False), time.monotonic()
+            params = client.at(uri, cursor, invoked=False)
+            began = time.monotonic()
             reply = client.request("textDocument/inlineCompletion", params)[1].result(60)
             if "error" in reply:
                 raise RuntimeError(reply["error"])

@@ -16,7 +16,8 @@ from lsp_ai.context.crawl import is_source, read
 
 def fill(folder: Path, source: Path, lines: int = 1_000_000) -> tuple[list[Path], int]:
     """`source` is any folder with that many lines of Python, such as a large site-packages."""
-    files, total = list[Path](), 0
+    files = list[Path]()
+    total = 0
     for path in sorted(source.rglob("*.py")):
         if total < lines and (text := read(path, 1_000_000)) and is_source(path.name, text):
             files.append(folder / f"{len(files)}.py")
@@ -26,27 +27,32 @@ def fill(folder: Path, source: Path, lines: int = 1_000_000) -> tuple[list[Path]
 
 
 def run(source: Path, seed: int) -> dict[str, Any]:
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     with tempfile.TemporaryDirectory() as folder:
         files, total = fill(Path(folder), source)
         client = Client(["lsp-ai"], Path(folder), {"completion": {"predictor": "only"}, "stats": False})
         server = psutil.Process(client.process.pid)
 
         def type_a_line() -> list[float]:
-            text = (path := chance.choice(files)).read_text(encoding="utf-8")
-            line = chance.choice([*filter(is_code, text.split("\n"))] or [""])
-            start, times = text.find(line), []
+            path = rng.choice(files)
+            text = path.read_text(encoding="utf-8")
+            line = rng.choice([*filter(is_code, text.split("\n"))] or [""])
+            start = text.find(line)
+            times = []
             uri = client.open(path, text.replace(line, "", 1))
             for offset, key in enumerate(line, start):
                 client.edit(uri, offset, key)
-                params, began = client.at(uri, offset + 1, invoked=False), time.monotonic()
+                params = client.at(uri, offset + 1, invoked=False)
+                began = time.monotonic()
                 took = client.request("textDocument/inlineCompletion", params)[1].result()["at"] - began
                 times += [took] if line[: offset - start].strip() else []
                 time.sleep(0.01)
             client.close_document(uri)
             return times
 
-        began, while_indexing, peak = time.monotonic(), list[float](), 0
+        began = time.monotonic()
+        while_indexing = list[float]()
+        peak = 0
         client.open(files[0], files[0].read_text(encoding="utf-8"))
         while client.call("lspAi/status", {})["indexing"]:
             while_indexing += type_a_line()

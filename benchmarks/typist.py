@@ -32,7 +32,13 @@ from benchmarks import processes
 from benchmarks.holes import Hole, cut
 from benchmarks.lspclient import Client, accepted
 
-KEY_S, ACCEPT_S, THINK_S, NEW_LINE_S, ARRIVE_S, START_S, PATIENCE_S = 0.15, 0.3, 0.7, 1.0, 3.0, 5.0, 4.0
+KEY_S = 0.15
+ACCEPT_S = 0.3
+THINK_S = 0.7
+NEW_LINE_S = 1.0
+ARRIVE_S = 3.0
+START_S = 5.0
+PATIENCE_S = 4.0
 THINK_CHANCE = 0.2  # after a character that ends a word
 SETTLED_S = 0.7  # a suggestion that has not changed for this long is whole
 FIRST_WORD = re.compile(r"\W*\w*")
@@ -47,7 +53,8 @@ class LspEditor:
         self.request_id = 0
 
     def open(self, hole: Hole) -> None:
-        self.uri, self.cursor = self.client.open(hole.path, hole.text), len(hole.before)
+        self.uri = self.client.open(hole.path, hole.text)
+        self.cursor = len(hole.before)
 
     def type(self, text: str) -> None:
         if self.reply and not self.reply.done():
@@ -62,7 +69,8 @@ class LspEditor:
         """The first line on show and the seconds it took; None while there is no answer."""
         if not (self.reply and self.reply.done()):
             return None
-        reply, text = self.reply.result(), self.client.texts[self.uri]
+        reply = self.reply.result()
+        text = self.client.texts[self.uri]
         result = accepted(text, self.cursor, reply.get("result"))
         shown = result[self.cursor :].split("\n")[0] if result.startswith(text[: self.cursor]) else "\0"
         return shown, reply["at"] - self.typed_at
@@ -100,7 +108,8 @@ class NvimEditor:
 
     def open(self, hole: Hole) -> None:
         self.nvim.input("<Esc>")
-        self.row, self.col = hole.before.count("\n") + 1, 0
+        self.row = hole.before.count("\n") + 1
+        self.col = 0
         self.nvim.command(f"edit +{self.row} {self.nvim.funcs.fnameescape(str(hole.path))}")
         self.nvim.command("setlocal noautoindent nocindent nosmartindent indentexpr= formatoptions= textwidth=0")
         self.nvim.input("i")
@@ -173,7 +182,8 @@ def retype(
     pauses = [THINK_S if not char.isalnum() and thinks.random() < THINK_CHANCE else KEY_S for char in rest]
     score.characters += len(rest)
     editor.type(("" if first else "\n") + line[: -len(rest)])
-    pause, foretold = NEW_LINE_S, ""
+    pause = NEW_LINE_S
+    foretold = ""
     while rest:
         seen = look(editor, pause, patient)
         shown, took = settled(editor, seen) if whole and not foretold else seen
@@ -185,7 +195,8 @@ def retype(
             pause = ACCEPT_S
             score.accepted += 1
         else:
-            typed, pause = rest[0], pauses[-len(rest)]
+            typed = rest[0]
+            pause = pauses[-len(rest)]
             score.wrong += (
                 bool(shown) and shown != foretold and not rest.startswith(shown)
             )  # a new suggestion of no use
@@ -239,12 +250,14 @@ def run(
 
 def jumps(launch: Launch, project: Path, *, holes: int = 12, seed: int = 1) -> dict[str, float]:
     """Open a file not seen before, type half a line at once, and time the first suggestion."""
-    times, whole_times = [], []
+    times = []
+    whole_times = []
     with session(launch, project, holes + 1, 1, seed) as (editor, cuts):
         editor.open(cuts[0])
         time.sleep(START_S)
         for hole in cuts[1:]:
-            line, began = hole.lines[0], time.monotonic()
+            line = hole.lines[0]
+            began = time.monotonic()
             half = len(line) - len(line.lstrip()) // 2
             editor.open(hole)
             opening_s = time.monotonic() - began

@@ -35,7 +35,8 @@ def _rows(tables: dict[str, Any], name: str, prefix: str = "", skip: tuple[str, 
 def files() -> dict[Path, str]:
     whole = schema()
     tables = whole["$defs"] | {"Settings": whole}
-    shared, http = tuple(ModelSettings.model_fields), tuple(HttpSettings.model_fields)
+    shared = tuple(ModelSettings.model_fields)
+    http = tuple(HttpSettings.model_fields)
     tables |= {"Model": ModelSettings.model_json_schema(), "Http": HttpSettings.model_json_schema()}
     sections = {
         "Top level": _rows(tables, "Settings", skip=("chat",)),

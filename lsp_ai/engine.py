@@ -15,7 +15,7 @@ from lsp_ai.base.masking import mask
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.completer import Completer
-from lsp_ai.completion.request import Manner
+from lsp_ai.completion.request import RequestOptions
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import validation
 from lsp_ai.config.parameters import Parameters
@@ -43,7 +43,9 @@ class _Once:
     """Says each notice once. Errors are not held back here: a model repeats one only after it has worked again."""
 
     def __init__(self, reporter: Reporter, progressed: Callable[[], None]) -> None:
-        self._reporter, self._progressed, self._said = reporter, progressed, dict[str, None]()
+        self._reporter = reporter
+        self._progressed = progressed
+        self._said = dict[str, None]()
 
     def say(self, message: str, *, error: bool = False) -> None:
         if error or message not in self._said:
@@ -67,11 +69,16 @@ class Engine:
         changed: Callable[[], None] = lambda: None,
     ) -> None:
         """`changed` is called when the state of a model, or the reason why a document is off, may be another."""
-        self.changed, self.reporter = changed, _Once(reporter, changed)
+        self.changed = changed
+        self.reporter = _Once(reporter, changed)
         self.switches = Switches()
         self.settings_error: str | None = None  # about the settings as last read, in force or not
-        self.stats, self.tasks, self.buffers = Stats(), Tasks(), Buffers()
-        self._roots, self._trace_flag, self._improved = roots, trace, improved
+        self.stats = Stats()
+        self.tasks = Tasks()
+        self.buffers = Buffers()
+        self._roots = roots
+        self._trace_flag = trace
+        self._improved = improved
         self._host = Host(self.reporter, Trace(self.reporter), changed)
         self._models: dict[str, Model] = {}
         self.embedder: Embedder | None = None
@@ -131,7 +138,8 @@ class Engine:
         return Workspace(self.buffers, self._roots, settings, self.reporter, self.embedder)
 
     def _apply(self, settings: Settings) -> None:
-        self.settings, self.stats.enabled = settings, settings.stats
+        self.settings = settings
+        self.stats.enabled = settings.stats
         self._host.trace.path = self._trace_flag or settings.trace
         for warning in validation.warnings(settings):
             self.reporter.say(warning)
@@ -139,7 +147,8 @@ class Engine:
         self.completer = Completer(
             settings.completion, models, self.workspace, self.stats, self.reporter, self.switches, self._improved
         )
-        wanted, sources = settings.next_edit, settings.completion.context
+        wanted = settings.next_edit
+        sources = settings.completion.context
         rewriter = (
             Rewriter(self.model(wanted.model), wanted, self.workspace, sources, self.stats) if wanted.model else None
         )
@@ -148,7 +157,7 @@ class Engine:
         self.runner = Runner(self.buffers, self.generator, self._complete_here, self.model, self.reporter)
 
     async def _complete_here(self, document: Document, point: Point) -> str:
-        result = await self.completer.complete(document, point, Manner(explicit=True, channel="action"))
+        result = await self.completer.complete(document, point, RequestOptions(explicit=True, channel="action"))
         if result.error and not result.suggestion:
             raise result.error
         return result.suggestion.text_at(point) if result.suggestion else ""
@@ -173,7 +182,7 @@ class Engine:
         """A document that may get suggestions is the model's first use."""
 
         async def load() -> None:
-            await self.workspace.judged(document)
+            await self.workspace.checked(document)
             if document.uri in self.buffers.documents and not self._why_unasked(document):
                 self.load()
 

@@ -66,7 +66,9 @@ class Stats:
         if self._timer:
             self._timer.cancel()
             self._writer.submit(self._write, self._counters, self._latencies)
-            self._counters, self._latencies, self._timer = Counter(), [], None
+            self._counters = Counter()
+            self._latencies = []
+            self._timer = None
 
     def _write(self, counters: Counter[tuple[str, str]], latencies: list[tuple[str, float]]) -> None:
         try:

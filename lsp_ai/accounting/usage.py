@@ -16,7 +16,8 @@ _THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)", re.DOTALL)
 # A server may add start and end tokens, which we never see.
 _EXPLAINED_TOKENS = 2
 # Characters per token run from under 1 (emoji) to over 10 (indentation), and chat templates add tokens of their own.
-_EXPLAINED_RATIO, _EXPLAINED_TEMPLATE_TOKENS = 6, 64
+_EXPLAINED_RATIO = 6
+_EXPLAINED_TEMPLATE_TOKENS = 64
 
 
 class Count(NamedTuple):
@@ -47,7 +48,8 @@ class Pass:
         return Count(tokens, "server")
 
     def own(self, kind: str) -> Count | None:
-        if (tokens := getattr(self.counted, kind)) is not None:
+        tokens = getattr(self.counted, kind)
+        if tokens is not None:
             return Count(tokens, "client")
         if not self.answered or kind == "cached":
             return None
@@ -62,7 +64,8 @@ class Pass:
         return self.server(kind) or self.own(kind)
 
     def disagrees(self, kind: str) -> bool:
-        server, own = self.server(kind), self.own(kind)
+        server = self.server(kind)
+        own = self.own(kind)
         if not server or not own:
             return False
         theirs = server.tokens
@@ -76,7 +79,8 @@ class Pass:
 
 def _total(counts: list[Count | None]) -> Count | None:
     """A sum is only as good as its weakest term."""
-    if not (known := [count for count in counts if count]):
+    known = [count for count in counts if count]
+    if not known:
         return None
     order: list[Source] = ["server", "client", "estimate"]
     return Count(sum(count.tokens for count in known), max((count.source for count in known), key=order.index))
@@ -114,7 +118,8 @@ class Usage:
 
     def take_new_passes(self) -> list[Pass]:
         """Those that have not been taken before, so that each is recorded once."""
-        new, self._taken = self.passes[self._taken :], len(self.passes)
+        new = self.passes[self._taken :]
+        self._taken = len(self.passes)
         return new
 
     def count(self, kind: str) -> Count | None:
@@ -130,7 +135,8 @@ class Usage:
         for kind in ("input", "output"):
             best = self.count(kind)
             for number, each in enumerate(self.passes, 1):
-                server, own = each.server(kind), each.own(kind)
+                server = each.server(kind)
+                own = each.own(kind)
                 if server and own and each.disagrees(kind):
                     flags.append(f"{kind}: the server says {server.tokens}, our {own.source} count is {own.tokens}")
                 elif best and best.source != "estimate" and not server and own and own.source == "estimate":

@@ -24,7 +24,8 @@ from lsp_ai.text.edits import Point
 from lsp_ai.text.languages import PROSE
 
 _MOST_SELECTED_CHARS = 200_000
-_SHORT_REPLY_CHARS, _LONG_REPLY_EVERY_S = 4000, 0.15  # each look at a reply reads all of it
+_SHORT_REPLY_CHARS = 4000
+_LONG_REPLY_EVERY_S = 0.15  # each look at a reply reads all of it
 _NOWHERE = Document.of("untitled:chat", "")
 
 _EDITS_PROSE = "You edit the text in the file {FILE}. Reply with the new text only, in no fence. Do not explain."
@@ -43,7 +44,8 @@ class Selection(NamedTuple):
 
     @property
     def text(self) -> str:
-        if len(text := self.document.between(self.start, self.end)) > _MOST_SELECTED_CHARS:
+        text = self.document.between(self.start, self.end)
+        if len(text) > _MOST_SELECTED_CHARS:
             raise InputError(f"the selection is over the limit of {_MOST_SELECTED_CHARS:,} characters; select less")
         return text
 
@@ -59,7 +61,8 @@ class Assistant:
     runner: Runner
 
     def _model(self, system: str, *asked: str) -> tuple[Model, Parameters]:
-        if not (chatting := catalog.chat_model(self.settings)):
+        chatting = catalog.chat_model(self.settings)
+        if not chatting:
             raise InputError(catalog.NO_CHAT_MODEL)
         return self.runner.model(chatting[0]), catalog.with_prompt(chatting[1], system, *asked)
 
@@ -70,7 +73,9 @@ class Assistant:
         head = document.line(start.line)[: start.column]
         head = "" if head.strip() or start == end else head
         selection = Selection(document, Point(start.line, start.column - len(head)), end)
-        own, draft, is_prose = selection.text, earlier[-1].text if earlier else "", document.language in PROSE
+        own = selection.text
+        draft = earlier[-1].text if earlier else ""
+        is_prose = document.language in PROSE
         asked = catalog.AROUND + _SELECTED * bool(own) + _EARLIER * bool(earlier) + (_REWRITE if own else _INSERT)
         model, parameters = self._model(_EDITS_PROSE if is_prose else catalog.EDITS_CODE, asked)
         if not instruction.strip():
@@ -98,20 +103,23 @@ class Assistant:
 
     async def chat(self, generation: Generation, heard: Callable[[str], None]) -> str:
         """`heard` gets the reply piece by piece. If its start turns out to have been reasoning, the rest follows it."""
-        sent, last_s = "", 0.0
+        sent = ""
+        last_s = 0.0
 
         def pass_on(text: str) -> None:
             nonlocal sent, last_s
             if not sent.startswith(text):
                 heard(text[len(sent) :] if text.startswith(sent) else "\n\n" + text)
-                sent, last_s = text, now_s()
+                sent = text
+                last_s = now_s()
 
         def grown() -> None:
             if len(sent) < _SHORT_REPLY_CHARS or now_s() - last_s >= _LONG_REPLY_EVERY_S:
                 pass_on(generation.spoken())
 
         await self._run(generation, grown)
-        pass_on(reply := self.runner.chat_reply(generation))
+        reply = self.runner.chat_reply(generation)
+        pass_on(reply)
         return reply
 
     async def _run(self, generation: Generation, grown: Callable[[], None]) -> None:

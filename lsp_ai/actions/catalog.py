@@ -137,7 +137,9 @@ def _built_in(
     def indent(row: int) -> str:
         return indent_of(document.line(row))
 
-    jobs, row, line = [], start.line, document.line(start.line)
+    jobs = []
+    row = start.line
+    line = document.line(start.line)
     if diagnostics:
         first = min(start.line, *(each.start.line for each in diagnostics))
         last = max(

@@ -2,18 +2,22 @@
 
 from lsp_ai.base.model_io import Message
 
-OPENING, CLOSING = "\n\n<|assistant|>\n", "\n\n<|user|>\n"
+OPENING = "\n\n<|assistant|>\n"
+CLOSING = "\n\n<|user|>\n"
 
 _ENDS_TURN = {"user": "<|assistant|>", "assistant": "<|user|>"}
 
 
 def turns(text: str, trigger: str) -> list[Message]:
     """All that follows the trigger. It opens with a user turn, and a line with the other side's marker ends a turn."""
-    role, lines, found = "user", list[str](), []
+    role = "user"
+    lines = list[str]()
+    found = []
     for line in text[text.find(trigger) + len(trigger) :].split("\n"):
         if _ENDS_TURN[role] in line:
             found.append(Message(role, "\n".join(lines)))
-            role, lines = "assistant" if role == "user" else "user", []
+            role = "assistant" if role == "user" else "user"
+            lines = []
         elif "<|user|>" not in line or any(map(str.strip, lines)):
             lines.append(line)
     found.append(Message(role, "\n".join(lines)))

@@ -20,7 +20,8 @@ from lsp_ai.text.strings import to_lf
 
 Choices = dict[str, Callable[[], object]]  # by title
 
-ACCEPT, REJECT_ONE = "Accept the rewrite", "Reject this change"
+ACCEPT = "Accept the rewrite"
+REJECT_ONE = "Reject this change"
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,13 @@ class Host:
     start: Callable[[str, Coroutine[Any, Any, str | None]], asyncio.Task[Any]]  # which says what the work returns
 
 
-class Talk:
+class Conversation:
     def __init__(self, host: Host, path: Path, subject: Target, review: Review | None) -> None:
         """Without a review, it is a chat."""
-        self._host, self._path, self._subject, self._review = host, path, subject, review
+        self._host = host
+        self._path = path
+        self._subject = subject
+        self._review = review
         self._work: asyncio.Task[Any] | None = None
         self.is_closed = asyncio.Event()
 
@@ -44,11 +48,13 @@ class Talk:
         return next((each for each in self._host.buffers.documents.values() if each.path == self._path), None)
 
     def _text(self) -> str:
-        return to_lf(page.text) if (page := self.page) else ""
+        page = self.page
+        return to_lf(page.text) if page else ""
 
     def _selection(self) -> Selection:
         subject = self._subject
-        if not (document := self._host.buffers.documents.get(subject.uri)):
+        document = self._host.buffers.documents.get(subject.uri)
+        if not document:
             raise InputError("the code's buffer has been closed; start again from there")
         if self._review and not subject.is_intact:
             raise Refused("the selected text has changed, so it was left as it is; select it again")
@@ -77,7 +83,8 @@ class Talk:
             await host.assistant().runner.converse(generation, Target(host.buffers, page, end, end), host.editor)
 
     async def _rewrite(self, review: Review, instruction: str) -> str | None:
-        selection, earlier = self._selection(), list(review.rounds)
+        selection = self._selection()
+        earlier = list(review.rounds)
         if shown := review.diff_in(self._text()):  # without the changes that were rejected
             earlier[-1] = earlier[-1]._replace(text=diffs.new_text(shown[0]))
         text = await self._host.assistant().rewrite(selection, instruction, earlier)
@@ -94,19 +101,24 @@ class Talk:
             await target.write(change.inserted, self._host.editor)
 
     async def _accept(self, review: Review) -> str:
-        if not (shown := review.diff_in(self._text())):
+        shown = review.diff_in(self._text())
+        if not shown:
             raise Refused("the diff was edited by hand; undo that, or give an instruction")
-        start, text, buffers = self._selection().start, diffs.new_text(shown[0]), self._host.buffers
+        start = self._selection().start
+        text = diffs.new_text(shown[0])
+        buffers = self._host.buffers
         await self._subject.write(text, self._host.editor)
         document = buffers.documents.get(self._subject.uri)
         if document and document.holds(start) and document.after(start, len(text)) == text:
             self._subject = Target(buffers, document, start, start.after(text))  # for another instruction
-        review.rounds, review.shown = [], []
+        review.rounds = []
+        review.shown = []
         await self._show(review, [])
         return "the rewrite is in place"
 
     def choices(self, row: int) -> Choices:
-        if not ((review := self._review) and review.shown):
+        review = self._review
+        if not (review and review.shown):
             return {}
         found: Choices = {ACCEPT: partial(self._start, partial(self._accept, review))}
         lines, top = review.diff_in(self._text()) or ([], 0)

@@ -25,7 +25,8 @@ from lsp_ai.text.sources import Sources
 from lsp_ai.text.strings import before_any
 
 MAX_TOKENS = 2048
-_SHARES, _SHARES_WITHOUT_CONTEXT = (0.35, 0.3), (0.5, 0.0)  # of the budget: for the suffix, and for context
+_SHARES = (0.35, 0.3)
+_SHARES_WITHOUT_CONTEXT = (0.5, 0.0)  # of the budget: for the suffix, and for context
 _SHRINKS = 3
 _TEMPLATE_TOKENS = 160
 
@@ -55,7 +56,8 @@ class Generation:
 
     def answer(self) -> str:
         """The reply without control codes and reasoning."""
-        own, language = self.selected, self.document.language
+        own = self.selected
+        language = self.document.language
         text = unwrapping.without_codes(self.reply, own or self.document.line(self.start.line))
         return unwrapping.without_reasoning(text, language, own, chat=self.style.kind == "chat")
 
@@ -68,7 +70,8 @@ class Generation:
         """The answer, or what the user's extractor takes from it. None if that finds nothing."""
         text = self.answer()
         if self.style.kind == "chat" or not self.style.sees_suffix:
-            if (found := post.extract(text)) is None:
+            found = post.extract(text)
+            if found is None:
                 return None
             text = found
         if self.style.kind == "chat":
@@ -79,9 +82,9 @@ class Generation:
         """Without what it repeats of the text on either side of the cursor."""
         return postprocess.without_overlap(text, replace(self._site(post), chat=self.style.kind == "chat"))
 
-    def _site(self, post: PostProcess) -> postprocess.Site:
+    def _site(self, post: PostProcess) -> postprocess.CursorContext:
         trims = post.remove_duplicate_start, post.remove_duplicate_end
-        return postprocess.Site.around(self.document, self.start, self.end, *trims)
+        return postprocess.CursorContext.around(self.document, self.start, self.end, *trims)
 
     def check_is_whole(self, advice: str) -> None:
         """For a reply that is to replace something. `advice` is for one that was cut off."""
@@ -98,11 +101,13 @@ async def _quoted_tokens(generation: Generation) -> int:
     """Of what no smaller prompt could leave out. Some servers would cut it off in silence."""
     if generation.purpose == "action":
         return 0
-    document, start, end = generation.document, generation.start, generation.end
-    gate = generation.model.gate
-    selected = gate.document(document, start, end, 0).between(start, end)
+    document = generation.document
+    start = generation.start
+    end = generation.end
+    redactor = generation.model.redactor
+    selected = redactor.document(document, start, end, 0).between(start, end)
     others = [*generation.values.values(), *(turn.content for turn in generation.turns[-1:])]
-    texts = [selected, *(gate.uncut(text, "text") for text in others)]
+    texts = [selected, *(redactor.uncut(text, "text") for text in others)]
     own, *rest = await generation.model.count(texts, Sources(document))
     reply = own if generation.purpose == "rewrite" else 0
     return own + sum(rest) + _TEMPLATE_TOKENS + reply
@@ -110,15 +115,19 @@ async def _quoted_tokens(generation: Generation) -> int:
 
 class Generator:
     def __init__(self, workspace: Workspace, sources: Sequence[str], stats: Stats) -> None:
-        self._workspace, self._sources, self._stats = workspace, sources, stats
+        self._workspace = workspace
+        self._sources = sources
+        self._stats = stats
 
     async def run(self, generation: Generation) -> AsyncGenerator[str, None]:
         """Yields each piece by which the generation's `reply` has grown."""
-        await self._workspace.judged(generation.document)
+        await self._workspace.checked(generation.document)
         if reason := self._workspace.why_private(generation.document):
             raise InputError(f"this file is never sent to a model: {reason}")
-        model, usage = generation.model, generation.usage
-        tail, reach = "", max(map(len, generation.parameters.stop), default=1)
+        model = generation.model
+        usage = generation.usage
+        tail = ""
+        reach = max(map(len, generation.parameters.stop), default=1)
         self._stats.add(model.name, "requests")
         try:
             for shrinks in range(_SHRINKS + 1):
@@ -130,7 +139,8 @@ class Generator:
                     async with aclosing(stream) as chunks:
                         async for chunk in chunks:
                             generation.pieces.append(chunk.text)
-                            generation.finish, tail = chunk.finish or generation.finish, tail[-reach:] + chunk.text
+                            generation.finish = chunk.finish or generation.finish
+                            tail = tail[-reach:] + chunk.text
                             if before_any(tail, parameters.stop) != tail:
                                 generation.finish = "stop"
                                 break
@@ -147,7 +157,8 @@ class Generator:
             self._stats.used(usage)
 
     async def _prompt(self, generation: Generation, shrinks: int) -> tuple[Prompt, Sources]:
-        model, parameters = generation.model, generation.parameters
+        model = generation.model
+        parameters = generation.parameters
         info = await model.ready()
         is_chat = generation.turns or generation.purpose != "action"
         style = generation.style = Style("chat") if is_chat else style_of(info, parameters)
@@ -163,9 +174,9 @@ class Generator:
         # A message holds the selection as part of the code; a FIM prompt leaves it out, as the gap to fill.
         end = generation.start if style.kind == "chat" else generation.end
         reach = MOST_CHARS_PER_TOKEN * budget
-        document = model.gate.document(generation.document, generation.start, generation.end, reach)
+        document = model.redactor.document(generation.document, generation.start, generation.end, reach)
         selected = document.between(generation.start, generation.end)
-        if generation.purpose != "talk" and model.gate.text(selected) != generation.selected:
+        if generation.purpose != "talk" and model.redactor.text(selected) != generation.selected:
             # The reply would come back with the mask in the key's place.
             raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         gap = Gap(document, generation.start, end, document.before(generation.start, reach), document.after(end, reach))
@@ -175,7 +186,7 @@ class Generator:
         if style.kind != "chat":
             return frozen.prompt(), frozen.sources
         values = frozen.placeholders() | {
-            name: model.gate.uncut(text, "text") for name, text in generation.values.items()
+            name: model.redactor.uncut(text, "text") for name, text in generation.values.items()
         }
         values["SELECTED_TEXT"] = selected if generation.purpose == "action" else selected.removesuffix("\n")
         if self._workspace.vectors:  # as in the Rust server
@@ -183,5 +194,5 @@ class Generator:
         prompt = messages.substituted(template, values)
         # When a chat outgrows the context, its oldest exchanges go first.
         dropped = 2 * (len(generation.turns) // 2 - (len(generation.turns) // 2 >> shrinks))
-        turns = [Message(role, model.gate.uncut(content, "text")) for role, content in generation.turns[dropped:]]
+        turns = [Message(role, model.redactor.uncut(content, "text")) for role, content in generation.turns[dropped:]]
         return replace(prompt, messages=(*prompt.messages, *turns)), frozen.sources

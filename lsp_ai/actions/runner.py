@@ -42,13 +42,16 @@ class Runner:
 
     async def converse(self, generation: Generation, target: Target, editor: Editor) -> None:
         """Stream the reply into a chat's file."""
-        sent, last, streaming = "", 0.0, True
+        sent = ""
+        last = 0.0
+        streaming = True
         writing: asyncio.Task[bool] | None = None
         try:
             async with contextlib.aclosing(self.generator.run(generation)) as growing:
                 async for _ in growing:
                     if streaming and now_s() - last >= _STREAM_EVERY_S and (reply := generation.spoken()):
-                        fresh, sent = target.rest_of(chat.OPENING + reply, sent), chat.OPENING + reply
+                        fresh = target.rest_of(chat.OPENING + reply, sent)
+                        sent = chat.OPENING + reply
                         writing = asyncio.create_task(target.write(fresh, editor))
                         streaming = await asyncio.shield(writing)  # a cancel must not lose track of an edit
                         last = now_s()
@@ -73,7 +76,8 @@ class Runner:
         return chat.OPENING + self.chat_reply(generation) + chat.CLOSING
 
     def chat_reply(self, generation: Generation) -> str:
-        if not (reply := generation.spoken()):
+        reply = generation.spoken()
+        if not reply:
             raise Refused("the model's reply was empty; if it reasons first, raise `max_tokens`")
         if generation.finish == "length":
             self.reporter.say("the reply was cut off at `max_tokens`")
@@ -116,13 +120,15 @@ class Runner:
         place = Place(generation.document, job.start, job.end, job.task)
         answer = _extracted(job, generation)
         code = await asyncio.to_thread(check.code_in, answer, place) if generation.style.kind == "chat" else answer
-        if not (text := generation.insertion(code, job.post_process)).strip():
+        text = generation.insertion(code, job.post_process)
+        if not text.strip():
             raise Refused("the model's reply was empty, so nothing was changed")
         await asyncio.to_thread(check.still_parses, generation.document, Replacement(job.start, "", text))
         return text
 
 
 def _extracted(job: Job, generation: Generation) -> str:
-    if (text := generation.extracted(job.post_process)) is None:
+    text = generation.extracted(job.post_process)
+    if text is None:
         raise Refused("the `extractor` found nothing in the reply, so nothing was changed", generation.reply)
     return text

@@ -30,7 +30,8 @@ class Refused(LspAiError):
 class Target(Mark):
     def __init__(self, buffers: Buffers, document: Document, start: Point, end: Point) -> None:
         super().__init__(buffers, document, start, end)
-        self._buffers, self._edited = buffers, asyncio.Event()
+        self._buffers = buffers
+        self._edited = asyncio.Event()
         self._unreported: list[str] = []  # our own texts, until the editor reports them
 
     def follow(self, change: Replacement, before: Document, after: Document) -> None:
@@ -42,7 +43,8 @@ class Target(Mark):
         count = len(self._unreported)
         while self._unreported and document.after(self.start, len(self._unreported[0])) == self._unreported[0]:
             self.start = self.end = self.start.after(self._unreported.pop(0))
-            self.text, self.is_intact = "", True
+            self.text = ""
+            self.is_intact = True
         return len(self._unreported) < count
 
     def replacement(self, text: str) -> tuple[Document, Replacement]:
@@ -56,7 +58,8 @@ class Target(Mark):
             return text[len(written) :]
         document = self._buffers.documents[self.uri] if self.is_intact and not self._unreported else None
         if document and document.before(self.start, len(written)) == written:
-            self.start, self.text = document.start_of(written, self.start), written
+            self.start = document.start_of(written, self.start)
+            self.text = written
         return text
 
     async def write(self, text: str, editor: Editor) -> bool:
@@ -65,7 +68,8 @@ class Target(Mark):
             document, replacement = self.replacement(text)
             if replacement.changes_nothing:
                 return True
-            theirs, change = document, replacement
+            theirs = document
+            change = replacement
             if earlier := "".join(self._unreported):
                 theirs, _ = document.edited(self.start, self.end, earlier)
                 change = Replacement(self.start.after(earlier), "", text)

@@ -9,7 +9,7 @@ from lsp_ai.base.errors import BackendError, ContextOverflow, Unavailable
 from lsp_ai.base.masking import is_loopback
 from lsp_ai.base.secrets.labels import Syntax
 from lsp_ai.config.settings import EmbeddingModel
-from lsp_ai.text.redactor import Gate, is_cloud_model
+from lsp_ai.text.redactor import Redactor, is_cloud_model
 
 _TIMEOUT_S = 120
 _SHORTEST_CHARS = 50
@@ -17,16 +17,17 @@ _SHORTEST_CHARS = 50
 
 class Embedder:
     def __init__(self, settings: EmbeddingModel, trace: Trace) -> None:
-        self._settings, self._http = settings, Http(trace, {})
-        self.gate = Gate(lambda: is_cloud_model(settings.model) or not is_loopback(settings.endpoint))
+        self._settings = settings
+        self._http = Http(trace, {})
+        self.redactor = Redactor(lambda: is_cloud_model(settings.model) or not is_loopback(settings.endpoint))
 
     def uncut(self, text: str, syntax: Syntax) -> str:
-        return self.gate.uncut(text, syntax)
+        return self.redactor.uncut(text, syntax)
 
     async def embed(self, text: str) -> list[float]:
         url = self._settings.endpoint
         field = "input" if url.rstrip("/").endswith("/embed") else "prompt"
-        body = {"model": self._settings.model, field: self.gate.text(text)}
+        body = {"model": self._settings.model, field: self.redactor.text(text)}
         try:
             async with asyncio.timeout(_TIMEOUT_S):
                 reply = await self._http.json(url, body)

@@ -52,7 +52,8 @@ class Frames:
         values = self._take(b"".join(self._line))
         if self._value:
             body = b"\n".join(self._value)
-            if (value := _parse(body)) is not _INCOMPLETE:
+            value = _parse(body)
+            if value is not _INCOMPLETE:
                 values.append(value)
             elif not self._started:
                 raise BackendError(f"the reply is not JSON: {one_line(body[:400].decode(errors='replace'), 80)}")
@@ -81,7 +82,9 @@ class Frames:
     def _end_event(self) -> list[Any]:
         if not self._value:
             return []
-        body, self._value = b"\n".join(self._value), []
-        if (value := _parse(body)) is _INCOMPLETE:
+        body = b"\n".join(self._value)
+        self._value = []
+        value = _parse(body)
+        if value is _INCOMPLETE:
             raise BackendError(f"a frame of the reply is not JSON: {one_line(body[:400].decode(errors='replace'), 80)}")
         return [value]

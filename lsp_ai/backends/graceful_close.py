@@ -17,7 +17,7 @@ _GAP_S = 0.005  # without a frame, which shows that none is queued
 _LONGEST_S = 0.05  # a fast model may never leave one
 
 
-class Partings:
+class GracefulClose:
     def __init__(self) -> None:
         self._tasks = Tasks()
 

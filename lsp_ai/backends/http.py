@@ -94,7 +94,9 @@ class Http:
 
     async def stream(self, call: Call, reply: Reply) -> AsyncGenerator[Chunk, None]:
         self._trace.write("request", url=shown(call.url), body=call.body)
-        frames, seen, done = Frames(), 0, False
+        frames = Frames()
+        seen = 0
+        done = False
         received = bytearray()
         give_up: float | None = None
         try:

@@ -24,7 +24,8 @@ from lsp_ai.base.masking import is_loopback, mask
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.text.strings import one_line
 
-_CONNECT_S, _KEEP_ALIVE_S = 5.0, 60.0
+_CONNECT_S = 5.0
+_KEEP_ALIVE_S = 60.0
 _MOST_IDLE = 2
 _STALE = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
 
@@ -53,7 +54,8 @@ def _tls(used: bool) -> ssl.SSLContext:
     """Trusts certifi's authorities, the system's and the environment's. Plain HTTP is spared loading them."""
     if not used:
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context, system = httpx.create_ssl_context(trust_env=False), ssl.get_default_verify_paths()
+    context = httpx.create_ssl_context(trust_env=False)
+    system = ssl.get_default_verify_paths()
     context.load_default_certs()  # the environment's, if it names any
     folders = filter(None, os.environ.get("SSL_CERT_DIR", "").split(os.pathsep))
     unhashed = (str(file) for folder in folders for kind in ("*.pem", "*.crt") for file in Path(folder).glob(kind))
@@ -96,7 +98,8 @@ class Connections:
         self, method: str, url: str, body: Any, headers: dict[str, str]
     ) -> AsyncIterator[httpx.Response]:
         idle = self._idle.setdefault((self.unix_socket, *urlsplit(url)[:2]), [])
-        client, sent = idle.pop() if idle else self._new_client(url), asyncio.Event()
+        client = idle.pop() if idle else self._new_client(url)
+        sent = asyncio.Event()
 
         is_kept = True
 
@@ -118,7 +121,8 @@ class Connections:
             finally:
                 sent.set()
 
-        sending, reusable = asyncio.create_task(send()), False
+        sending = asyncio.create_task(send())
+        reusable = False
         try:
             yield (response := await asyncio.shield(sending))
             reusable = response.is_closed and len(idle) < _MOST_IDLE

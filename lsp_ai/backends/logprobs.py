@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from lsp_ai.backends.spelling import END, Option
 
-_LEAST_LOGPROB = -200.0  # llama.cpp writes the lowest float for a chance of zero
+_LEAST_LOGPROB = -200.0  # llama.cpp writes the lowest float for a probability of zero
 
 
 class Position(NamedTuple):
@@ -13,29 +13,32 @@ class Position(NamedTuple):
     options: list[Option]  # the likeliest tokens, and the one that was written
 
     @property
-    def least_chance(self) -> float:
+    def least_probability(self) -> float:
         """No token that was left out is likelier."""
-        others = [option.chance for option in self.options if option != self.written]
-        return min(others, default=self.written.chance)
+        others = [option.probability for option in self.options if option != self.written]
+        return min(others, default=self.written.probability)
 
 
 def _option(entry: Any) -> Option | None:
     logprob = entry.get("logprob") if isinstance(entry, dict) else None
     if not isinstance(logprob, int | float):
         return None
-    data, text, token = entry.get("bytes"), entry.get("token"), entry.get("id")
+    data = entry.get("bytes")
+    text = entry.get("token")
+    token = entry.get("id")
     if isinstance(data, list) and all(type(byte) is int and 0 <= byte < 256 for byte in data):
         spelling = bytes(data)
     elif isinstance(text, str):
         spelling = text.encode(errors="replace")
     else:
         return None
-    chance = math.exp(min(0.0, max(_LEAST_LOGPROB, logprob)))
-    return Option(spelling or END, chance, (), token if type(token) is int else None)
+    probability = math.exp(min(0.0, max(_LEAST_LOGPROB, logprob)))
+    return Option(spelling or END, probability, (), token if type(token) is int else None)
 
 
 def _position(entry: Any) -> Position | None:
-    if not (written := _option(entry)) or not isinstance(listed := entry.get("top_logprobs"), list):
+    written = _option(entry)
+    if not written or not isinstance(listed := entry.get("top_logprobs"), list):
         return None
     options = list(filter(None, map(_option, listed)))
     # While llama.cpp holds text back for a stop sequence, only its list has the token's own text.

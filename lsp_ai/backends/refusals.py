@@ -41,7 +41,8 @@ def _retry_delay_s(detail: Any) -> float | None:
     """Gemini gives it in the body."""
     for each in as_list(at(detail, "details")):
         with contextlib.suppress(ValueError):
-            if (seconds := float(str(at(each, "retryDelay")).removesuffix("s"))) >= 0:
+            seconds = float(str(at(each, "retryDelay")).removesuffix("s"))
+            if seconds >= 0:
                 return min(seconds, limits.RETRY_AFTER_S)
     return None
 

@@ -29,7 +29,8 @@ def _plus(count: int | None, *more: int | None) -> int | None:
 
 
 def _finish(reason: Any) -> Finish | None:
-    if (name := re.sub(r"[^a-z]", "", as_text(reason)[:100].lower())) in _NO_REASON:
+    name = re.sub(r"[^a-z]", "", as_text(reason)[:100].lower())
+    if name in _NO_REASON:
         return None
     if _OUT_OF_TOKENS.search(name):
         return "length"
@@ -113,8 +114,10 @@ class Reply:
 
     def _responses(self, frame: Json) -> Chunk:
         """The last frame of a stream has the whole text again."""
-        kind, response = as_text(frame.get("type")), frame.get("response", frame)
-        self.streamed, delta = self.streamed or bool(kind), as_text(frame.get("delta"))
+        kind = as_text(frame.get("type"))
+        response = frame.get("response", frame)
+        self.streamed = self.streamed or bool(kind)
+        delta = as_text(frame.get("delta"))
         is_last = kind in ("", "response.completed", "response.incomplete", "response.failed")
         items = as_list(at(response, "output")) if is_last and not self._has_deltas else []
         parts = [part for item in items for part in as_list(at(item, "content"))]
@@ -122,7 +125,8 @@ class Reply:
             raise BackendError("the model refused to answer, so its reply was not used")
         text = "".join(as_text(at(part, "text")) for part in parts if at(part, "type") == "output_text")
         if kind == "response.output_text.delta":
-            text, self._has_deltas = delta, True
+            text = delta
+            self._has_deltas = True
         reason = at(response, "incomplete_details", "reason") or at(response, "status") or kind.partition(".")[2]
         finish = _finish(reason) if is_last else None
         return Chunk(text, reasoning=delta * ("reasoning" in kind), finish=finish, shape="OpenAI Responses")
@@ -164,17 +168,16 @@ class Reply:
 
     def _usage(self, frame: Json) -> Counts:
         """Any provider's names may come with any shape."""
-        usage, gemini, timings = (
-            frame.get("usage") or at(frame, "message", "usage") or at(frame, "response", "usage"),
-            frame.get("usageMetadata"),
-            frame.get("timings"),
-        )
+        usage = frame.get("usage") or at(frame, "message", "usage") or at(frame, "response", "usage")
+        gemini = frame.get("usageMetadata")
+        timings = frame.get("timings")
         # Anthropic's three parts of the input may arrive in different frames.
         parts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         self._anthropic_input |= {key: count for key in parts if (count := as_count(at(usage, key))) is not None}
         fresh, cache_read, cache_written = map(self._anthropic_input.get, parts)
         cache_n = as_count(at(timings, "cache_n"), frame.get("timings/cache_n"))
-        thoughts, candidates = as_count(at(gemini, "thoughtsTokenCount")), as_count(at(gemini, "candidatesTokenCount"))
+        thoughts = as_count(at(gemini, "thoughtsTokenCount"))
+        candidates = as_count(at(gemini, "candidatesTokenCount"))
         return Counts(
             input=as_count(
                 at(usage, "prompt_tokens"),

@@ -1,7 +1,7 @@
-"""From the chances of tokens to the chances of text, whichever way a vocabulary cuts it.
+"""From the probabilities of tokens to the probabilities of text, whichever way a vocabulary cuts it.
 
 Qwen spells a closing bracket as `)`, `)\\n`, `)\\n\\n`, `),` and dozens more. No one of them need be likely for the
-bracket to be sure. So the next token is chosen word by word, and a character has the chance of all that spell it.
+bracket to be sure. So the next token is chosen word by word, and a character has the probability of all that spell it.
 """
 
 import codecs
@@ -18,18 +18,19 @@ from lsp_ai.text.strings import common_prefix_length
 END = b"\xff"  # the text of a token that ends the reply; UTF-8 has no such byte
 MOST_OPTIONS = 64
 MOST_HEALED_TOKENS = 4
-# Another way to cut the typed text costs a step, so its first token must have this share of the chance found so far.
-WORTH_A_DETOUR, MOST_DETOURS = 0.5, 2
+# Another way to cut the typed text costs a step, so its first token needs this share of the probability so far.
+WORTH_A_DETOUR = 0.5
+MOST_DETOURS = 2
 
 _WORD = re.compile(rb"\r?\n|[^\S\r\n]*(?:[\w\x80-\xff]+|\S)|[^\S\r\n]+|\r")
-_LEAST_CHANCE = 1e-300
+_LEAST_PROBABILITY = 1e-300
 
 
 class Option(NamedTuple):
     """A token that may come next."""
 
     text: bytes  # what it adds; empty if it only spells what is there already
-    chance: float
+    probability: float
     before: Sequence[int] = ()  # the tokens that it follows
     token: int | None = None
 
@@ -60,15 +61,15 @@ def likeliest(options: Sequence[Option]) -> Option:
     """Of those that start with the likeliest word, one that goes on with the likeliest second word, and so on."""
     depth = 0
     while True:
-        best = max(options, key=lambda option: option.chance)
-        if 2 * best.chance >= sum(option.chance for option in options):
+        best = max(options, key=lambda option: option.probability)
+        if 2 * best.probability >= sum(option.probability for option in options):
             return best
         camps: dict[tuple[bytes, ...], list[Option]] = defaultdict(list)
         for option in options:
             camps[_words(option.text)[depth : depth + 1]].append(option)
-        word, options = max(camps.items(), key=lambda camp: sum(option.chance for option in camp[1]))
+        word, options = max(camps.items(), key=lambda camp: sum(option.probability for option in camp[1]))
         if not word:
-            return max(options, key=lambda option: option.chance)
+            return max(options, key=lambda option: option.probability)
         depth += 1
 
 
@@ -77,7 +78,7 @@ class Speller:
 
     def __init__(self) -> None:
         self._longer: list[Option] = []
-        self._share = 1.0  # of the text's chance, that of the tokens which end just where it does
+        self._share = 1.0  # of the text's probability, that of the tokens which end just where it does
         self._decoder = codecs.getincrementaldecoder("utf-8")("ignore")
         self._owed_logprob = 0.0  # of the bytes of an unfinished character
 
@@ -86,29 +87,30 @@ class Speller:
         return bool(self._decoder.getstate()[0])
 
     def options(self, following: Sequence[Option]) -> list[Option]:
-        """Those that follow the last token, then the longer ones from before, all with chances given the text."""
-        return [*(option._replace(chance=option.chance * self._share) for option in following), *self._longer]
+        """Those that follow the last token, then the longer ones from before, all with probabilities given the text."""
+        return [*(option._replace(probability=option.probability * self._share) for option in following), *self._longer]
 
     def take(self, chosen: Option, options: Sequence[Option]) -> Chunk:
         if chosen.text == END:
             return Chunk(logprob=0.0, finish="stop")
         size = len(chosen.text)
-        chances = [1.0] + [0.0] * size  # of each start of the text, by its length
+        probabilities = [1.0] + [0.0] * size  # of each start of the text, by its length
         for option in options:
             if option.text[:1] == chosen.text[:1]:
                 for length in range(1, common_prefix_length(option.text, chosen.text) + 1):
-                    chances[length] += option.chance
-        chances = [max(_LEAST_CHANCE, chance) for chance in chances]
+                    probabilities[length] += option.probability
+        probabilities = [max(_LEAST_PROBABILITY, probability) for probability in probabilities]
         agreeing = [
-            option._replace(text=option.text[size:], chance=option.chance / chances[-1])
+            option._replace(text=option.text[size:], probability=option.probability / probabilities[-1])
             for option in options
             if option.text.startswith(chosen.text)
         ]
         self._longer = [option for option in agreeing if option.text]
-        self._share = sum(option.chance for option in agreeing if not option.text)
-        text, logprobs = "", []
+        self._share = sum(option.probability for option in agreeing if not option.text)
+        text = ""
+        logprobs = []
         for index in range(size):
-            self._owed_logprob += min(0.0, math.log(chances[index + 1] / chances[index]))
+            self._owed_logprob += min(0.0, math.log(probabilities[index + 1] / probabilities[index]))
             if character := self._decoder.decode(chosen.text[index : index + 1]):
                 text += character
                 logprobs.append(self._owed_logprob)

@@ -31,18 +31,22 @@ def find_program(name: str) -> str | None:
 
 def path_text_of(uri: str) -> str | None:
     """The path in a file URI. Not urlsplit, because micro leaves `#` and `?` unescaped."""
-    if not (match := _FILE_URI.fullmatch(uri)):
+    match = _FILE_URI.fullmatch(uri)
+    if not match:
         return None
-    host, path = match["host"] or "", unquote(match["path"]).replace("\0", "\ufffd")
+    host = match["host"] or ""
+    path = unquote(match["path"]).replace("\0", "\ufffd")
     if _DRIVE.fullmatch(host):
-        host, path = "", host + path
+        path = host + path
+        host = ""
     if drive := _DRIVE.match(path):
         return drive[1].upper() + ":" + path[drive.end() :].replace("\\", "/")
     return f"//{host}{path}" if host not in ("", "localhost") else path
 
 
 def path_of(uri: str) -> Path | None:
-    if not (text := path_text_of(uri)):
+    text = path_text_of(uri)
+    if not text:
         return None
     # mlsp writes a space as "+".
     if "+" in text and not os.path.lexists(text) and os.path.lexists(spaced := text.replace("+", " ")):

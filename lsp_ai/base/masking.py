@@ -22,7 +22,8 @@ _BLOT = "\ufdd1"  # a noncharacter
 _BLOTS = re.compile(f"{_BLOT}+(?:\n+{_BLOT}+)*")
 _LONGEST_REMEMBERED_LINE = 400
 _SHORTEST_KEY = 6  # placeholders such as "none" or "x" would mask ordinary words
-_SHORTEST_REPEATED, _MOST_REPEATED = 8, 64
+_SHORTEST_REPEATED = 8
+_MOST_REPEATED = 64
 
 _own_keys: set[str] = set()
 

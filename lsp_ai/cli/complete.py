@@ -9,7 +9,7 @@ import sys
 from lsp_ai.base.errors import InputError
 from lsp_ai.cli import files
 from lsp_ai.cli.terminal import Terminal, settings_from
-from lsp_ai.completion.request import CompletionResult, Manner
+from lsp_ai.completion.request import CompletionResult, RequestOptions
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
@@ -17,9 +17,12 @@ from lsp_ai.text.edits import Point
 
 
 def _open(place: str) -> tuple[Document, Point]:
-    if not (match := re.fullmatch(r"(.+):(\d{1,9}):(\d{1,9})", place, re.DOTALL)):
+    match = re.fullmatch(r"(.+):(\d{1,9}):(\d{1,9})", place, re.DOTALL)
+    if not match:
         raise InputError(f"`{place}` is not FILE:LINE:COLUMN, as in main.py:12:5")
-    document, line, column = files.read(match[1]), int(match[2]), int(match[3])
+    document = files.read(match[1])
+    line = int(match[2])
+    column = int(match[3])
     if not 1 <= line <= len(document.lines):
         raise InputError(f"{match[1]} has no line {line}; lines run from 1 to {len(document.lines)}")
     last = len(document.line(line - 1)) + 1
@@ -32,12 +35,12 @@ async def _complete(settings: Settings, trace: str | None, document: Document, p
     """Unlike an editor, this waits for a download, and for the token counts that end a stream."""
     async with Engine(settings, [files.root_of(document)], Terminal(), trace=trace) as engine:
         engine.open(document)
-        await engine.workspace.judged(document)
+        await engine.workspace.checked(document)
         if reason := engine.completer.why_off(document):
             raise InputError(f"no suggestions in this file: {reason}")
         if loading := engine.load():
             await loading
-        result = await engine.completer.complete(document, point, Manner(explicit=True))
+        result = await engine.completer.complete(document, point, RequestOptions(explicit=True))
         if result.reply and result.reply.task:
             await asyncio.wait([result.reply.task])
         return result
@@ -47,8 +50,10 @@ def run(args: argparse.Namespace) -> int:
     document, point = _open(args.place)
     settings = settings_from(args)
     result = asyncio.run(_complete(settings, args.trace, document, point))
-    best, reply = result.suggestion, result.reply
-    text, prompt = best.text_at(point) if best else "", reply and reply.frozen.prompt(reply.typed).text
+    best = result.suggestion
+    reply = result.reply
+    text = best.text_at(point) if best else ""
+    prompt = reply and reply.frozen.prompt(reply.typed).text
     if args.json:
         report = {
             "text": text.replace("\n", document.newline),

@@ -58,11 +58,13 @@ def _uses(settings: Settings) -> dict[str, Parameters]:
 
 
 async def _check_model(engine: Engine, name: str, parameters: Parameters, report: _Report) -> None:
-    model, subject = engine.model(name), f"model {name}"
+    model = engine.model(name)
+    subject = f"model {name}"
     await model.ready()
     began = time.perf_counter()
     generation = await engine.try_model(name, parameters)
-    seconds, usage = time.perf_counter() - began, generation.usage
+    seconds = time.perf_counter() - began
+    usage = generation.usage
     model.info = None  # Ollama knows the memory only once it has loaded the model
     info = await model.ready()
     report.line("ok", subject, f"{model.settings.type}, {info.name or 'unnamed'}")
@@ -99,7 +101,7 @@ async def _check_models(settings: Settings, trace: str | None, report: _Report) 
 async def _check_file(settings: Settings, document: Document, report: _Report) -> None:
     async with Engine(settings.model_copy(update={"stats": False}), [files.root_of(document)], report) as engine:
         engine.open(document)
-        await engine.workspace.judged(document)
+        await engine.workspace.checked(document)
         if reason := engine.why_quiet(document):
             report.line("FAIL", "file", f"typing brings no suggestions in it: {reason}")
         else:

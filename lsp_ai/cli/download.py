@@ -20,7 +20,9 @@ def _gpu(model: LlamaCpp, terminal: Terminal) -> engines.Gpu:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings, terminal, failed = settings_from(args), Terminal(), False
+    settings = settings_from(args)
+    terminal = Terminal()
+    failed = False
     named = {name: settings.model(name) for name in (*settings.completion_models, *settings.models)}
     models = {name: model for name, model in named.items() if isinstance(model, LlamaCpp)}
     if not models:

@@ -25,7 +25,8 @@ class Terminal:
     def progress(self, title: str, percent: int | None) -> None:
         if percent is None:
             self._steps.pop(title, None)
-            if (bar := self._bars.pop(title, None)) is not None:
+            bar = self._bars.pop(title, None)
+            if bar is not None:
                 bar.close()
         elif sys.stderr.isatty():
             self._draw(title, percent)

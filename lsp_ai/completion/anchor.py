@@ -23,7 +23,8 @@ _AUTO_CLOSED = re.compile(rf"""[)\]}}>"'`;, ]{{1,{_MOST_CLOSERS}}}""")
 _BYTES_PER_TOKEN = 3  # few enough that typed code stays inside the room kept for it
 _CHARS_PER_TOKEN = 5  # enough to fill any budget from
 _REPLIES = 16
-_LEAD_LINES, _LEAD_SHARE = 4, 0.3  # of the text before the cursor, so that a short file keeps a prefix
+_LEAD_LINES = 4
+_LEAD_SHARE = 0.3  # of the text before the cursor, so that a short file keeps a prefix
 
 
 def _lead_lines(text: str, most_bytes: int) -> int:
@@ -33,7 +34,8 @@ def _lead_lines(text: str, most_bytes: int) -> int:
     those lines stay cheap too.
     """
     *above, line = text.split("\n")
-    size, count = len(line.encode()), 0
+    size = len(line.encode())
+    count = 0
     for each in reversed(above[-_LEAD_LINES:]):
         size += len(each.encode()) + 1
         if size > min(most_bytes, len(text) * _LEAD_SHARE):
@@ -65,9 +67,12 @@ class AnchoredCursor(NamedTuple):
 
 class Anchor:
     def __init__(self, document: Document, point: Point, budget_tokens: int, has_fim_tokens: bool) -> None:
-        self.uri, self.line, self.budget_tokens = document.uri, point.line, budget_tokens
+        self.uri = document.uri
+        self.line = point.line
+        self.budget_tokens = budget_tokens
         self.room_tokens = min(256, budget_tokens // 5)  # kept free for what the user types
-        self._room_bytes, self._reach_chars = self.room_tokens * _BYTES_PER_TOKEN, budget_tokens * _CHARS_PER_TOKEN
+        self._room_bytes = self.room_tokens * _BYTES_PER_TOKEN
+        self._reach_chars = budget_tokens * _CHARS_PER_TOKEN
         self.start = self._start_for(document, point, has_fim_tokens)
         self.before = document.before(self.start, self._reach_chars)
         self.after = document.after(point, self._reach_chars // 2)
@@ -82,7 +87,8 @@ class Anchor:
         return [snippet for prompt in (self.prompt, self.full_prompt) if prompt for snippet in prompt.snippets]
 
     def _start_for(self, document: Document, point: Point, has_fim_tokens: bool) -> Point:
-        text, most_bytes = document.before(point, self._reach_chars), self._room_bytes // 2
+        text = document.before(point, self._reach_chars)
+        most_bytes = self._room_bytes // 2
         line = text.rpartition("\n")[2]
         line_fits = len(line) == point.column and len(line.encode()) <= most_bytes
         if line_fits and has_fim_tokens:

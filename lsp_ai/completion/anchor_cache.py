@@ -8,7 +8,7 @@ from lsp_ai.accounting.usage import estimate
 from lsp_ai.base.model_request import ModelInfo
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.anchor import Anchor, AnchoredCursor
-from lsp_ai.completion.dwell import NEARBY_LINES, Stay
+from lsp_ai.completion.dwell import NEARBY_LINES, Dwell
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.prompting.builder import MOST_CHARS_PER_TOKEN, USUAL_BUDGET_TOKENS, PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt
@@ -19,12 +19,20 @@ from lsp_ai.text.strings import common_prefix_length
 _ANCHORS = 8
 # Prefill speed in tokens a second, and the budget up to it. The steps are wide, so that noise does not move a prompt.
 _BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
-_SLOW_TOKENS_PER_S, _INTERIM_TOKENS = 200, 384
-_QUICK_S, _FEWEST_QUICK_TOKENS = 0.5, 96
-_SUFFIX_SHARE, _QUICK_SUFFIX_SHARE, _CONTEXT_SHARE = 0.15, 0.25, 0.45
-_MARKER_TOKENS, _SMALLEST_BUDGET_TOKENS, _MOST_HALVINGS = 8, 24, 6
-_STALE_CONTEXT_LINES, _REFRESH_AFTER_S = 3, 2.0
-_CHEAP_PROMPT_S, _ANSWER_S = 1.5, 0.1  # the second is about what a slow model spends on each key
+_SLOW_TOKENS_PER_S = 200
+_INTERIM_TOKENS = 384
+_QUICK_S = 0.5
+_FEWEST_QUICK_TOKENS = 96
+_SUFFIX_SHARE = 0.15
+_QUICK_SUFFIX_SHARE = 0.25
+_CONTEXT_SHARE = 0.45
+_MARKER_TOKENS = 8
+_SMALLEST_BUDGET_TOKENS = 24
+_MOST_HALVINGS = 6
+_STALE_CONTEXT_LINES = 3
+_REFRESH_AFTER_S = 2.0
+_CHEAP_PROMPT_S = 1.5
+_ANSWER_S = 0.1  # the second is about what a slow model spends on each key
 
 
 def _frozen_tokens(anchor: Anchor) -> int:
@@ -33,10 +41,13 @@ def _frozen_tokens(anchor: Anchor) -> int:
 
 class AnchorCache:
     def __init__(self, builder: PromptBuilder, info: ModelInfo, gets_hints: bool, tasks: Tasks) -> None:
-        self._builder, self._model, self._tasks = builder, builder.model, tasks
-        self._context_tokens, self._has_fim_tokens = info.context_tokens, bool(info.markers)
+        self._builder = builder
+        self._model = builder.model
+        self._tasks = tasks
+        self._context_tokens = info.context_tokens
+        self._has_fim_tokens = bool(info.markers)
         self._context_can_wait = gets_hints and not builder.parameters.max_context  # hints bring the workspace in
-        self._stay = Stay()
+        self._dwell = Dwell()
         self._anchors: list[Anchor] = []  # last used first
         self._halvings = 0
 
@@ -48,7 +59,8 @@ class AnchorCache:
 
     def shrink(self) -> bool:
         """Halve all prompts from now on. False if they were as small as they get, so that size is not the cause."""
-        self._anchors, self._halvings = [], (self._halvings + 1) % (_MOST_HALVINGS + 1)
+        self._anchors = []
+        self._halvings = (self._halvings + 1) % (_MOST_HALVINGS + 1)
         return self._halvings > 0
 
     def find(self, document: Document, point: Point) -> AnchoredCursor | None:
@@ -63,7 +75,8 @@ class AnchorCache:
         cursor = self.find(document, point)
         if cursor and not (explicit and cursor.anchor.is_interim):
             return cursor
-        budget, speed = self._budget_tokens(), self._model.backend.prefill_tokens_per_s
+        budget = self._budget_tokens()
+        speed = self._model.backend.prefill_tokens_per_s
         is_slow = bool(speed and speed <= _SLOW_TOKENS_PER_S) and budget > _INTERIM_TOKENS
         is_interim = is_slow and not (explicit or self._context_can_wait or self._builder.parameters.max_context)
         cursor = self._new(self._gated(document, point), point, _INTERIM_TOKENS if is_interim else budget)
@@ -71,10 +84,11 @@ class AnchorCache:
         return self._use(cursor)
 
     def _gated(self, document: Document, point: Point) -> Document:
-        return self._model.gate.document(document, point, point, self._budget_tokens() * MOST_CHARS_PER_TOKEN)
+        return self._model.redactor.document(document, point, point, self._budget_tokens() * MOST_CHARS_PER_TOKEN)
 
     def _budget_tokens(self) -> int:
-        parameters, speed = self._builder.parameters, self._model.backend.prefill_tokens_per_s
+        parameters = self._builder.parameters
+        speed = self._model.backend.prefill_tokens_per_s
         usual = next(tokens for slowest, tokens in _BUDGETS if speed <= slowest) if speed else USUAL_BUDGET_TOKENS
         budget = parameters.max_context or usual
         if context := self._context_tokens:
@@ -87,7 +101,7 @@ class AnchorCache:
 
     def _use(self, cursor: AnchoredCursor) -> AnchoredCursor:
         self._anchors = [cursor.anchor, *(other for other in self._anchors if other is not cursor.anchor)][:_ANCHORS]
-        self._stay = self._stay.moved_to(cursor.document.uri, cursor.point)
+        self._dwell = self._dwell.moved_to(cursor.document.uri, cursor.point)
         return cursor
 
     async def quick_prompt(self, cursor: AnchoredCursor, evaluated: FrozenPrompt | None) -> FrozenPrompt:
@@ -110,7 +124,8 @@ class AnchorCache:
             anchor.full_prompt = prompt or await self._builder.build(cursor.gap, tokens, _SUFFIX_SHARE, _CONTEXT_SHARE)
             return anchor.full_prompt
 
-        anchor, tokens = cursor.anchor, _frozen_tokens(cursor.anchor)
+        anchor = cursor.anchor
+        tokens = _frozen_tokens(cursor.anchor)
         if anchor.building is None or (anchor.building.done() and not anchor.full_prompt):
             anchor.building = self._tasks.start(build())
         return await asyncio.shield(anchor.building)
@@ -119,13 +134,15 @@ class AnchorCache:
         self, old: FrozenPrompt, cursor: AnchoredCursor, suffix: str, most_new_tokens: int
     ) -> FrozenPrompt | None:
         """The old prompt's head, with its prefix carried on to this anchor, if that adds few tokens and still fits."""
-        anchor, document = cursor.anchor, cursor.document
+        anchor = cursor.anchor
+        document = cursor.document
         if not document.holds(old.top) or not 0 <= anchor.start.line - old.top.line <= anchor.budget_tokens:
             return None
         prefix = document.between(old.top, max(old.top, anchor.start))
         if not anchor.before.endswith(prefix) or 2 * len(prefix) < min(len(old.prefix), len(anchor.before)):
             return None
-        prompt, new = replace(old, prefix=prefix, suffix=suffix), prefix[common_prefix_length(prefix, old.prefix) :]
+        prompt = replace(old, prefix=prefix, suffix=suffix)
+        new = prefix[common_prefix_length(prefix, old.prefix) :]
         added, whole = await self._model.count([new, prompt.prompt().text], prompt.sources)
         return prompt if added <= most_new_tokens and whole <= anchor.budget_tokens - anchor.room_tokens else None
 
@@ -133,7 +150,7 @@ class AnchorCache:
         """Most visits to a place are short. A costly prompt waits until the answers there have cost as much."""
         speed = self._model.backend.prefill_tokens_per_s
         cost_s = _frozen_tokens(anchor) / speed if speed and self._context_can_wait else 0
-        return cost_s <= max(_CHEAP_PROMPT_S, self._stay.keys * _ANSWER_S)
+        return cost_s <= max(_CHEAP_PROMPT_S, self._dwell.keys * _ANSWER_S)
 
     async def grow(self, cursor: AnchoredCursor, prefill: Callable[[FrozenPrompt, str], Awaitable[None]]) -> None:
         """Prefill the full prompt, and only then let keys use it. Cancelling keeps what was done."""

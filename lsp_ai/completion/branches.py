@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
-from lsp_ai.postprocess import Site
+from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.definitions import defined_names
@@ -25,17 +25,19 @@ _CLOSER_OR_LABEL = re.compile(r"\s*(?:[)\]}].*|</.*|(?:end|fi|done|esac|until|re
 
 
 def _keyword(line: str) -> str:
-    return match[1] if (match := re.match(r"\s*(\w+)", line)) else ""
+    match = re.match(r"\s*(\w+)", line)
+    return match[1] if match else ""
 
 
-def _headers(site: Site) -> list[str]:
+def _headers(site: CursorContext) -> list[str]:
     """Those of the blocks around a cursor that stands alone, as deep as the line above it. Innermost first."""
     if not site.line.isspace() or site.rest_of_line:
         return []
     above = [line for line in site.before.split("\n") if line.strip()]
     if not above or site.line != indent_of(above[-1]) or _keyword(above[-1]) in _ANY_OPENER:
         return []
-    depth, found = len(site.line), []
+    depth = len(site.line)
+    found = []
     for line in reversed(above):
         if len(indent_of(line)) < depth and line.lstrip()[0] not in ")]}":
             depth = len(indent_of(line))

@@ -11,7 +11,8 @@ from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest
 from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
 
-_WANTED, _MOST_REPLIES = 3, 4
+_WANTED = 3
+_MOST_REPLIES = 4
 _PATIENCE_S = 10.0  # Helix gives up after 20
 
 
@@ -27,7 +28,8 @@ def _is_new(text: str, others: Sequence[str]) -> bool:
 
 def _opening(text: str) -> str:
     """Up to the end of its first word."""
-    return match[0] if (match := re.match(r"\W*\w+", text)) else text
+    match = re.match(r"\W*\w+", text)
+    return match[0] if match else text
 
 
 async def gather(request: CompletionRequest, chain: ModelChain, known: Sequence[Suggestion]) -> Suggestion | None:

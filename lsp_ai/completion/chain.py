@@ -33,13 +33,18 @@ class ModelChain:
         reporter: Reporter,
         tasks: Tasks,
     ) -> None:
-        self.models, self._settings, self._workspace = models, settings, workspace
-        self._stats, self._reporter, self._tasks = stats, reporter, tasks
+        self.models = models
+        self._settings = settings
+        self._workspace = workspace
+        self._stats = stats
+        self._reporter = reporter
+        self._tasks = tasks
         self._caches: dict[Model, ReplyCache] = {}
 
     def _cache(self, model: Model, info: ModelInfo) -> ReplyCache:
         """The way to treat a model is chosen here, once it has said what it is."""
-        cache, settings = self._caches.get(model), self._settings
+        cache = self._caches.get(model)
+        settings = self._settings
         if cache is None or cache.info != info:
             style = style_of(info, settings.parameters)
             if not style.sees_suffix:

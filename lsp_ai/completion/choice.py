@@ -13,7 +13,7 @@ from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
 from lsp_ai.text.strings import first_line
 
 _SURE = 0.9  # the predictor answers alone if this sure of its start
-_EXPLICIT_GUESS_CHANCE = 0.1
+_EXPLICIT_PREDICTION_PROBABILITY = 0.1
 
 
 def _predicted(request: CompletionRequest, threshold: float) -> Suggestion | None:
@@ -32,8 +32,10 @@ def typed_through(
         text, _ = postprocess.trim(text, request.site)
     if not (text and shown.suggestion):
         return None
-    later = chain.known(request) or CompletionResult(_predicted(request, request.least_guess_chance), settled=False)
-    if shown.should_replace(text, request.text_of(later.suggestion), later.settled):
+    later = chain.known(request) or CompletionResult(
+        _predicted(request, request.least_predicted_probability), is_final=False
+    )
+    if shown.should_replace(text, request.text_of(later.suggestion), later.is_final):
         return CompletionResult(later.suggestion, cached=True)
     return CompletionResult(request.suggest(text, shown.suggestion.source), cached=True, closers=added)
 
@@ -42,7 +44,7 @@ async def for_key(request: CompletionRequest, chain: ModelChain, threshold: floa
     is_sure = len(joined(likely(request.prediction.words, _SURE))) >= confidence.SHORTEST_CHARS
     none_is_ready = chain.models and all(model.error or (model.is_local and not model.info) for model in chain.models)
     spares_the_wait = (is_sure or none_is_ready) and not chain.known(request)
-    if spares_the_wait and (guessed := _predicted(request, request.least_guess_chance)):
+    if spares_the_wait and (guessed := _predicted(request, request.least_predicted_probability)):
         return CompletionResult(guessed)
     result = await chain.ask(request)
     return replace(result, suggestion=_predicted(request, threshold)) if result.error or not chain.models else result
@@ -50,11 +52,12 @@ async def for_key(request: CompletionRequest, chain: ModelChain, threshold: floa
 
 async def for_explicit(request: CompletionRequest, chain: ModelChain, threshold: float) -> CompletionResult:
     """The model's whole reply, with its first line and the predictor's opinion as alternatives."""
-    guessed = _predicted(request, _EXPLICIT_GUESS_CHANCE)
+    guessed = _predicted(request, _EXPLICIT_PREDICTION_PROBABILITY)
     if not chain.models or (guessed and chain.models[0].downloading):
         return CompletionResult(guessed)
     result = await chain.ask(request)
-    if not (block := result.suggestion):
+    block = result.suggestion
+    if not block:
         return replace(result, suggestion=guessed if result.error else None)
     by_text: dict[str, Suggestion] = {}
     line = request.suggest(first_line(request.text_of(block)), block.source)

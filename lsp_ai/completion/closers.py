@@ -15,13 +15,17 @@ def added(rest_of_line_then: str, rest_of_line: str) -> str:
 
 def around(suggestion: Suggestion, closers: str, request: CompletionRequest) -> Suggestion | None:
     """An insertion before each of the closers that the text reaches, and one after the last."""
-    text, site, pieces = request.text_of(suggestion), request.site, []
+    text = request.text_of(suggestion)
+    site = request.site
+    pieces = []
     for closer in closers:
-        if (end := at_closer_on_line(text, site)) is None or not text.startswith(closer, end):
+        end = at_closer_on_line(text, site)
+        if end is None or not text.startswith(closer, end):
             text, _ = postprocess.trim(text, site)
             break
         pieces.append(text[:end])
-        text, site = text[end + 1 :], replace(site, before=site.before + text[: end + 1], after=site.after[1:])
+        site = replace(site, before=site.before + text[: end + 1], after=site.after[1:])
+        text = text[end + 1 :]
     line, column = request.point
     insertions = tuple(
         Replacement(Point(line, at), "", each) for at, each in enumerate([*pieces, text], column) if each

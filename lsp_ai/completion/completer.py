@@ -14,10 +14,10 @@ from lsp_ai.base.errors import Superseded
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion import branches, candidates, choice, closers
-from lsp_ai.completion.blending import STAND_IN_CHANCE
+from lsp_ai.completion.blending import STAND_IN_PROBABILITY
 from lsp_ai.completion.chain import ModelChain
-from lsp_ai.completion.request import CompletionRequest, CompletionResult, Manner
-from lsp_ai.completion.typing_rate import Pace
+from lsp_ai.completion.request import CompletionRequest, CompletionResult, RequestOptions
+from lsp_ai.completion.typing_rate import TypingRate
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Completion
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
@@ -55,9 +55,15 @@ class Completer:
         improved: Callable[[str], None],
     ) -> None:
         """`improved` gets a document's URI when asking again at the same cursor would give more, or better."""
-        self.models, self._settings, self._workspace = models, settings, workspace
-        self._stats, self._reporter, self._improved = stats, reporter, improved
-        self._switches, self._tasks, self._pace = switches, Tasks(), Pace()
+        self.models = models
+        self._settings = settings
+        self._workspace = workspace
+        self._stats = stats
+        self._reporter = reporter
+        self._improved = improved
+        self._switches = switches
+        self._tasks = Tasks()
+        self._typing_rate = TypingRate()
         self._chain = ModelChain(models, settings, workspace, stats, reporter, self._tasks)
         self._buffers: dict[str, _Buffer] = {}
         self._idle: asyncio.Task[None] | None = None
@@ -71,11 +77,12 @@ class Completer:
 
     def edited(self, change: Replacement, before: Document, after: Document) -> None:
         buffer = self._buffer(after.uri)
-        buffer.last_change, shown = change, buffer.shown
+        buffer.last_change = change
+        shown = buffer.shown
         shown.follow(change, before, after)
         if shown.suggestion and change.start < shown.suggestion.replacements[0].start:
             shown.suggestion = None  # it would still fit, but was made to follow other text
-        self._pace.edited(change, now_s())
+        self._typing_rate.edited(change, now_s())
         for request in buffer.requests.values():
             request.cancel()
 
@@ -115,7 +122,7 @@ class Completer:
         """Get a local model ready for the first key where the cursor rests. None means a file that has just opened."""
 
         async def work() -> None:
-            await self._workspace.judged(document)
+            await self._workspace.checked(document)
             if not self.why_off(document):
                 start = point or document.point_at(_OPENING_LINES, 0, "utf-32")
                 await self._chain.prepare(self.models[0], document, start, grow=point is not None)
@@ -128,14 +135,15 @@ class Completer:
             self._idle.cancel()
         self._idle = self._tasks.start(work) if work else None
 
-    async def complete(self, document: Document, point: Point, manner: Manner) -> CompletionResult:
+    async def complete(self, document: Document, point: Point, options: RequestOptions) -> CompletionResult:
         """Raises `Superseded` on an edit of the document, or a newer request on the same channel.
 
         After `patience_s`, a local model's words so far, or its whole lines if `explicit`, are the answer, and the
         caller asks again when told. Without it, that moment is just before the next key is due.
         """
-        explicit, channel = manner.explicit, manner.channel
-        await self._workspace.judged(document)
+        explicit = options.explicit
+        channel = options.channel
+        await self._workspace.checked(document)
         if not self._workspace.buffers.is_current(document):
             raise Superseded
         reason = self.why_off(document)
@@ -145,22 +153,25 @@ class Completer:
             return CompletionResult()
         if not self.models and self._settings.predictor != "only":
             self._reporter.say(NO_MODEL_COMPLETES)
-        requests, began_s = self._buffer(document.uri).requests, now_s()
+        requests = self._buffer(document.uri).requests
+        began_s = now_s()
         if older := requests.get(channel):
             older.cancel()
         self._set_idle_work(None)
-        requests[channel] = self._tasks.start(self._answer(document, point, manner))
+        requests[channel] = self._tasks.start(self._answer(document, point, options))
         try:
             result = await requests[channel]
         except asyncio.CancelledError:
             self._stats.count(self._source(CompletionResult()), "requests", "cancellations")
-            if (task := asyncio.current_task()) and task.cancelling():
+            task = asyncio.current_task()
+            if task and task.cancelling():
                 raise
             raise Superseded from None
         if not self._workspace.buffers.is_current(document):
             raise Superseded
         if not result.error:
-            self._stats.count(source := self._source(result), "requests", *["cache_hits"] * result.cached)
+            source = self._source(result)
+            self._stats.count(source, "requests", *["cache_hits"] * result.cached)
             self._stats.answered(source, now_s() - began_s)
         return result
 
@@ -168,23 +179,24 @@ class Completer:
         working = (model.name for model in sorted(self.models, key=lambda model: bool(model.error)))
         return result.suggestion.source if result.suggestion else next(working, PREDICTOR)
 
-    async def _answer(self, document: Document, point: Point, manner: Manner) -> CompletionResult:
-        if manner.explicit and not self.models:
+    async def _answer(self, document: Document, point: Point, options: RequestOptions) -> CompletionResult:
+        if options.explicit and not self.models:
             await self._workspace.settled(_INDEX_WAIT_S)
-        request, buffer = self._request(document, point, manner.explicit, manner.patience_s), self._buffer(document.uri)
-        if manner.wants_others:
+        request = self._request(document, point, options.explicit, options.patience_s)
+        buffer = self._buffer(document.uri)
+        if options.wants_others:
             on_show = buffer.shown.suggestion.candidates if buffer.shown.suggestion else ()
             known = [new for each in on_show if (new := request.suggest(each.text_at(point), each.source))]
             result = CompletionResult(await candidates.gather(request, self._chain, known))
-        elif manner.explicit:
+        elif options.explicit:
             result = await choice.for_explicit(request, self._chain, self._settings.confidence)
         else:
-            result = await self._answer_key(request, buffer, manner.takes_edits)
-        if manner.may_dedent and (manner.explicit or not buffer.shown.was_dismissed_at(point)):
+            result = await self._answer_key(request, buffer, options.takes_edits)
+        if options.may_dedent and (options.explicit or not buffer.shown.was_dismissed_at(point)):
             result = await branches.with_branch(request, result, self._chain)
-        if result.suggestion and manner.can_show and not manner.can_show(document, point, result.suggestion):
+        if result.suggestion and options.can_show and not options.can_show(document, point, result.suggestion):
             result = replace(result, suggestion=None)
-        shown = result.suggestion and buffer.shown.show(result.suggestion, point, asked_for=manner.explicit)
+        shown = result.suggestion and buffer.shown.show(result.suggestion, point, asked_for=options.explicit)
         if shown and result.closers:
             shown = closers.around(shown, result.closers, request)
         elif shown:
@@ -193,15 +205,19 @@ class Completer:
 
     def _request(self, document: Document, point: Point, explicit: bool, patience_s: float | None) -> CompletionRequest:
         post = self._settings.post_process
-        site = postprocess.Site.around(document, point, point, post.remove_duplicate_start, post.remove_duplicate_end)
+        site = postprocess.CursorContext.around(
+            document, point, point, post.remove_duplicate_start, post.remove_duplicate_end
+        )
         awaits_indentation = not site.line and site.before.rstrip("\n").rpartition("\n")[2][:1].isspace()
         predicts = self._settings.predictor and not awaits_indentation
         prediction = self._workspace.predict(document, point) if predicts else Prediction()
-        least_chance = max(self._settings.confidence, STAND_IN_CHANCE if patience_s and self._chain.will_revise else 0)
-        if not patience_s and not explicit and (gap_s := self._pace.next_key_in_s(now_s())):
+        least_probability = max(
+            self._settings.confidence, STAND_IN_PROBABILITY if patience_s and self._chain.will_revise else 0
+        )
+        if not patience_s and not explicit and (gap_s := self._typing_rate.next_key_in_s(now_s())):
             patience_s = max(_INSTANT_S, _BEFORE_NEXT_KEY * gap_s)
         deadline_s = patience_s and now_s() + patience_s
-        return CompletionRequest(document, point, explicit, site, prediction, least_chance, deadline_s, Usage())
+        return CompletionRequest(document, point, explicit, site, prediction, least_probability, deadline_s, Usage())
 
     async def _answer_key(self, request: CompletionRequest, buffer: _Buffer, takes_edits: bool) -> CompletionResult:
         change = buffer.last_change
@@ -214,7 +230,7 @@ class Completer:
 
         def offer(later: CompletionResult) -> None:
             nonlocal text
-            if buffer.shown.should_replace(text, request.text_of(later.suggestion), later.settled):
+            if buffer.shown.should_replace(text, request.text_of(later.suggestion), later.is_final):
                 text = request.text_of(later.suggestion)
                 self._improved(request.document.uri)
 

@@ -16,27 +16,27 @@ SHORTEST_CHARS = 3  # accepting takes a key too
 
 class Verdict(NamedTuple):
     text: str
-    settled: bool  # more of the reply would not change it
-    guessed: bool = False  # the predictor, not the model, chose its start
+    is_final: bool  # more of the reply would not change it
+    is_predicted: bool = False  # the predictor, not the model, chose its start
 
 
-def predicted(guess: Sequence[Word], site: postprocess.Site, threshold: float) -> str:
-    text, _ = postprocess.trim(joined(likely(guess, threshold)), site)
+def predicted(prediction: Sequence[Word], site: postprocess.CursorContext, threshold: float) -> str:
+    text, _ = postprocess.trim(joined(likely(prediction, threshold)), site)
     return text if len(text) >= SHORTEST_CHARS else ""
 
 
-def whole(reply: StreamedReply, typed: str, site: postprocess.Site) -> Verdict:
+def whole(reply: StreamedReply, typed: str, site: postprocess.CursorContext) -> Verdict:
     """For an explicit request: never cut for low confidence. Until the reply ends, its whole lines."""
     text, stopped = postprocess.trim(reply.after(typed), replace(site, finish=reply.finish))
-    settled = stopped or reply.finish is not None
-    return Verdict(text if settled else text.rpartition("\n")[0].rstrip(), settled)
+    is_final = stopped or reply.finish is not None
+    return Verdict(text if is_final else text.rpartition("\n")[0].rstrip(), is_final)
 
 
 def confident(
     reply: StreamedReply,
     typed: str,
-    site: postprocess.Site,
-    guess: Sequence[Word],
+    site: postprocess.CursorContext,
+    prediction: Sequence[Word],
     threshold: float,
     any_lines: bool = False,
 ) -> Verdict:
@@ -46,42 +46,45 @@ def confident(
     ended = stopped or reply.finish is not None
     line, newline, _ = raw.partition("\n")
     if newline and not any_lines and not starts_block(site, line):
-        text, ended = postprocess.trim(line, site)[0], True
-    if not reply.has_chances:
+        text = postprocess.trim(line, site)[0]
+        ended = True
+    if not reply.has_probabilities:
         return Verdict(text if ended else "", ended)
 
-    words, unfinished = reply.words(typed, text), False
+    words = reply.words(typed, text)
+    unfinished = False
     last_word_may_grow = bool(words) and not ended and is_word(raw[-1])
     if last_word_may_grow:
-        words, guess, unfinished = _before_word_ends(words, guess, threshold)
-    combined = (carry_on if reply.hints else blend)(words, guess, ended)
+        words, prediction, unfinished = _before_word_ends(words, prediction, threshold)
+    combined = (carry_on if reply.hints else blend)(words, prediction, ended)
     kept = likely(combined, threshold)
-    from_model = sum(not word.guessed for word in combined)
-    guess_has_won, cut_is_in_reply = from_model < len(words), len(kept) < from_model
-    settled = ended or guess_has_won or cut_is_in_reply
-    if unfinished and not settled:  # agreement on the words before it has saved it from the cut
+    from_model = sum(not word.is_predicted for word in combined)
+    prediction_has_won = from_model < len(words)
+    cut_is_in_reply = len(kept) < from_model
+    is_final = ended or prediction_has_won or cut_is_in_reply
+    if unfinished and not is_final:  # agreement on the words before it has saved it from the cut
         kept = kept[: len(words) - 1]
     offered = _presentable(joined(kept), text, site, ended=ended, whole_lines=not any_lines)
-    return Verdict(offered, settled, guessed=bool(combined) and combined[0].guessed)
+    return Verdict(offered, is_final, is_predicted=bool(combined) and combined[0].is_predicted)
 
 
 def _before_word_ends(
-    words: list[Word], guess: Sequence[Word], threshold: float
+    words: list[Word], prediction: Sequence[Word], threshold: float
 ) -> tuple[list[Word], Sequence[Word], bool]:
-    """The model's words and the guess to go by meanwhile, and whether those words still end in half of one."""
+    """The model's words and the prediction to go by meanwhile, and whether those words still end in half of one."""
     *complete, half = words
-    guessed = guess[len(complete)].text if len(complete) < len(guess) else ""
-    guess_finishes_it = guessed.startswith(half.text)
+    predicted_word = prediction[len(complete)].text if len(complete) < len(prediction) else ""
+    prediction_finishes_it = predicted_word.startswith(half.text)
     is_worth_waiting_for = len(likely(words, threshold)) == len(words)
     if is_worth_waiting_for:
-        guess_is_refuted = not guess_finishes_it and agree(complete, guess)
-        return complete, guess[: len(complete)] if guess_is_refuted else guess, False
-    if guess_finishes_it:
-        return [*complete, half._replace(text=guessed)], guess, False
-    return words, guess, True
+        prediction_is_refuted = not prediction_finishes_it and agree(complete, prediction)
+        return complete, prediction[: len(complete)] if prediction_is_refuted else prediction, False
+    if prediction_finishes_it:
+        return [*complete, half._replace(text=predicted_word)], prediction, False
+    return words, prediction, True
 
 
-def _presentable(offered: str, reply: str, site: postprocess.Site, *, ended: bool, whole_lines: bool) -> str:
+def _presentable(offered: str, reply: str, site: postprocess.CursorContext, *, ended: bool, whole_lines: bool) -> str:
     """`offered` is made of whole words, from the model's `reply` or from the predictor."""
     is_all_of_reply = ended and offered == reply.rstrip()
     stops_inside_later_line = "\n" in offered.strip() and not reply[len(offered) :].startswith("\n")

@@ -7,11 +7,11 @@ from lsp_ai.text.edits import Point
 NEARBY_LINES = 8
 
 
-class Stay(NamedTuple):
+class Dwell(NamedTuple):
     uri: str = ""
     point: Point = Point(0, 0)
     keys: int = 0
 
-    def moved_to(self, uri: str, point: Point) -> "Stay":
+    def moved_to(self, uri: str, point: Point) -> "Dwell":
         is_same_part = uri == self.uri and abs(point.line - self.point.line) <= NEARBY_LINES
-        return Stay(uri, point, self.keys + (point != self.point) if is_same_part else 0)
+        return Dwell(uri, point, self.keys + (point != self.point) if is_same_part else 0)

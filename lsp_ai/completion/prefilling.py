@@ -26,7 +26,7 @@ class PrefillingReplyCache(ReplyCache):
     ) -> CompletionResult:
         """At the soft deadline, the words so far are the answer."""
         with reply.watched():
-            while not (result := self._judge(reply, cursor, request)).settled and reply.running:
+            while not (result := self._judge(reply, cursor, request)).is_final and reply.running:
                 deadline_s = request.soft_deadline_s if result.suggestion else None
                 if deadline_s and now_s() >= deadline_s:
                     break
@@ -58,21 +58,22 @@ class PrefillingReplyCache(ReplyCache):
         request = replace(request, usage=Usage())
         while (result := await self.ask(replace(request, soft_deadline_s=now_s() + _REVISE_EVERY_S))).reply:
             offer(result)
-            if result.settled or not result.reply.running:
+            if result.is_final or not result.reply.running:
                 return await self._look_ahead(result.reply, request)
 
     async def _look_ahead(self, reply: StreamedReply, request: CompletionRequest) -> None:
         """Decode a little past what is on show, into the next line too, for the keys that will follow it."""
         cursor = self.anchors.find(request.document, request.point)
-        if not (cursor and reply.has_chances and reply.agrees_with(cursor.typed)):
+        if not (cursor and reply.has_probabilities and reply.agrees_with(cursor.typed)):
             return
         prompt_needs_the_time = cursor.anchor.prompt is not cursor.anchor.full_prompt
         if prompt_needs_the_time or not self._model.backend.has_spare_core:
             return
-        site, threshold = self._site(request), self._settings.confidence * _LOOK_AHEAD_SHARE
+        site = self._site(request)
+        threshold = self._settings.confidence * _LOOK_AHEAD_SHARE
 
         def is_far_enough() -> bool:
-            return confidence.confident(reply, cursor.typed, site, (), threshold, any_lines=True).settled
+            return confidence.confident(reply, cursor.typed, site, (), threshold, any_lines=True).is_final
 
         if not is_far_enough() and (reply.running or self._resume(reply, request)):
             with reply.watched():

@@ -15,7 +15,7 @@ from lsp_ai.completion.blending import likely
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.config.settings import Completion
-from lsp_ai.postprocess import Site
+from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import joined
 from lsp_ai.prompting.builder import PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt
@@ -23,7 +23,7 @@ from lsp_ai.suggestions.suggestion import PREDICTOR
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
-_DRAFT_CHANCE = 0.5  # on a CPU, a draft token costs half a step
+_DRAFT_PROBABILITY = 0.5  # on a CPU, a draft token costs half a step
 
 
 class ReplyCache:
@@ -38,8 +38,11 @@ class ReplyCache:
         self, builder: PromptBuilder, info: ModelInfo, settings: Completion, stats: Stats, tasks: Tasks
     ) -> None:
         self.info = info
-        self._model, self._style = builder.model, builder.style
-        self._settings, self._stats, self._tasks = settings, stats, tasks
+        self._model = builder.model
+        self._style = builder.style
+        self._settings = settings
+        self._stats = stats
+        self._tasks = tasks
         # Hints quote the workspace unmasked, so they stay on this machine.
         self._takes_hints = info.takes_hints and not self._model.backend.remote
         self.anchors = AnchorCache(builder, info, self._takes_hints and bool(settings.predictor), tasks)
@@ -59,15 +62,16 @@ class ReplyCache:
     async def another(self, request: CompletionRequest, avoid: tuple[str, ...]) -> str:
         """A line, or the block that it opens, however unsure. It begins in none of these ways, if the model obeys."""
         cursor = self.anchors.cursor(request.document, request.point)
-        prompt, site = await self._prompt(cursor, explicit=False), self._site(request)
+        prompt = await self._prompt(cursor, explicit=False)
+        site = self._site(request)
         reply = StreamedReply(self._model, prompt, cursor.typed, cursor.closers, site, self._settings.post_process, ())
         usage = Usage()
-        task = reply.run(self._tasks, usage, with_chances=False, draft="", avoid=avoid)
+        task = reply.run(self._tasks, usage, with_probabilities=False, draft="", avoid=avoid)
         task.add_done_callback(lambda _: self._stats.used(usage))
         with reply.watched():
-            while not (verdict := confidence.confident(reply, cursor.typed, site, (), 0)).settled and reply.running:
+            while not (verdict := confidence.confident(reply, cursor.typed, site, (), 0)).is_final and reply.running:
                 await reply.changed()
-        return verdict.text if verdict.settled else ""
+        return verdict.text if verdict.is_final else ""
 
     async def prepare(self, document: Document, point: Point, grow: bool) -> None:
         """For the next key at this cursor."""
@@ -85,7 +89,8 @@ class ReplyCache:
         has_newer_hints = old and hints and old.typed != cursor.typed
         if old and not has_newer_hints and (result := await self._reuse(old, cursor, request)):
             return result
-        prompt, post = await self._prompt(cursor, request.explicit), self._settings.post_process
+        prompt = await self._prompt(cursor, request.explicit)
+        post = self._settings.post_process
         reply = StreamedReply(self._model, prompt, cursor.typed, cursor.closers, self._site(request), post, hints)
         cursor.anchor.replies.appendleft(reply)
         self._run(reply, request)
@@ -107,13 +112,13 @@ class ReplyCache:
         cursor.anchor.replies.remove(reply)
         cursor.anchor.replies.appendleft(reply)
         result = self._judge(reply, cursor, request)
-        if result.settled:
+        if result.is_final:
             result = replace(result, cached=True)
         elif reply.running or self._resume(reply, request):
             result = await self._watch(reply, cursor, request)
-        broke_off = not result.settled and not reply.running
+        broke_off = not result.is_final and not reply.running
         # Once the user has typed into a word, the model may be surer of it than it was.
-        may_say_more_now = reply.typed != cursor.typed and (request.explicit or reply.has_chances)
+        may_say_more_now = reply.typed != cursor.typed and (request.explicit or reply.has_probabilities)
         is_useless = broke_off or (may_say_more_now and not result.suggestion)
         return None if is_useless and not result.error else result
 
@@ -126,36 +131,44 @@ class ReplyCache:
             anchor.prompt = await self.anchors.quick_prompt(cursor, self._evaluated_prompt(anchor.uri))
         return anchor.prompt
 
-    def _site(self, request: CompletionRequest) -> Site:
+    def _site(self, request: CompletionRequest) -> CursorContext:
         style = self._style
-        chat, infill = style.kind == "chat", style.kind == "infill"
+        chat = style.kind == "chat"
+        infill = style.kind == "infill"
         return replace(request.site, chat=chat, infill=infill, sees_suffix=style.sees_suffix, stops=style.format.stops)
 
     def _judge(self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest) -> CompletionResult:
         if reply.error:
             return CompletionResult(reply=reply, error=reply.error)
-        site, guess = self._site(request), request.prediction.words
+        site = self._site(request)
+        prediction = request.prediction.words
         if request.explicit:
-            text, settled, guessed = confidence.whole(reply, cursor.typed, site)
+            text, is_final, is_predicted = confidence.whole(reply, cursor.typed, site)
         elif reply.has_begun:
-            text, settled, guessed = confidence.confident(reply, cursor.typed, site, guess, self._settings.confidence)
+            text, is_final, is_predicted = confidence.confident(
+                reply, cursor.typed, site, prediction, self._settings.confidence
+            )
         else:
-            text, settled, guessed = confidence.predicted(guess, site, request.least_guess_chance), False, True
-        return CompletionResult(request.suggest(text, PREDICTOR if guessed else self._model.name), settled, reply=reply)
+            text = confidence.predicted(prediction, site, request.least_predicted_probability)
+            is_final = False
+            is_predicted = True
+        return CompletionResult(
+            request.suggest(text, PREDICTOR if is_predicted else self._model.name), is_final, reply=reply
+        )
 
     def _run(self, reply: StreamedReply, request: CompletionRequest) -> None:
         for anchor in self.anchors.of(request.document.uri):
             for other in anchor.replies:
                 other.abandon()
-        draft = "" if reply.text else joined(likely(request.prediction.words, _DRAFT_CHANCE))
-        task = reply.run(self._tasks, request.usage, with_chances=not request.explicit, draft=draft)
+        draft = "" if reply.text else joined(likely(request.prediction.words, _DRAFT_PROBABILITY))
+        task = reply.run(self._tasks, request.usage, with_probabilities=not request.explicit, draft=draft)
         task.add_done_callback(lambda _: self._stats.used(request.usage))
 
     async def _watch(
         self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest
     ) -> CompletionResult:
         with reply.watched():
-            while not (result := self._judge(reply, cursor, request)).settled and reply.running:
+            while not (result := self._judge(reply, cursor, request)).is_final and reply.running:
                 await reply.changed()
         return result
 

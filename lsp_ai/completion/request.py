@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.errors import BackendError
 from lsp_ai.completion.streamed import StreamedReply
-from lsp_ai.postprocess import Site
+from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
@@ -19,9 +19,9 @@ class CompletionRequest:
     document: Document
     point: Point
     explicit: bool
-    site: Site
+    site: CursorContext
     prediction: Prediction
-    least_guess_chance: float  # at which the predictor's words are offered alone
+    least_predicted_probability: float  # at which the predictor's words are offered alone
     soft_deadline_s: float | None  # from this time on the clock, half an answer beats none
     usage: Usage  # what it costs is added here
 
@@ -35,7 +35,7 @@ class CompletionRequest:
 @dataclass(frozen=True)
 class CompletionResult:
     suggestion: Suggestion | None = None
-    settled: bool = True  # more of the reply would not change it
+    is_final: bool = True  # more of the reply would not change it
     cached: bool = False  # no model was waited for
     reply: StreamedReply | None = None  # that of the last model to be asked
     error: BackendError | None = None  # why no model answered
@@ -43,7 +43,7 @@ class CompletionResult:
     closers: str = ""  # that the editor has put after the cursor since the suggestion was made, which may have them too
 
 
-class Manner(NamedTuple):
+class RequestOptions(NamedTuple):
     """How a client asks, and what it can take."""
 
     explicit: bool = False

@@ -38,18 +38,22 @@ class StreamedReply:
         frozen: FrozenPrompt,
         typed: str,
         closers: str,
-        site: postprocess.Site,
+        site: postprocess.CursorContext,
         post: PostProcess,
         hints: tuple[Continuation, ...],
     ) -> None:
-        self.model, self.frozen, self.typed, self.closers = model, frozen, typed, closers
-        self.hints = hints  # its text and chances take these into account
+        self.model = model
+        self.frozen = frozen
+        self.typed = typed
+        self.closers = closers
+        self.hints = hints  # its text and probabilities take these into account
         self.finish: Finish | None = None
         self.error: BackendError | None = None
         self.task: asyncio.Task[None] | None = None
-        self._site, self._post = site, post
+        self._site = site
+        self._post = post
         self._raw = ""
-        self._starts: list[int] = []  # of each piece of `_raw` with a chance of its own: a character, or a chunk
+        self._starts: list[int] = []  # of each piece of `_raw` with a probability of its own: a character, or a chunk
         self._logprobs: list[float] = []
         self._text: str | None = ""
         self._changed = asyncio.Event()
@@ -61,7 +65,7 @@ class StreamedReply:
         return bool(self.task and not self.task.done() and not self.task.cancelling())
 
     @property
-    def has_chances(self) -> bool:
+    def has_probabilities(self) -> bool:
         return any(self._logprobs)
 
     @property
@@ -72,7 +76,8 @@ class StreamedReply:
     def text(self) -> str:
         """The reply so far, as text that could be typed where it was asked for."""
         if self._text is None:
-            site, raw = replace(self._site, finish=self.finish), self._raw
+            site = replace(self._site, finish=self.finish)
+            raw = self._raw
             if self._post.extractor and (site.chat or not site.sees_suffix):
                 raw = (self._post.extract(raw) if self.finish else None) or ""
             elif site.chat and not self.finish:
@@ -87,7 +92,7 @@ class StreamedReply:
         return (self.typed + self.text)[len(typed) :] if self.agrees_with(typed) else ""
 
     def words(self, typed: str, text: str) -> list[Word]:
-        """The words of `text`, which follows what was typed, each with the chance of the pieces that begin in it."""
+        """The words of `text`, which follows what was typed, each as likely as the pieces that begin in it."""
         offset = max(0, self._raw.find(first_line(self.text))) + len(typed) - len(self.typed)
         # A chunk that the user has typed into is at least as likely as it was.
         index = max(0, bisect_right(self._starts, offset) - 1)
@@ -99,19 +104,20 @@ class StreamedReply:
         return words
 
     def run(
-        self, tasks: Tasks, usage: Usage, with_chances: bool, draft: str, avoid: tuple[str, ...] = ()
+        self, tasks: Tasks, usage: Usage, with_probabilities: bool, draft: str, avoid: tuple[str, ...] = ()
     ) -> asyncio.Task[None]:
         """Start the reply, or go on from where it was left."""
         request = request_for(self.frozen, self.typed + self._raw, self.closers)
         hints = continuations_after(self.hints, self._raw)
         self.task = tasks.start(
-            self._read(replace(request, probabilities=with_chances, draft=draft, hints=hints, avoid=avoid), usage)
+            self._read(replace(request, probabilities=with_probabilities, draft=draft, hints=hints, avoid=avoid), usage)
         )
         self.task.add_done_callback(lambda _: self._changed.set())
         return self.task
 
     async def _read(self, request: Request, usage: Usage) -> None:
-        logprob, next_look = 0.0, 0  # the chance is that of all since the last text
+        logprob = 0.0
+        next_look = 0  # the probability is that of all since the last text
         try:
             async with contextlib.aclosing(self.model.stream(request, self.frozen.sources, usage)) as chunks:
                 async for chunk in chunks:
@@ -119,14 +125,18 @@ class StreamedReply:
                     if chunk.text:
                         self._append(chunk, logprob)
                         logprob = 0.0
-                    self.finish, self._text = chunk.finish or self.finish, None
+                    self.finish = chunk.finish or self.finish
+                    self._text = None
                     if self.finish or len(self._raw) >= next_look:
                         next_look = len(self._raw) + (len(self._raw) // 4 if len(self._raw) > _SHORT_CHARS else 0)
                         self._changed.set()
-                    if (kept := before_any(self._raw[: limits.SUGGESTION_CHARS], request.parameters.stop)) != self._raw:
-                        self._raw, self.finish = kept, "length" if len(kept) == limits.SUGGESTION_CHARS else "stop"
+                    kept = before_any(self._raw[: limits.SUGGESTION_CHARS], request.parameters.stop)
+                    if kept != self._raw:
+                        self._raw = kept
+                        self.finish = "length" if len(kept) == limits.SUGGESTION_CHARS else "stop"
                         return
-            self.finish, self._text = self.finish or "stop", None
+            self.finish = self.finish or "stop"
+            self._text = None
         except BackendError as error:
             self.error = None if self.finish else error
 

@@ -23,7 +23,9 @@ def without_models() -> Settings:
 
 def salvage(table: dict[str, Any]) -> tuple[Settings, list[SettingsError]]:
     """What follows from a mistake, such as an action that loses its model, is not another one."""
-    table, mistakes, lost_models = copy.deepcopy(table), list[SettingsError](), set[str]()
+    table = copy.deepcopy(table)
+    mistakes = list[SettingsError]()
+    lost_models = set[str]()
     while len(mistakes) < _MOST_MISTAKES:
         try:
             return validation.validate(table), mistakes
@@ -42,7 +44,8 @@ def salvage(table: dict[str, Any]) -> tuple[Settings, list[SettingsError]]:
 
 def _cut(table: dict[str, Any], mistake: Mistake) -> bool:
     """False if there was nothing to take out."""
-    place, meant = mistake.place, mistake.meant
+    place = mistake.place
+    meant = mistake.meant
     if mistake.is_stray and not (place[0] == "models" and _ABOUT_THE_ADDRESS.search(str(place[-1]))):
         return _remove(table, place)
     if place and place[0] in (*_WHOLES, "memory"):
@@ -67,7 +70,8 @@ def _cut(table: dict[str, Any], mistake: Mistake) -> bool:
 
 def _first_model(table: dict[str, Any]) -> object:
     """Something that changes if another model would complete."""
-    completion, models = table.get("completion"), table.get("models")
+    completion = table.get("completion")
+    models = table.get("models")
     return (isinstance(completion, dict) and completion.get("model")) or (isinstance(models, dict) and list(models))
 
 

@@ -8,7 +8,8 @@ from lsp_ai.config.base import Array, Mapping, Section
 from lsp_ai.config.models import AnyModel, LlamaCpp, ModelSettings, Url
 from lsp_ai.config.parameters import Parameters, PostProcess
 
-DEFAULT_MODEL, DEFAULT_CHAT_MODEL = "default", "default_chat"
+DEFAULT_MODEL = "default"
+DEFAULT_CHAT_MODEL = "default_chat"
 NO_MODEL_COMPLETES = "no model completes code; set `completion.model`"
 
 
@@ -115,7 +116,7 @@ class Completion(Section):
     predictor: bool | Literal["only"] = True
     """Also predict from the workspace's own text. `"only"` uses no model."""
     confidence: float = Field(default=0.3, ge=0, le=1)
-    """An automatic suggestion ends where its chance of being right falls below this."""
+    """An automatic suggestion ends where its probability of being right falls below this."""
     automatic: bool = True
     """Answer requests that the user did not make explicitly."""
     context: Array[ContextSource] = Field(default=["recent_edits", "open_files", "definitions", "matches", "staged"])
@@ -143,7 +144,7 @@ class NextEdit(Section):
     parameters: Parameters = Field(default_factory=Parameters)
     """For the model. Its format takes the place of `fim` and `messages`."""
     confidence: float = Field(default=0.37, ge=0, le=1)
-    """The least chance of each token that the model changes; its square root, if lines come or go."""
+    """The least probability of each token that the model changes; its square root, if lines come or go."""
 
     @model_validator(mode="after")
     def _has_format(self) -> Self:

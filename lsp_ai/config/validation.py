@@ -24,7 +24,9 @@ class Mistake(SettingsError):
     def __init__(self, message: str, place: Place, meant: Place | None = None, model: str | None = None) -> None:
         """`meant` is the place of a misspelt key, or empty if it is like none. `model` is a name that none has."""
         super().__init__(one_line(message))
-        self.place, self.meant, self.model = place, place if meant is None else meant, model
+        self.place = place
+        self.meant = place if meant is None else meant
+        self.model = model
 
     @property
     def is_stray(self) -> bool:
@@ -52,8 +54,10 @@ def read(section: type[M], value: Any) -> M:
     error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
     place, siblings = _locate(section, error["loc"])
     if error["type"] == "extra_forbidden":
-        hint = _hint(word := str(error["loc"][-1]), siblings) or f"; the keys here are {', '.join(siblings)}"
-        meant = (*place[:-1], closest) if (closest := _closest(word, siblings, 0.75)) else ()
+        word = str(error["loc"][-1])
+        hint = _hint(word, siblings) or f"; the keys here are {', '.join(siblings)}"
+        closest = _closest(word, siblings, 0.75)
+        meant = (*place[:-1], closest) if closest else ()
         raise Mistake(f"unknown setting `{_dotted(place)}`{hint}", place, meant)
     if error["type"] == "missing":
         raise Mistake(f"the setting `{_dotted(place)}` is missing", place)
@@ -118,7 +122,8 @@ def _closest(word: str, choices: Iterable[str], cutoff: float) -> str | None:
 
 
 def _hint(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
-    return f"; did you mean `{closest}`?" if (closest := _closest(word, choices, cutoff)) else ""
+    closest = _closest(word, choices, cutoff)
+    return f"; did you mean `{closest}`?" if closest else ""
 
 
 def _section_in(annotation: Any) -> type[BaseModel] | None:
@@ -134,7 +139,8 @@ def _locate(root: type[BaseModel], location: Place) -> tuple[Place, list[str]]:
     steps = list(location)
     if steps[:1] == ["models"] and len(steps) > 2:  # models, NAME, the union's tag
         section = models.BUILT_IN.get(str(steps[2]), models.Plugin)
-        keys, steps = ["models", str(steps[1])], steps[3:]
+        keys = ["models", str(steps[1])]
+        steps = steps[3:]
     elif steps[:1] == ["models"]:
         return location, []
     siblings: list[str] = []

@@ -34,5 +34,7 @@ class Watch:
             self._emptied_at_s = self._emptied_at_s or now_s()
             if now_s() - self._emptied_at_s < SETTLE_S:
                 return False
-        before, self._stamps, self._emptied_at_s = self._stamps, stamps, None
+        before = self._stamps
+        self._stamps = stamps
+        self._emptied_at_s = None
         return stamps != before

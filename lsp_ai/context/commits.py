@@ -21,8 +21,13 @@ from lsp_ai.text.strings import one_line, to_lf, without_surrogates
 
 KEY = "commit:"  # of its snippets, which come from no file
 
-_SUBJECTS, _JUDGED_FILES, _QUOTED_FILES = 8, 200, 20
-_BLOB_BYTES, _FILE_CHARS, _LINE_CHARS, _AROUND_LINES = 512 * 1024, 8000, 200, 2
+_SUBJECTS = 8
+_JUDGED_FILES = 200
+_QUOTED_FILES = 20
+_BLOB_BYTES = 512 * 1024
+_FILE_CHARS = 8000
+_LINE_CHARS = 200
+_AROUND_LINES = 2
 _STATUSES = {"A": "new file", "D": "deleted", "R": "renamed", "C": "copied"}
 
 
@@ -36,7 +41,8 @@ class _Reading:
 
 
 def _index(repository: tuple[Path, Path]) -> tuple[Path, Stamp]:
-    return (path := commit_messages.index_of(*repository)), stamp(path)
+    path = commit_messages.index_of(*repository)
+    return path, stamp(path)
 
 
 def _text(blob: bytes) -> str:
@@ -47,7 +53,8 @@ def _diff(name: str, old: bytes, new: bytes) -> str:
     """Made here, since git's own would cut a secret off from the line that says what it is."""
     lines = diffs.compared(*(blot(_text(side), syntax_of(name)) for side in (old, new)))
     rows = (row for hunk in diffs.hunks(lines) for row in range(hunk.start - _AROUND_LINES, hunk.stop + _AROUND_LINES))
-    text, last = "", -2
+    text = ""
+    last = -2
     for row in rows:
         if len(text) < _FILE_CHARS and max(last, -1) < row < len(lines) - (lines[-1] == " "):
             text += "@@\n" * (row > last + 1) + lines[row][: 1 + _LINE_CHARS] + "\n"
@@ -66,7 +73,8 @@ def _read(privacy: Privacy, message: Path | None) -> _Reading:
     reading = _Reading(repository=commit_messages.repository_of(message, privacy.roots))
     if not reading.repository:
         return reading
-    top, reading.index = reading.repository[0], _index(reading.repository)
+    top = reading.repository[0]
+    reading.index = _index(reading.repository)
     with contextlib.suppress(git.Unreadable):
         changes = git.staged(top, reading.index[0])[:_JUDGED_FILES]
         names = [name for change in changes for name in (change.old_name, change.new_name)]
@@ -91,8 +99,10 @@ def _read(privacy: Privacy, message: Path | None) -> _Reading:
 
 class Commits:
     def __init__(self, privacy: Privacy, rules_in: Callable[[str], object]) -> None:
-        self._privacy, self._rules_in = privacy, rules_in
-        self._tasks, self._numbers = Tasks(), itertools.count(1)
+        self._privacy = privacy
+        self._rules_in = rules_in
+        self._tasks = Tasks()
+        self._numbers = itertools.count(1)
         self._readings: dict[str, asyncio.Task[_Reading]] = {}  # by URI
 
     @property
@@ -105,7 +115,8 @@ class Commits:
         async def read() -> _Reading:
             return replace(await asyncio.to_thread(_read, self._privacy, document.path), number=next(self._numbers))
 
-        if (task := self._readings.get(document.uri)) and not task.done():
+        task = self._readings.get(document.uri)
+        if task and not task.done():
             return None
         if task and (task.cancelled() or task.exception()):
             return _Reading()
@@ -129,7 +140,8 @@ class Commits:
         """The subjects come first. An empty snippet stands for a reading that is late, and goes stale when it comes."""
         if not self._current(document):
             await asyncio.wait([self._readings[document.uri]], timeout=wait_s)
-        if not (reading := self._current(document)):
+        reading = self._current(document)
+        if not reading:
             return [Snippet("staged.diff", "", KEY)]
         return [replace(each, read_at=reading.number) for each in reading.snippets]
 

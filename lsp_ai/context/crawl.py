@@ -57,7 +57,8 @@ def walk(root: Path, privacy: Privacy, is_wanted: Callable[[str], bool]) -> Iter
     """
     pending = deque([root])
     while pending:
-        batch, stamps = dict[Path, bool](), {}
+        batch = dict[Path, bool]()
+        stamps = {}
         while pending and len(batch) < _BATCH_PATHS:
             folder = pending.popleft()
             if entries := _entries(folder, folder == root, is_wanted):
@@ -66,7 +67,8 @@ def walk(root: Path, privacy: Privacy, is_wanted: Callable[[str], bool]) -> Iter
                 batch |= entries
         items = list(batch.items())
         for start in range(0, len(items), 2 * _BATCH_PATHS):
-            hidden = privacy.hidden(part := dict(items[start : start + 2 * _BATCH_PATHS]))
+            part = dict(items[start : start + 2 * _BATCH_PATHS])
+            hidden = privacy.hidden(part)
             for path, is_folder in part.items():
                 if is_folder and path not in hidden:
                     pending.append(path)

@@ -60,7 +60,8 @@ def _moved(edit: PastEdit, change: Replacement, before: Document) -> PastEdit:
         return edit
     if edit.line > change.old_end.line + change.inserted.count("\n"):
         return PastEdit(edit.uri, edit.line + change.new_end.line - change.old_end.line, edit.before, edit.after)
-    first_character = before.after(start := Point(edit.line, 0), 1)
+    start = Point(edit.line, 0)
+    first_character = before.after(start, 1)
     moved = rebase([Replacement(start, first_character, first_character)], change, before)
     return replace(edit, line=(moved[0] if moved else change).start.line)
 
@@ -69,7 +70,8 @@ def _lines_changed(change: Replacement, before: Document, after: Document, earli
     """Together with an earlier edit of some of those lines. None if that is too much text."""
     first = min(change.start.line, earlier.line if earlier else change.start.line)
     last = max(change.old_end.line, earlier.last_line if earlier else 0)
-    old, new = before.lines[first : last + 1], after.lines[first : last + 1 + len(after.lines) - len(before.lines)]
+    old = before.lines[first : last + 1]
+    new = after.lines[first : last + 1 + len(after.lines) - len(before.lines)]
     if sum(map(len, old + new)) + len(earlier.before if earlier else "") > limits.HISTORY_EDIT_CHARS:
         return None
     old, new = ([line.rstrip("\r\n") for line in lines] for lines in (old, new))

@@ -27,11 +27,13 @@ class _Verdict:
     at_s: float
 
 
-class Clearance:
+class IgnoreCache:
     def __init__(self, privacy: Privacy, index: Index, buffers: Buffers, decided: Callable[[str], None]) -> None:
         """`decided` gets the key of an open file when it becomes shared, or stops being so."""
         self._buffers = buffers
-        self._privacy, self._index, self._decided = privacy, index, decided
+        self._privacy = privacy
+        self._index = index
+        self._decided = decided
         self._verdicts: dict[str, _Verdict] = {}  # of open files
         self._asking: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
@@ -40,7 +42,9 @@ class Clearance:
         self._on_disk: dict[str, bool] = {}  # by key, from this look
 
     def look_again(self) -> None:
-        self._looked_at_s, self._rules, self._on_disk = now_s(), {}, {}
+        self._looked_at_s = now_s()
+        self._rules = {}
+        self._on_disk = {}
 
     def rules_in(self, folder: str) -> object:
         if now_s() - self._looked_at_s >= _TRUSTED_S:
@@ -70,7 +74,8 @@ class Clearance:
             return _Verdict(reason, not (reason or self._privacy.leads_outside(path)), folders, rules, began_s)
 
         documents = [each for each in self._buffers.documents.values() if each.key == key]
-        began_s, old = now_s(), self._verdicts.get(key)
+        began_s = now_s()
+        old = self._verdicts.get(key)
         try:
             self._verdicts[key] = new = await asyncio.to_thread(ask)
         finally:
@@ -80,7 +85,7 @@ class Clearance:
         if not old or old.is_shared != new.is_shared:
             self._decided(key)
 
-    async def judged(self, key: str) -> None:
+    async def checked(self, key: str) -> None:
         """Returns at once, unless the file has just been opened or its rules have just changed."""
         if not self._verdict(key):
             await asyncio.wait([self._asking[key]])
@@ -94,18 +99,23 @@ class Clearance:
         return bool(self._asking)
 
     def why_private(self, key: str) -> str | None:
-        return verdict.reason if (verdict := self._verdict(key)) else _UNDECIDED
+        verdict = self._verdict(key)
+        return verdict.reason if verdict else _UNDECIDED
 
     def is_private(self, key: str) -> bool | None:
-        return bool(verdict.reason) if (verdict := self._verdict(key)) else None
+        verdict = self._verdict(key)
+        return bool(verdict.reason) if verdict else None
 
     def is_shared(self, key: str) -> bool:
         """For any file in the index, open or not. One that has changed on disk unannounced is looked at again."""
         if key in self._verdicts or key in self._asking:
-            return bool((verdict := self._verdict(key)) and verdict.is_shared)
+            verdict = self._verdict(key)
+            return bool(verdict and verdict.is_shared)
         rules = self.rules_in(os.path.dirname(key))
-        if not (is_current := self._on_disk.get(key)) and (origin := self._index.origins.get(key)):
-            if not (is_current := origin == (stamp(key), rules)) and key not in self._on_disk:
+        is_current = self._on_disk.get(key)
+        if not is_current and (origin := self._index.origins.get(key)):
+            is_current = origin == (stamp(key), rules)
+            if not is_current and key not in self._on_disk:
                 self._index.touched([Path(key)] if os.path.exists(key) and origin.rules == rules else None)
             self._on_disk[key] = is_current
         return bool(is_current)
@@ -117,7 +127,7 @@ class Clearance:
     def opened(self, key: str) -> None:
         self._verdict(key)
 
-    def judge_again(self, key: str) -> None:
+    def check_again(self, key: str) -> None:
         """Until then, nothing of it is used."""
         self.closed(key)
         self.opened(key)

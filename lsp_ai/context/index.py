@@ -23,7 +23,8 @@ REST_S_PER_CHAR = 2e-6  # a file is read again only once it has rested, and a la
 _SHORTEST_REST_S = 0.5
 _GATHER_S = 0.1  # for the other events of a burst
 _SCAN_SHARE = 0.1  # of the time, at most, while events keep coming
-_KEY_S, _LONGEST_YIELD_S = 0.01, 0.1
+_KEY_S = 0.01
+_LONGEST_YIELD_S = 0.1
 log = logging.getLogger(__name__)
 
 
@@ -43,8 +44,11 @@ class Index:
         self.origins: dict[str, Origin] = {}  # of the files that are not open
         self.rewritten_at: dict[str, int] = {}  # when each file last lost text, on `clock`
         self.clock = count(1)
-        self.idle, self.ready = threading.Event(), threading.Event()  # ready: only news from the disk may be waiting
-        self._privacy, self._settings, self._say = privacy, settings, say
+        self.idle = threading.Event()
+        self.ready = threading.Event()  # ready: only news from the disk may be waiting
+        self._privacy = privacy
+        self._settings = settings
+        self._say = say
         self._open: set[str] = set()
         self._endings: set[str] = set()
         self._buffers: dict[str, Document | None] = {}  # by key, so that the newest replaces any that waits
@@ -129,13 +133,16 @@ class Index:
                 if self._buffers:
                     return self._index_buffer
                 now = time.monotonic()
-                self._touched.update(rested := [path for path, until in self._resting.items() if until <= now])
+                rested = [path for path, until in self._resting.items() if until <= now]
+                self._touched.update(rested)
                 self._resting = {path: until for path, until in self._resting.items() if path not in rested}
                 has_news = bool(self._touched or self._wants_scan)
                 if not self._scan and (self._has_new_ground or (has_news and now >= self._due_at)):
                     is_whole = self._has_new_ground or self._wants_scan
                     self._scan = self._scan_all() if is_whole else self._scan_some(self._touched)
-                    self._touched, self._wants_scan, self._has_new_ground = set(), False, False
+                    self._touched = set()
+                    self._wants_scan = False
+                    self._has_new_ground = False
                 if self._scan:
                     return self._scan_one_file
                 self.ready.set()
@@ -147,14 +154,16 @@ class Index:
 
     def _index_buffer(self) -> None:
         with self._wake:
-            document = self._buffers.pop(key := next(iter(self._buffers)))
+            key = next(iter(self._buffers))
+            document = self._buffers.pop(key)
         self.origins.pop(key, None)
         fits = document and document.size <= self._settings.max_file_size
         if self.store.put(key, to_lf(document.text).removeprefix("\ufeff") if document and fits else None):
             self.store.flush()
 
     def _scan_one_file(self) -> None:
-        scan, self._scan = self._scan, None  # a failure ends it
+        scan = self._scan
+        self._scan = None  # a failure ends it
         if scan and not next(scan, True):
             self._scan = scan
         else:
@@ -164,7 +173,8 @@ class Index:
         return not self._endings.isdisjoint(("*", os.path.splitext(name)[1])) and name == without_surrogates(name)
 
     def _scan_all(self) -> Iterator[None]:
-        began, unseen = time.thread_time(), set(self.origins)
+        began = time.thread_time()
+        unseen = set(self.origins)
         roots = self._privacy.roots
         found = (each for root in roots for each in crawl.walk(root, self._privacy, self._is_wanted))
         for seen, (path, rules) in enumerate(found):
@@ -199,10 +209,12 @@ class Index:
 
     def _read(self, path: Path, rules: object) -> bool:
         """False if the index is full."""
-        key, now = str(path), stamp(path)
+        key = str(path)
+        now = stamp(path)
         if key in self._open or key != without_surrogates(key):
             return True
-        if (old := self.origins.get(key)) and old.file == now:
+        old = self.origins.get(key)
+        if old and old.file == now:
             self.origins[key] = Origin(now, rules)
             return True
         rest_s = now[0] * REST_S_PER_CHAR if now and old else 0

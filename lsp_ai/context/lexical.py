@@ -77,7 +77,8 @@ class Lexical:
                 "INSERT INTO files VALUES (?, ?, ?)", [(key, self._next_chunk, zlib.compress(text.encode(), 1))]
             )
             added = self._write("INSERT INTO terms (rowid, words) VALUES (?, ?)", _chunks(text, self._next_chunk))
-            self._next_chunk, self.chunks = self._next_chunk + added, self.chunks + added
+            self._next_chunk = self._next_chunk + added
+            self.chunks = self.chunks + added
             self._write("INSERT INTO names VALUES (?, ?, ?)", ((name, key, line) for name, line in defined_names(text)))
 
     def text(self, key: str) -> str | None:
@@ -90,7 +91,8 @@ class Lexical:
 
     def search(self, terms: Iterable[str], most: int) -> list[tuple[str, int]]:
         """Files and first lines of the best chunks."""
-        if not (query := " OR ".join(f'"{term}"' for term in terms)):
+        query = " OR ".join(f'"{term}"' for term in terms)
+        if not query:
             return []
         found = []
         for (number,) in self._read("SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rank LIMIT ?", query, most):

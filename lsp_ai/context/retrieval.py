@@ -22,18 +22,24 @@ from lsp_ai.text.edits import Point
 from lsp_ai.text.file_syntax import syntax_of
 from lsp_ai.text.strings import to_lf
 
-_QUERY_LINES_ABOVE, _QUERY_LINES_BELOW, _QUERY_TERMS = 8, 3, 24
+_QUERY_LINES_ABOVE = 8
+_QUERY_LINES_BELOW = 3
+_QUERY_TERMS = 24
 _FADE = 0.7  # of a term's weight, for each line away from the cursor
 _WINDOW_LINES = 7
 _CHUNKS = 30
 _SHORTEST_MATCH_BYTES = 6
-_LONGEST_LINE_CHARS, _LONGEST_SNIPPET_CHARS = 240, 900
-_OPEN_FILES, _OPEN_FILE_LINES = 8, 3000
+_LONGEST_LINE_CHARS = 240
+_LONGEST_SNIPPET_CHARS = 900
+_OPEN_FILES = 8
+_OPEN_FILE_LINES = 3000
 _LARGEST_LIVE_CHARS = 1_000_000  # a larger open file is quoted only as it was indexed
 _MOST_NAMESAKES = 3  # a name that is defined more often than this, like `get`, says nothing
 _DEFINITION_LINES = 1  # above the cursor; the call being written starts there
-_EDITED_PLACES, _SAME_PLACE_LINES = 6, 5
-_OPEN_FAVOUR, _EDITED_FAVOUR = 1.3, 4.0
+_EDITED_PLACES = 6
+_SAME_PLACE_LINES = 5
+_OPEN_FAVOUR = 1.3
+_EDITED_FAVOUR = 4.0
 
 
 class _Region(NamedTuple):
@@ -79,7 +85,8 @@ class Search:
 
     def _near(self) -> Iterator[tuple[int, str]]:
         """Lines around the cursor with their distance, nearest first."""
-        document, row = self.document, self.point.line
+        document = self.document
+        row = self.point.line
         yield 0, document.before(self.point, _LONGEST_LINE_CHARS).rpartition("\n")[2]
         for distance in range(1, _QUERY_LINES_ABOVE + 1):
             if row - distance >= 0:
@@ -106,7 +113,8 @@ class Search:
         return self._lines[key]
 
     def _quote(self, key: str, rows: range) -> Snippet | None:
-        lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
+        lines = self._lines_of(key)
+        taken = self._taken.setdefault(key, set())
         rows = range(max(0, rows.start), min(len(lines), rows.stop))
         if taken.intersection(rows):
             return None
@@ -120,7 +128,8 @@ class Search:
         return blot("\n".join(lines), syntax_of(key)).split("\n")[rows.start - top :]
 
     def _best_window(self, key: str, rows: range) -> tuple[float, range]:
-        lines, taken = self._lines_of(key), self._taken.get(key, set())
+        lines = self._lines_of(key)
+        taken = self._taken.get(key, set())
         rows = range(max(0, rows.start), min(len(lines), rows.stop))
         terms = [self._weights.keys() & terms_of(lines[row][:_LONGEST_LINE_CHARS]).split() for row in rows]
         best = 0.0, range(0)
@@ -174,7 +183,8 @@ class Search:
             if not 0 < len(places) <= _MOST_NAMESAKES:
                 continue
             key, row = min(places, key=lambda place: place[0] != here)
-            lines, taken = self._lines_of(key), self._taken.setdefault(key, set())
+            lines = self._lines_of(key)
+            taken = self._taken.setdefault(key, set())
             if row not in taken and row < len(lines) and name in lines[row]:
                 taken.add(row)
                 yield self._snippet(key, blot(definitions.definition(lines, row), syntax_of(key)))

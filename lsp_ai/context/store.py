@@ -9,7 +9,9 @@ from lsp_ai.context.lexical import Lexical
 from lsp_ai.predictor.shard import Shard, flatten
 
 _SHARD_BYTES = 2 * limits.MIB  # sorting one takes about ten times as much memory
-_SMALL_BYTES, _MOST_SMALL, _KEPT_SMALL = 256 * 1024, 8, 3
+_SMALL_BYTES = 256 * 1024
+_MOST_SMALL = 8
+_KEPT_SMALL = 3
 
 
 class Store:
@@ -32,7 +34,8 @@ class Store:
         self.chars += len(text or "") - self._sizes.pop(key, 0)
         self._unsorted.pop(key, None)
         if text:
-            self._sizes[key], self._unsorted[key] = len(text), flatten(text.split("\n"))
+            self._sizes[key] = len(text)
+            self._unsorted[key] = flatten(text.split("\n"))
             self._unsorted_bytes += len(text)
         self.lexical.put(key, text)
         for shard in self.shards:
@@ -43,12 +46,15 @@ class Store:
         return True
 
     def flush(self) -> None:
-        files, self._unsorted, self._unsorted_bytes = self._unsorted, {}, 0
+        files = self._unsorted
+        self._unsorted = {}
+        self._unsorted_bytes = 0
         if not files:
             return
         self.shards = shards = (*(shard for shard in self.shards if shard.live), Shard(files))
         # Each shard costs every key a few searches, so the small ones that editing leaves are merged.
-        if len(small := [shard for shard in shards if len(shard.text) < _SMALL_BYTES]) > _MOST_SMALL:
+        small = [shard for shard in shards if len(shard.text) < _SMALL_BYTES]
+        if len(small) > _MOST_SMALL:
             old = small[:-_KEPT_SMALL]
             merged = Shard({key: text for shard in old for key, text in shard.live_files().items()})
             self.shards = (merged, *(shard for shard in shards if shard not in old))

@@ -75,9 +75,14 @@ class Vectors:
         is_shared: Callable[[str], bool],
         say: Callable[[str], None],
     ) -> None:
-        self._settings, self.embedder, self._embed = settings, embedder, embedder.embed
-        self._text_of, self._is_shared, self._say = text_of, is_shared, say
-        self._thread, self._cache = ThreadPoolExecutor(1, "vectors"), _DiskCache()
+        self._settings = settings
+        self.embedder = embedder
+        self._embed = embedder.embed
+        self._text_of = text_of
+        self._is_shared = is_shared
+        self._say = say
+        self._thread = ThreadPoolExecutor(1, "vectors")
+        self._cache = _DiskCache()
         self._files: dict[str, tuple[list[str], NDArray[Any]]] = {}  # by key: the chunks, and a row for each
         self._dimensions: int | None = None
         self._waiting: dict[str, float] = {}  # until when, soonest first
@@ -133,7 +138,8 @@ class Vectors:
             try:
                 await self._index_file(key)
             except BackendError as error:
-                self._waiting[key], self._failed = 0.0, True
+                self._waiting[key] = 0.0
+                self._failed = True
                 self._say(f"embeddings: {error}")
                 return
 
@@ -175,7 +181,8 @@ class Vectors:
         return np.divide(vector, np.linalg.norm(vector) or 1)
 
     def _nearest(self, vector: Vector, most: int) -> list[tuple[str, str]]:
-        query, found = self._stored(vector), list[tuple[float, str, str]]()
+        query = self._stored(vector)
+        found = list[tuple[float, str, str]]()
         for key, (texts, rows) in self._files.copy().items() if len(vector) == self._dimensions else ():
             likeness = np.bitwise_count(~(rows ^ query)).sum(1) if rows.dtype == np.uint8 else rows @ query
             found += ((score, key, text) for score, text in zip(likeness.tolist(), texts, strict=True))

@@ -14,7 +14,7 @@ from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Settings
 from lsp_ai.context import commits
 from lsp_ai.context.history import History
-from lsp_ai.context.ignore_cache import Clearance
+from lsp_ai.context.ignore_cache import IgnoreCache
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
 from lsp_ai.context.retrieval import Search
 from lsp_ai.git import commit_messages
@@ -32,8 +32,10 @@ if TYPE_CHECKING:
     from lsp_ai.context.vectors import Embedder, Vectors
 
 _REINDEX_AFTER_S = 1.0
-_MOST_SNIPPETS, _MOST_VECTOR_SNIPPETS = 24, 4
-_VECTOR_QUERY_CHARS, _VECTOR_MARGIN_CHARS = 500, 4000
+_MOST_SNIPPETS = 24
+_MOST_VECTOR_SNIPPETS = 4
+_VECTOR_QUERY_CHARS = 500
+_VECTOR_MARGIN_CHARS = 4000
 _INDEX_WAIT_S = 1.5
 
 
@@ -47,15 +49,16 @@ class Workspace:
         self, buffers: Buffers, roots: list[Path], settings: Settings, reporter: Reporter, embedder: "Embedder | None"
     ) -> None:
         memory = settings.memory
-        self.buffers, self._documents = buffers, buffers.documents
+        self.buffers = buffers
+        self._documents = buffers.documents
         self.privacy = Privacy(list(filter(_is_project, roots)), settings.completion.disabled_paths)
         self._loop = asyncio.get_running_loop()
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self.vectors: Vectors | None = None
         self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
-        self._clearance = Clearance(self.privacy, self.index, buffers, self._decided)
-        self._commits = commits.Commits(self.privacy, self._clearance.rules_in)
-        self.history = History(lambda uri: self._clearance.is_private(self._documents[uri].key))
+        self._ignore_cache = IgnoreCache(self.privacy, self.index, buffers, self._decided)
+        self._commits = commits.Commits(self.privacy, self._ignore_cache.rules_in)
+        self.history = History(lambda uri: self._ignore_cache.is_private(self._documents[uri].key))
         if memory.vector_store and embedder:
             from lsp_ai.context import vectors
 
@@ -75,10 +78,11 @@ class Workspace:
 
     def set_roots(self, roots: list[Path]) -> None:
         """What is indexed of the folders that remain stays."""
-        if (roots := list(filter(_is_project, roots))) != self.privacy.roots:
+        roots = list(filter(_is_project, roots))
+        if roots != self.privacy.roots:
             self.privacy.roots = roots
             for document in self._documents.values():
-                self._clearance.judge_again(document.key)
+                self._ignore_cache.check_again(document.key)
             self.index.crawl()
 
     @property
@@ -87,7 +91,7 @@ class Workspace:
 
     @property
     def is_indexing(self) -> bool:
-        return self._clearance.is_busy or self._commits.is_busy or not self.index.idle.is_set()
+        return self._ignore_cache.is_busy or self._commits.is_busy or not self.index.idle.is_set()
 
     def label(self, key: str) -> str:
         """A file's name in prompts: never the folders above the workspace."""
@@ -95,16 +99,16 @@ class Workspace:
         root = self.privacy.root_of(path)
         return path.relative_to(root).as_posix() if root else path.name
 
-    async def judged(self, document: Document) -> None:
+    async def checked(self, document: Document) -> None:
         """Until then, `why_private` has a reason for any file."""
         self.index.give_way()
         if document.uri in self._documents:
-            await self._clearance.judged(document.key)
+            await self._ignore_cache.checked(document.key)
 
     def why_private(self, document: Document) -> str | None:
         is_open = document.uri in self._documents
         return (
-            self._clearance.why_private(document.key)
+            self._ignore_cache.why_private(document.key)
             if is_open
             else self.privacy.reason(Path(document.key), document.text)
         )
@@ -119,7 +123,7 @@ class Workspace:
 
     def is_shared(self, key: str) -> bool:
         """Whether the file may serve as context for another."""
-        return self._clearance.is_shared(key)
+        return self._ignore_cache.is_shared(key)
 
     def still_has(self, snippets: Iterable[Snippet], document: Document) -> bool:
         """Whether a prompt for the document may go on quoting these."""
@@ -132,7 +136,7 @@ class Workspace:
         return all(each.key == document.key or holds(each) for each in snippets)
 
     def opened(self, document: Document) -> None:
-        self._clearance.opened(document.key)
+        self._ignore_cache.opened(document.key)
         if commit_messages.is_one(document):
             self._commits.opened(document)
         if document.path:
@@ -146,7 +150,7 @@ class Workspace:
     def edited(self, change: Replacement, before: Document, after: Document) -> None:
         self.index.give_way()
         if any(map(patches.may_be_header, after.lines[change.start.line : change.new_end.line + 1])):
-            self._clearance.judge_again(after.key)
+            self._ignore_cache.check_again(after.key)
         self.history.add(change, before, after)
         if change.removed.count("\n") > 1:  # as when the editor reads the file again
             self.index.rewritten_at[after.key] = next(self.index.clock)
@@ -155,7 +159,7 @@ class Workspace:
         self._timers[after.uri] = self._loop.call_later(delay_s, self._reindex, after.uri)
 
     def saved(self, uri: str) -> None:
-        self._clearance.look_again()  # it may have been a file of rules
+        self._ignore_cache.look_again()  # it may have been a file of rules
         if uri in self._timers:
             self._reindex(uri)
 
@@ -164,12 +168,12 @@ class Workspace:
         self.history.forget(document.uri)
         self._commits.closed(document.uri)
         if not any(other.key == document.key for other in self._documents.values()):
-            self._clearance.closed(document.key)
+            self._ignore_cache.closed(document.key)
             self.index.closed(document.key, document.path)
 
     def changed_on_disk(self, paths: Collection[Path] | None) -> None:
         """None means that any file may have changed."""
-        self._clearance.look_again()
+        self._ignore_cache.look_again()
         self.index.touched(paths)
 
     def _stop_timer(self, uri: str) -> None:
@@ -179,7 +183,7 @@ class Workspace:
     def _reindex(self, uri: str) -> None:
         self._stop_timer(uri)
         document = self._documents[uri]
-        self.index.update(document.key, document if self._clearance.may_be_shared(document.key) else None)
+        self.index.update(document.key, document if self._ignore_cache.may_be_shared(document.key) else None)
 
     def predict(self, document: Document, point: Point) -> Prediction:
         found = matches.find(document, document.key, point, self.index.store.shards)
@@ -192,7 +196,7 @@ class Workspace:
         """Wait a while for indexing to finish."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._clearance.settled()
+                await self._ignore_cache.settled()
                 if not self.index.ready.is_set():
                     await asyncio.to_thread(self.index.ready.wait, seconds)
                 if self.vectors:
@@ -233,8 +237,9 @@ class Workspace:
         for uri in list(self._timers):
             self._stop_timer(uri)
         self.index.close()
-        await self._clearance.close()
+        await self._ignore_cache.close()
         await self._commits.close()
-        vectors, self.vectors = self.vectors, None
+        vectors = self.vectors
+        self.vectors = None
         if vectors:
             await vectors.close()

@@ -42,7 +42,8 @@ def is_repository(folder: Path) -> bool:
 
 def _call(repository: Path, arguments: Sequence[str], given: bytes, index: Path | None = None) -> tuple[bytes, str]:
     """Its output, and its warnings."""
-    if not (program := find_program("git")):
+    program = find_program("git")
+    if not program:
         raise Unreadable("git is not on the PATH, so what it ignores is unknown; install git")
     environment = {name: value for name, value in os.environ.items() if _INHERITED.match(name)} | _ENVIRONMENT
     environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(repository))
@@ -120,7 +121,8 @@ def named_work_trees(folder: Path) -> list[str]:
 def staged(repository: Path, index: Path) -> list[Change]:
     """Only names and ids, for which no diff driver or filter runs."""
     options = ("--raw", "-z", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-color", "-M", "-l200")
-    fields, changes = iter(_run(repository, "diff", "--cached", *options, index=index)[0]), []
+    fields = iter(_run(repository, "diff", "--cached", *options, index=index)[0])
+    changes = []
     for header in fields:
         old_mode, new_mode, old, new, status = header.removeprefix(":").split()
         names = [next(fields) for _ in range(2 if status[0] in "RC" else 1)]
@@ -137,10 +139,12 @@ def blobs(repository: Path, ids: Sequence[str], most_bytes: int) -> dict[str, by
     rows = [row for line in listing.decode().splitlines() if len(row := line.split()) == 3]
     sizes = {blob: int(size) for blob, _, size in rows if int(size) <= most_bytes}
     output, _ = _call(repository, ["cat-file", "--batch"], "".join(f"{each}\n" for each in sizes).encode())
-    found, done = {}, 0
+    found = {}
+    done = 0
     for blob, size in sizes.items():
         start = output.find(b"\n", done) + 1
-        found[blob], done = output[start : start + size], start + size + 1
+        found[blob] = output[start : start + size]
+        done = start + size + 1
     return found
 
 

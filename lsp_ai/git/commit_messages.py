@@ -46,6 +46,7 @@ def index_of(top: Path, folder: Path) -> Path:
     told = Path(os.path.realpath(top / os.environ.get("GIT_INDEX_FILE", "")))
     if told.parent == folder and os.path.isfile(told):
         return told
-    if not os.path.exists(lock := folder / "index.lock"):
+    lock = folder / "index.lock"
+    if not os.path.exists(lock):
         return folder / "index"
     return next(folder.glob("next-index-*.lock"), lock)

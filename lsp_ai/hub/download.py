@@ -46,14 +46,20 @@ def _cached(repository: str, name: str) -> Path | None:
 
 class _Download:
     def __init__(self, repository: str, name: str, title: str, progress: Progress) -> None:
-        self._repository, self._name, self._title, self._progress = repository, name, title, progress
+        self._repository = repository
+        self._name = name
+        self._title = title
+        self._progress = progress
         self._url = hf_hub_url(repository, name)
         metadata = get_hf_file_metadata(self._url)
         if not (metadata.commit_hash and metadata.size is not None and re.fullmatch(r"\w[\w.-]*", metadata.etag or "")):
             raise ValueError("the reply is not the hub's; check HF_ENDPOINT and your proxy")
-        self._etag, self._size = str(metadata.etag), metadata.size
-        self._cache, folder = Path(constants.HF_HUB_CACHE), "models--" + repository.replace("/", "--")
-        self._locks, self._blob = self._cache / ".locks" / folder, self._cache / folder / "blobs" / self._etag
+        self._etag = str(metadata.etag)
+        self._size = metadata.size
+        self._cache = Path(constants.HF_HUB_CACHE)
+        folder = "models--" + repository.replace("/", "--")
+        self._locks = self._cache / ".locks" / folder
+        self._blob = self._cache / folder / "blobs" / self._etag
         self._partial = self._blob.with_name(self._etag + _PARTIAL)
         self._percent: int | None = None
 
@@ -139,9 +145,11 @@ def _reason(error: BaseException) -> str:
         return "HF_HUB_OFFLINE is set"
     cause: BaseException | None = error
     while cause:
-        if (status := getattr(getattr(cause, "response", None), "status_code", 0)) >= 400:
+        status = getattr(getattr(cause, "response", None), "status_code", 0)
+        if status >= 400:
             return f"the hub answered {status}"
         if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EROFS, errno.EACCES, errno.ENOTDIR):
             return f"{cause.strerror} in {constants.HF_HUB_CACHE} (HF_HOME moves the cache)"
-        error, cause = cause, cause.__cause__
+        error = cause
+        cause = cause.__cause__
     return mask(one_line(str(error) or type(error).__name__, 120))

@@ -12,7 +12,8 @@ import httpx2
 from huggingface_hub import constants, get_session
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-_FRUITLESS_TRIES, _PAUSE_S = 3, 1.0
+_FRUITLESS_TRIES = 3
+_PAUSE_S = 1.0
 _PARTIAL_CONTENT = 206
 
 
@@ -26,7 +27,8 @@ def size_of(partial: Path) -> int:
 def transfer(url: str, partial: Path, size: int, report: Callable[[int], None]) -> None:
     """Fill `partial` up to `size` bytes. After an error it holds what has arrived."""
     partial.touch()
-    most, fruitless = size_of(partial), 0
+    most = size_of(partial)
+    fruitless = 0
     while size_of(partial) < size:
         try:
             _append(url, partial, size, report)

@@ -15,22 +15,26 @@ def _is_answer(chunk: Chunk) -> bool:
     return bool(chunk.text or chunk.reasoning or chunk.finish)
 
 
-class Witness:
+class LivenessProbe:
     """Each key ends the request before it. After enough silence, one is left to run until its first word."""
 
     def __init__(self, timeout_s: float, tasks: Tasks, failed: Callable[[Exception], object]) -> None:
-        self._timeout_s, self._tasks, self._failed = timeout_s, tasks, failed
+        self._timeout_s = timeout_s
+        self._tasks = tasks
+        self._failed = failed
         self._silent_s = 0.0  # waited for since the last answer
         self._left: asyncio.Task[None] | None = None
 
     async def watch(self, chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:
-        began_s, has_answered = now_s(), False
+        began_s = now_s()
+        has_answered = False
         is_due = self._silent_s >= _SUSPICIOUS_SHARE * self._timeout_s and (not self._left or self._left.done())
         try:
             async with aclosing(self._outliving(chunks) if is_due else chunks) as watched:
                 async for chunk in watched:
                     if _is_answer(chunk):
-                        has_answered, self._silent_s = True, 0.0
+                        has_answered = True
+                        self._silent_s = 0.0
                     yield chunk
         finally:
             self._silent_s += 0.0 if has_answered else now_s() - began_s

@@ -17,10 +17,10 @@ from lsp_ai.base.model_io import ChatPrompt, Chunk
 from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.models import BUILT_IN, LlamaCpp, LlamaServer, ModelSettings
-from lsp_ai.models.liveness import Witness
+from lsp_ai.models.liveness import LivenessProbe
 from lsp_ai.models.mask_stop import until_a_mask
 from lsp_ai.models.reasoning import with_an_answer
-from lsp_ai.text.redactor import Gate
+from lsp_ai.text.redactor import Redactor
 from lsp_ai.text.sources import Sources
 from lsp_ai.text.strings import one_line
 
@@ -44,16 +44,21 @@ class Model:
     def __init__(self, name: str, settings: ModelSettings, host: Host, markers: Sequence[str], judge: Judge) -> None:
         """`markers` are the FIM tokens to look for in its vocabulary."""
         self._judge = judge
-        self.name, self.settings, self._markers = name, settings, markers
+        self.name = name
+        self.settings = settings
+        self._markers = markers
         self._info: ModelInfo | None = None
         self.error: BackendError | None = None  # set until it next works
-        self.gate = Gate(lambda: self.backend.remote)
+        self.redactor = Redactor(lambda: self.backend.remote)
         self._host = host
         self._backend: Backend | None = None
         self._tasks = Tasks()
-        self._witness = Witness(settings.timeout, self._tasks, self.failed)
+        self._liveness = LivenessProbe(settings.timeout, self._tasks, self.failed)
         self._describing: asyncio.Task[ModelInfo | BackendError] | None = None
-        self._failures, self._failed_at, self._asked_to_wait_until, self._next_turn = 0, 0.0, 0.0, 0.0
+        self._failures = 0
+        self._failed_at = 0.0
+        self._asked_to_wait_until = 0.0
+        self._next_turn = 0.0
 
     @property
     def backend(self) -> Backend:
@@ -128,14 +133,14 @@ class Model:
         self._admit(sources)
         try:
             async with asyncio.timeout(self.settings.timeout):
-                return await self.backend.count([self.gate.text(text) for text in texts])
+                return await self.backend.count([self.redactor.text(text) for text in texts])
         except Exception as error:
             raise self.failed(error) from None
 
     async def prefill(self, request: Request, sources: Sources) -> None:
         self._admit(sources)
         try:
-            await self.backend.prefill(self.gate.request(request))
+            await self.backend.prefill(self.redactor.request(request))
         except Exception as error:
             raise self.failed(error) from None
 
@@ -147,7 +152,8 @@ class Model:
         `may_quote_masks` is for a reply that is only read, and goes into none of the user's files.
         """
         own_masks = request.prompt.text.count(MASK)
-        request, kind = self.gate.request(request), self.settings.type
+        request = self.redactor.request(request)
+        kind = self.settings.type
         stops_at_masks = not may_quote_masks and request.prompt.text.count(MASK) > own_masks
         if kind in BUILT_IN and (unsent := request.parameters.not_taken_by(kind)):
             self._say(f"`{'`, `'.join(unsent)}` in `parameters` is not sent to a model of type {kind}; remove it")
@@ -157,7 +163,8 @@ class Model:
         if not request.background:
             await self._wait_for_turn()
         seconds = self.settings.timeout * (_BACKGROUND_PATIENCE if request.background else 1)
-        deadline, size = now_s() + seconds, 0
+        deadline = now_s() + seconds
+        size = 0
         for may_retry in (True, False):
             self._admit(sources)
             usage.begin(self.name, len(request.prompt.text))
@@ -188,7 +195,7 @@ class Model:
     def _chunks(self, request: Request, stops_at_masks: bool) -> AsyncGenerator[Chunk, None]:
         chunks = self.backend.stream(request)
         chunks = until_a_mask(chunks) if stops_at_masks else chunks
-        chunks = chunks if request.background else self._witness.watch(chunks)
+        chunks = chunks if request.background else self._liveness.watch(chunks)
         return with_an_answer(chunks, self._say) if isinstance(request.prompt, ChatPrompt) else chunks
 
     def _say(self, message: str) -> None:
@@ -202,7 +209,9 @@ class Model:
             self._next_turn = now_s() + 1 / rate
 
     def _recovered(self) -> None:
-        had_failed, self._failures, self.error = self.error, 0, None
+        had_failed = self.error
+        self._failures = 0
+        self.error = None
         if had_failed:
             self._host.changed()
 
@@ -220,7 +229,8 @@ class Model:
             if not isinstance(cause, LspAiError):
                 log.info("the backend of %s raised", self.name, exc_info=cause)
             error = BackendError(one_line(mask(f"the backend failed with {cause!r}")))
-        self._failures, self._failed_at = self._failures + 1, now_s()
+        self._failures = self._failures + 1
+        self._failed_at = now_s()
         if isinstance(error, Unavailable):
             self.info = None  # what comes back may be another model
             self._asked_to_wait_until = self._failed_at + (error.retry_after_s or 0)

@@ -8,13 +8,15 @@ from dataclasses import replace
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import Chunk
 
-_OPENER, _CLOSER = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\])"), re.compile(r"</think(?:ing)?>|\[/THINK\]")
+_OPENER = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\])")
+_CLOSER = re.compile(r"</think(?:ing)?>|\[/THINK\]")
 _ADVICE = "raise `max_tokens`, or turn its reasoning off in `parameters`"
 
 
 def _has_answer(text: str) -> bool:
     if _OPENER.match(text):
-        text = text[closer.end() :] if (closer := _CLOSER.search(text)) else ""
+        closer = _CLOSER.search(text)
+        text = text[closer.end() :] if closer else ""
     return bool(text.strip())
 
 
@@ -22,7 +24,9 @@ async def with_an_answer(
     chunks: AsyncGenerator[Chunk, None], say: Callable[[str], None]
 ) -> AsyncGenerator[Chunk, None]:
     """For a chat model. Some providers hide the reasoning, so the sign is a reply that runs out before it begins."""
-    pieces, has_reasoned, ran_out = [], False, False
+    pieces = []
+    has_reasoned = False
+    ran_out = False
     async with aclosing(chunks):
         async for chunk in chunks:
             pieces.append(chunk.text)

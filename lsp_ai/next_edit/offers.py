@@ -41,7 +41,8 @@ class Offers:
     def __init__(self, buffers: Buffers, stats: Stats) -> None:
         self.current: Offer | None = None
         self.was_last_refused = False
-        self._buffers, self._stats = buffers, stats
+        self._buffers = buffers
+        self._stats = stats
         self._past: deque[_Past] = deque(maxlen=_REMEMBERED)
         self._strikes = Counter[object]()  # by rule, since one of its offers was last taken
         self._rest: Suggestion | None = None  # the current one, rebased
@@ -60,7 +61,10 @@ class Offers:
         ):
             old.document = offer.document
             return old
-        self.current, self._rest, self._result, self._last_edit = offer, offer.suggestion, offer.result, last_edit
+        self.current = offer
+        self._rest = offer.suggestion
+        self._result = offer.result
+        self._last_edit = last_edit
         starts = (Point(each.start.line, 0) for each in offer.suggestion.replacements)
         self._marks = [Mark(self._buffers, offer.document, start, start) for start in starts]
         self._is_taken = self._has_changes = False
@@ -78,7 +82,8 @@ class Offers:
 
     def take(self, number: int) -> None:
         if self.current and self.current.suggestion.id == number and not self._is_taken:
-            self._is_taken, suggestion = True, self.current.suggestion
+            self._is_taken = True
+            suggestion = self.current.suggestion
             self._stats.add(suggestion.source, "accepted")
             typed = sum(len(each.trimmed().inserted) for each in suggestion.replacements)
             self._stats.add(suggestion.source, "characters_saved", max(0, typed - 1))

@@ -9,7 +9,7 @@ from lsp_ai.config.settings import NextEdit
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.next_edit.offers import Offer, Offers
 from lsp_ai.next_edit.rewriting import Rewriter
-from lsp_ai.next_edit.rules.scoring import chance
+from lsp_ai.next_edit.rules.scoring import probability
 from lsp_ai.next_edit.rules.search import Candidate, Search
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
@@ -18,8 +18,8 @@ from lsp_ai.text.languages import family_of
 from lsp_ai.text.tokens import by_words
 
 RULES = "(next edit)"
-_LEAST_CHANCE = 0.65
-_LEAST_CHANCE_HERE = 0.45  # on the cursor's line, where an offer takes the eye nowhere else
+_LEAST_PROBABILITY = 0.65
+_LEAST_PROBABILITY_HERE = 0.45  # on the cursor's line, where an offer takes the eye nowhere else
 _STRIKE = 1.0  # in log-odds, for each offer of a rule that was not taken
 _GENERAL_STRIKE = 0.7  # the same for every rule, if the last offer was not taken
 _STRIKES_HERE = 0.5  # how much of those two counts on the cursor's line
@@ -37,8 +37,12 @@ class Proposer:
         why_off: Callable[[Document], str | None],
     ) -> None:
         self.offers = Offers(workspace.buffers, stats)
-        self._settings, self._rewriter, self._workspace, self._why_off = settings, rewriter, workspace, why_off
-        self._search, self._tasks = Search(), Tasks()
+        self._settings = settings
+        self._rewriter = rewriter
+        self._workspace = workspace
+        self._why_off = why_off
+        self._search = Search()
+        self._tasks = Tasks()
         self._rewriting: tuple[object, asyncio.Task[list[Replacement]]] | None = None  # and for which place
 
     def edited(self, change: Replacement, before: Document, after: Document) -> None:
@@ -55,10 +59,11 @@ class Proposer:
 
     async def propose(self, document: Document, cursor: Point, *, elsewhere: bool) -> Offer | None:
         """It fits its document as that is now. `elsewhere` allows one in another file."""
-        await self._workspace.judged(document)
+        await self._workspace.checked(document)
         if not self._is_on(document):
             return None
-        if (offer := self.by_rules(document, cursor, elsewhere=elsewhere)) or not self._rewriter:
+        offer = self.by_rules(document, cursor, elsewhere=elsewhere)
+        if offer or not self._rewriter:
             return offer
         place = document.uri, id(document.lines), cursor.line
         if not self._rewriting or self._rewriting[0] != place or self._rewriting[1].cancelling():
@@ -79,10 +84,12 @@ class Proposer:
     def by_rules(self, document: Document, cursor: Point, *, elsewhere: bool) -> Offer | None:
         if not self._is_on(document):
             return None
-        if (rest := self.offers.settle(self._last_edit())) and rest.document.uri == document.uri:
+        rest = self.offers.settle(self._last_edit())
+        if rest and rest.document.uri == document.uri:
             return self._made(rest)
         found = self._likely(self._search, document, cursor, elsewhere, 0)
-        if not (best := next(iter(found), None)):
+        best = next(iter(found), None)
+        if not best:
             return None
         return self._made(
             Offer(best.document, Suggestion((best.replacement,), best.document.version, RULES), best.rules)
@@ -90,13 +97,15 @@ class Proposer:
 
     def all_like(self, offer: Offer) -> dict[Document, list[Replacement]]:
         """The offer and the others that its rules give, in each document's order."""
-        document, replacements = offer.document, offer.suggestion.replacements
+        document = offer.document
+        replacements = offer.suggestion.replacements
         found = {document: list(replacements)}
         likely = (
             self._likely(Search(_ALL_SITES), document, replacements[0].start, True, _ASKED_FOR) if offer.rules else []
         )
         for each in likely:
-            taken, new = found.setdefault(each.document, []), each.replacement
+            taken = found.setdefault(each.document, [])
+            new = each.replacement
             if each.rules.intersection(offer.rules) and all(
                 new.old_end < old.start or old.old_end < new.start for old in taken
             ):
@@ -118,7 +127,8 @@ class Proposer:
         self, search: Search, document: Document, cursor: Point, elsewhere: bool, favour: float
     ) -> list[Candidate]:
         """Those of one rule first, the nearest ahead. It is the likeliest at the cursor, or else anywhere."""
-        if not (edits := self._workspace.history.edits):
+        edits = self._workspace.history.edits
+        if not edits:
             return []
         others = [
             each
@@ -128,14 +138,18 @@ class Proposer:
             and not self._why_off(each)
         ]
         doubt = _GENERAL_STRIKE * self.offers.was_last_refused
-        order, ranked = {each.uri: rank for rank, each in enumerate([document, *others])}, []
+        order = {each.uri: rank for rank, each in enumerate([document, *others])}
+        ranked = []
         for each in search.candidates(document, cursor, others, edits):
-            uri, start = each.document.uri, each.replacement.start
+            uri = each.document.uri
+            start = each.replacement.start
             is_here = uri == document.uri
             is_at_hand = any(why["at the cursor"] and not why["line was edited"] for _, why in each.reasons)
             penalty = _STRIKE * self.offers.strikes(each.rules) + doubt
-            likelihood = chance(each, penalty * (_STRIKES_HERE if is_at_hand else 1) - favour)
-            if likelihood < (_LEAST_CHANCE_HERE if is_at_hand else _LEAST_CHANCE) or not (is_here or elsewhere):
+            likelihood = probability(each, penalty * (_STRIKES_HERE if is_at_hand else 1) - favour)
+            if likelihood < (_LEAST_PROBABILITY_HERE if is_at_hand else _LEAST_PROBABILITY) or not (
+                is_here or elsewhere
+            ):
                 continue
             if not self.offers.is_spent(uri, [each.replacement], cursor.line if is_here else None):
                 away = start.line - cursor.line * is_here
@@ -151,7 +165,8 @@ class Proposer:
                 done = by_words(Replacement(start, past.before, past.after))
                 for each in edits:
                     is_there = each.start.line <= past.last_line + 1 and past.line <= each.old_end.line
-                    removed, inserted = each.removed.strip(), each.inserted.strip()
+                    removed = each.removed.strip()
+                    inserted = each.inserted.strip()
                     if is_there and removed in done.inserted and inserted in done.removed:
                         return True
         return False

@@ -6,19 +6,19 @@ Over-cleaning is the worse fault, so a rule acts only on evidence from the text 
 from collections.abc import Callable
 
 from lsp_ai.postprocess import fitting, overlap, scope
-from lsp_ai.postprocess.cursor_context import Site
+from lsp_ai.postprocess.cursor_context import CursorContext
 from lsp_ai.postprocess.stops import at_marker, at_runaway, at_unfinished_line
 
-__all__ = ["Site", "at_marker", "trim", "unwrap", "without_overlap"]
+__all__ = ["CursorContext", "at_marker", "trim", "unwrap", "without_overlap"]
 
 # Each turns the reply, from its start, into text that could be typed at the cursor.
-REWRITES: tuple[Callable[[str, Site], str], ...] = (
+REWRITES: tuple[Callable[[str, CursorContext], str], ...] = (
     fitting.drop_wrappers,
     fitting.drop_echo,
     fitting.match_indentation,
 )
 # Each says where the suggestion ends for good, or None. They run in this order, each on what is left.
-STOPS: tuple[Callable[[str, Site], int | None], ...] = (
+STOPS: tuple[Callable[[str, CursorContext], int | None], ...] = (
     at_marker,
     at_runaway,
     overlap.at_closer_on_line,
@@ -31,26 +31,28 @@ STOPS: tuple[Callable[[str, Site], int | None], ...] = (
 OVERLAPS = (overlap.at_closer_on_line, overlap.at_following_lines, overlap.at_rest_of_line)
 
 
-def without_overlap(text: str, site: Site) -> str:
+def without_overlap(text: str, site: CursorContext) -> str:
     text = fitting.drop_echo(text, site)
     for stop in OVERLAPS if site.chat else (at_marker, *OVERLAPS):
         text = text[: stop(text, site)]
     return text
 
 
-def unwrap(reply: str, site: Site) -> str:
+def unwrap(reply: str, site: CursorContext) -> str:
     text = reply
     for rewrite in REWRITES:
         text = rewrite(text, site)
     return text
 
 
-def trim(text: str, site: Site) -> tuple[str, bool]:
+def trim(text: str, site: CursorContext) -> tuple[str, bool]:
     """The text to insert, and whether more of the reply would add nothing."""
     stopped = False
     for stop in STOPS:
-        if (end := stop(text, site)) is not None:
-            text, stopped = text[:end], True
+        end = stop(text, site)
+        if end is not None:
+            text = text[:end]
+            stopped = True
     if not site.rest_of_line.strip():
         text = text.rstrip()
     elif not text.startswith("\n") and site.line.strip():

@@ -13,7 +13,7 @@ MOST_CHECKS = 32  # of places to stop at, by one rule. Each reads the reply from
 
 
 @dataclass(frozen=True)
-class Site:
+class CursorContext:
     before: str
     after: str
     language: str
@@ -26,8 +26,9 @@ class Site:
     finish: Finish | None = "stop"  # None while the reply is still coming
 
     @classmethod
-    def around(cls, document: Document, start: Point, end: Point, trim_start: bool, trim_end: bool) -> "Site":
-        before, after = document.before(start, _NEAR_CHARS), document.after(end, _NEAR_CHARS)
+    def around(cls, document: Document, start: Point, end: Point, trim_start: bool, trim_end: bool) -> "CursorContext":
+        before = document.before(start, _NEAR_CHARS)
+        after = document.after(end, _NEAR_CHARS)
         return cls(before, after, document.language, remove_duplicate_start=trim_start, remove_duplicate_end=trim_end)
 
     @cached_property
@@ -45,9 +46,10 @@ class Site:
         return [line.rstrip() for line in self.after.split("\n")[1:] if line.strip()]
 
 
-def is_open(site: Site, text: str) -> bool:
+def is_open(site: CursorContext, text: str) -> bool:
     """Whether the text, typed at the site, leaves a bracket or string of its own unclosed."""
-    whole, start = site.line + text, len(site.line)
+    whole = site.line + text
+    start = len(site.line)
     if any(token.start >= start and token.kind == "string" and token.is_open for token in lex(whole, site.language)):
         return True
     return bool(unmatched(whole, site.language, start)[1])

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from lsp_ai.postprocess import unwrapping
-from lsp_ai.postprocess.cursor_context import Site
+from lsp_ai.postprocess.cursor_context import CursorContext
 from lsp_ai.postprocess.scope import opens_block
 from lsp_ai.text.languages import PROSE, line_comment
 from lsp_ai.text.lexer import lex, open_at_end
@@ -19,13 +19,14 @@ _STATEMENT_END = re.compile(r"""[\w)\]};,"'`]$""")
 _CONTINUATION = re.compile(r"[.+*/|&?:=>%\\-]")
 
 
-def drop_wrappers(text: str, site: Site) -> str:
+def drop_wrappers(text: str, site: CursorContext) -> str:
     own = site.before + site.after
     text = unwrapping.without_codes(text, own)
     text = unwrapping.without_reasoning(text, site.language, "" if site.chat else own, chat=site.chat)
     if not site.chat and (not text.lstrip().startswith("```") or site.language in PROSE):
         return text
-    if (token := open_at_end(site.before, site.language)) and token.opener in ('"""', "'''", "/*"):
+    token = open_at_end(site.before, site.language)
+    if token and token.opener in ('"""', "'''", "/*"):
         return text  # in a docstring, a fence is content
     code = unwrapping.fenced_code(text, site.language, "", amid_talk=True)
     if code is not None or site.language in PROSE:
@@ -37,13 +38,14 @@ def drop_wrappers(text: str, site: Site) -> str:
     return text
 
 
-def drop_echo(text: str, site: Site) -> str:
+def drop_echo(text: str, site: CursorContext) -> str:
     """Drop an opening that repeats what stands before the cursor."""
     if site.chat and site.line.strip() and "\n" not in text.strip():
         text = text.lstrip("\n")
     if not site.remove_duplicate_start:
         return text
-    before, bare = site.before, text.lstrip()
+    before = site.before
+    bare = text.lstrip()
     start = before.find(bare[:1], max(0, len(before) - len(bare))) if bare else -1
     while start >= 0:
         echo = before[start:]
@@ -53,7 +55,7 @@ def drop_echo(text: str, site: Site) -> str:
     return text
 
 
-def _is_echo(echo: str, preceding: str, site: Site) -> bool:
+def _is_echo(echo: str, preceding: str, site: CursorContext) -> bool:
     """`10` may go on with `10`, and `f(` with `f(x)`. A chat model is far likelier to be repeating itself."""
     if not any(char.isalpha() for char in echo) or (is_word(preceding) and is_word(echo[0])):
         return False
@@ -68,7 +70,7 @@ def _is_echo(echo: str, preceding: str, site: Site) -> bool:
     )
 
 
-def match_indentation(text: str, site: Site) -> str:
+def match_indentation(text: str, site: CursorContext) -> str:
     first, *rest = text.split("\n")
     indent = indent_of(site.line)
     if rest and site.language not in PROSE:
@@ -86,14 +88,14 @@ def match_indentation(text: str, site: Site) -> str:
     return "\n".join([first, *rest])
 
 
-def _doubles_a_space(first: str, site: Site) -> bool:
+def _doubles_a_space(first: str, site: CursorContext) -> bool:
     is_comment = first.lstrip().startswith(line_comment(site.language))
     token = open_at_end(site.line, site.language)
     is_in_string = token is not None and token.kind == "string"
     return bool(site.line.strip()) and not (first.startswith("  ") or is_comment or is_in_string)
 
 
-def _is_indented_already(code: str, site: Site) -> bool:
+def _is_indented_already(code: str, site: CursorContext) -> bool:
     """Whether the cursor stands where this line should, so that more indentation would be too much."""
     if not code or site.language in PROSE or open_at_end(site.before, site.language):
         return False
@@ -107,27 +109,30 @@ def _is_indented_already(code: str, site: Site) -> bool:
     return len(site.line) == depth and has_ended and not _CONTINUATION.match(code)
 
 
-def _starts_at_margin(first: str, rest: list[str], site: Site) -> bool:
+def _starts_at_margin(first: str, rest: list[str], site: CursorContext) -> bool:
     """A chat model often writes a block as if it began in column 0."""
     second = next((line for line in rest if line.strip()), None)
     if second is None or second.rstrip() in site.following[:1]:
         return False
-    depth, base = len(indent_of(second)), len(indent_of(site.line))
+    depth = len(indent_of(second))
+    base = len(indent_of(site.line))
     if first.rstrip().endswith((":", "{", "(", "[")):
         return 0 < depth <= base
     return depth == 0 and is_word(second[0])
 
 
-def _in_file_style(lines: list[str], site: Site) -> list[str]:
+def _in_file_style(lines: list[str], site: CursorContext) -> list[str]:
     indents = [indent_of(line) for line in (site.before + site.after).split("\n") if line.lstrip()[:1] != "*"]
     kinds = {indent[0] for indent in indents if indent}
     if kinds == {"\t"}:
         widths = [len(indent_of(line)) for line in lines if line.startswith(" ") and line.lstrip()[:1] not in "*"]
         unit = 2 if any(width % 4 for width in widths) else 4
-        old, new = " " * unit, "\t"
+        old = " " * unit
+        new = "\t"
     elif kinds == {" "} and site.language != "make":
         steps = Counter(len(b) - len(a) for a, b in pairwise(indents) if len(b) > len(a))
-        old, new = "\t", " " * (steps.most_common(1)[0][0] if steps else 4)
+        old = "\t"
+        new = " " * (steps.most_common(1)[0][0] if steps else 4)
     else:
         return lines
     return [indent_of(line).replace(old, new) + line.lstrip(" \t") if line.startswith(old) else line for line in lines]

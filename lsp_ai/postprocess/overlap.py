@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from lsp_ai.postprocess.cursor_context import MOST_CHECKS, Site, is_open
+from lsp_ai.postprocess.cursor_context import MOST_CHECKS, CursorContext, is_open
 from lsp_ai.text.lexer import lex, open_at_end, unmatched
 from lsp_ai.text.strings import indent_of, is_word
 
@@ -11,9 +11,10 @@ _CLOSING_TAG = re.compile(r"\s*</([\w.-]+)>")
 _SHORTEST_PARTIAL_OVERLAP = 4
 
 
-def _closers_ahead(site: Site) -> list[str]:
+def _closers_ahead(site: CursorContext) -> list[str]:
     """The closers after the cursor that can belong to brackets opened on its line."""
-    depth, lines = len(indent_of(site.line)), [site.line + site.rest_of_line]
+    depth = len(indent_of(site.line))
+    lines = [site.line + site.rest_of_line]
     for line in site.following:
         if len(indent_of(line)) < depth or (len(indent_of(line)) == depth and line.lstrip()[0] not in ")]}"):
             break
@@ -21,11 +22,12 @@ def _closers_ahead(site: Site) -> list[str]:
     return [closer for _, closer in unmatched("\n".join(lines), site.language, len(site.line))[0]]
 
 
-def at_closer_on_line(text: str, site: Site) -> int | None:
+def at_closer_on_line(text: str, site: CursorContext) -> int | None:
     """Stop before a quote or bracket that the editor has already closed. `print(|)` still takes `len(x)` whole."""
     if not site.remove_duplicate_end:
         return None
-    whole, start = site.line + text, len(site.line)
+    whole = site.line + text
+    start = len(site.line)
     string = open_at_end(site.line, site.language)
     if string and (end := _at_closer_in_text(text, site.line[string.start :], site.rest_of_line)) is not None:
         return end
@@ -62,7 +64,7 @@ def _at_closer_in_text(text: str, typed: str, rest_of_line: str) -> int | None:
     return extra[0][0] if extra and extra[0][1] == owed[0] else None
 
 
-def _before_rest_of_bracket(text: str, end: int, site: Site) -> int:
+def _before_rest_of_bracket(text: str, end: int, site: CursorContext) -> int:
     """In `round(|, 2)`, a reply that reaches the closer has written the `, 2` before it as well."""
     closers = unmatched(site.line + site.rest_of_line, site.language, len(site.line))[0]
     rest = site.rest_of_line[: closers[0][0] - len(site.line)] if closers else ""
@@ -74,11 +76,11 @@ def _before_rest_of_bracket(text: str, end: int, site: Site) -> int:
     return len(kept.rstrip(" ") if rest[0] == " " else kept)
 
 
-def _undecided(text: str, start: int, site: Site) -> bool:
+def _undecided(text: str, start: int, site: CursorContext) -> bool:
     return site.finish is None and "\n" not in text[start:]
 
 
-def _leaves_open(site: Site, kept: str, dropped: str) -> bool:
+def _leaves_open(site: CursorContext, kept: str, dropped: str) -> bool:
     """Whether the dropped text closes something that the kept text opened."""
     tag = _CLOSING_TAG.match(dropped)
     if tag and len(re.findall(rf"<{re.escape(tag[1])}[\s>]", kept)) > kept.count(f"</{tag[1]}>"):
@@ -92,11 +94,12 @@ def _leaves_open(site: Site, kept: str, dropped: str) -> bool:
     return is_open(site, kept)
 
 
-def at_following_lines(text: str, site: Site) -> int | None:
+def at_following_lines(text: str, site: CursorContext) -> int | None:
     inside_a_line = site.line.strip() and "\n" not in text
     if inside_a_line or not (site.remove_duplicate_end and site.following) or site.rest_of_line.strip():
         return None
-    rows, offset = [], -len(site.line)
+    rows = []
+    offset = -len(site.line)
     for line in (site.line + text).split("\n"):
         if line.strip() and (offset >= 0 or not site.line.strip()):
             rows.append((max(0, offset), line.rstrip()))
@@ -110,13 +113,13 @@ def at_following_lines(text: str, site: Site) -> int | None:
         pairs = list(zip((line for _, line in rows[first:whole_lines]), site.following, strict=False))
         same = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
         telling = sum(any(map(is_word, theirs)) for theirs in site.following[:same])
-        # One equal line may be chance, such as a decorator, unless the reply ends there or was written blind.
+        # One equal line may be probability, such as a decorator, unless the reply ends there or was written blind.
         if telling >= (2 if site.sees_suffix else 1) or (site.finish and same == len(pairs)):
             return start
     return None
 
 
-def at_rest_of_line(text: str, site: Site) -> int | None:
+def at_rest_of_line(text: str, site: CursorContext) -> int | None:
     rest = site.rest_of_line.strip()
     if not (site.remove_duplicate_end and rest):
         return None
@@ -125,13 +128,14 @@ def at_rest_of_line(text: str, site: Site) -> int | None:
         return None
     for candidate in dict.fromkeys((line.rstrip(), text.rstrip() if site.finish else "")):
         for size in range(min(len(rest), len(candidate)), 0, -1):
-            if candidate.endswith(overlap := rest[:size]) and _is_overlap(candidate[:-size], overlap, rest, site):
+            overlap = rest[:size]
+            if candidate.endswith(overlap) and _is_overlap(candidate[:-size], overlap, rest, site):
                 kept = candidate[:-size]
                 return len(kept.rstrip(" ") if site.rest_of_line[0] == " " else kept)
     return None
 
 
-def _is_overlap(kept: str, overlap: str, rest: str, site: Site) -> bool:
+def _is_overlap(kept: str, overlap: str, rest: str, site: CursorContext) -> bool:
     splits_a_word = (is_word((site.line + kept)[-1:]) and is_word(overlap[0]) and bool(kept)) or (
         is_word(overlap[-1]) and is_word(rest[len(overlap) : len(overlap) + 1])
     )

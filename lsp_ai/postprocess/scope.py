@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from lsp_ai.postprocess.cursor_context import MOST_CHECKS, Site, is_open
+from lsp_ai.postprocess.cursor_context import MOST_CHECKS, CursorContext, is_open
 from lsp_ai.text.languages import PROSE
 from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of
@@ -22,7 +22,7 @@ def opens_block(line: str) -> bool:
     return bool(_OPENS_BLOCK.search(line[-200:]))
 
 
-def starts_block(site: Site, text: str) -> bool:
+def starts_block(site: CursorContext, text: str) -> bool:
     """The cursor's line opens a block that has no body yet, or is the first line of one."""
     line = site.line + text
     if site.rest_of_line.strip():
@@ -38,7 +38,7 @@ def _depth(line: str) -> int:
     return len(indent_of(line))
 
 
-def _enclosing_depth(site: Site, line: str) -> int:
+def _enclosing_depth(site: CursorContext, line: str) -> int:
     """The depth of the header of the function or type around the cursor; -1 at the top level."""
     depth = _depth(line)
     for above in reversed(site.before.split("\n")[:-1]):
@@ -49,7 +49,7 @@ def _enclosing_depth(site: Site, line: str) -> int:
     return 0 if _depth(line) else -1
 
 
-def at_end_of_scope(text: str, site: Site) -> int | None:
+def at_end_of_scope(text: str, site: CursorContext) -> int | None:
     if site.language in PROSE or "\n" not in text:
         return None
     lines = (site.line + text).split("\n")
@@ -57,13 +57,17 @@ def at_end_of_scope(text: str, site: Site) -> int | None:
     if first == len(lines):
         return None
     home = lines[first] if first == 0 or not site.line else site.line
-    base, enclosing = _depth(home), _enclosing_depth(site, home)
+    base = _depth(home)
+    enclosing = _enclosing_depth(site, home)
     below = _depth(site.following[0]) if site.following else -1
-    ends, checks, depth = list(accumulate(len(line) + 1 for line in lines)), MOST_CHECKS, _depth(lines[first])
+    ends = list(accumulate(len(line) + 1 for line in lines))
+    checks = MOST_CHECKS
+    depth = _depth(lines[first])
     body = next((n for n in range(first, len(lines)) if lines[n].strip() and _depth(lines[n]) != depth), len(lines))
     for number in range(max(first, 1), len(lines)):
         start = ends[number - 1] - 1 - len(site.line)
-        line, bare = lines[number], lines[number].strip()
+        line = lines[number]
+        bare = lines[number].strip()
         if not bare or (site.finish is None and number == len(lines) - 1):
             continue
         depth = _depth(line)
@@ -78,11 +82,12 @@ def at_end_of_scope(text: str, site: Site) -> int | None:
             leaves = leaves and not (site.language in _HAS_MARGIN_LINES and _AT_THE_MARGIN.match(bare))
         if leaves and not _inside_own_brackets(site, text[:start]):
             return start
-        if not (checks := checks - leaves):
+        checks = checks - leaves
+        if not checks:
             break
     return None
 
 
-def _inside_own_brackets(site: Site, text: str) -> bool:
+def _inside_own_brackets(site: CursorContext, text: str) -> bool:
     extra, owed = unmatched(site.line + text, site.language, len(site.line))
     return is_open(site, text) and not (extra and len(owed) == 1)

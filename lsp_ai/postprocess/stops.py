@@ -2,7 +2,7 @@
 
 import re
 
-from lsp_ai.postprocess.cursor_context import Site
+from lsp_ai.postprocess.cursor_context import CursorContext
 from lsp_ai.text.lexer import lex
 
 _MARKER = re.compile(
@@ -14,7 +14,7 @@ _RUNAWAY_LINES = 6  # a table may hold a few equal rows
 _LONGEST_CYCLE_LINES = 5
 
 
-def at_marker(text: str, site: Site, own: str = "") -> int | None:
+def at_marker(text: str, site: CursorContext, own: str = "") -> int | None:
     """One inside a string that the reply itself closes is the user's data, and so is one that their `own` text has."""
     found = [(match.start(), match[0]) for match in _MARKER.finditer(text)]
     found += [(start, stop) for stop in site.stops if (start := text.find(stop)) >= 0]
@@ -29,9 +29,10 @@ def at_marker(text: str, site: Site, own: str = "") -> int | None:
     return None
 
 
-def at_runaway(text: str, site: Site) -> int | None:
+def at_runaway(text: str, site: CursorContext) -> int | None:
     """Keep one turn of a loop."""
-    offset, filled = 0, []
+    offset = 0
+    filled = []
     for line in text.split("\n"):
         for match in _REPEAT_IN_LINE.finditer(line, 0, 1000) if len(line) > _RUNAWAY_CHARS else ():
             if len(match[0]) > _RUNAWAY_CHARS and not line[match.end() + len(match[1]) :].strip():
@@ -52,7 +53,7 @@ def at_runaway(text: str, site: Site) -> int | None:
     return filled[sum(min(cuts)) - 1][1] if cuts else None
 
 
-def at_unfinished_line(text: str, site: Site) -> int | None:
+def at_unfinished_line(text: str, site: CursorContext) -> int | None:
     """Half a line is of no use after whole ones."""
     end = text.rfind("\n")
     return end if site.finish == "length" and text[: max(0, end)].strip() else None

@@ -72,7 +72,8 @@ def without_reasoning(text: str, language: str, own: str, *, chat: bool = True) 
             end = next(iter(_bare_tags(text, closer, "json")), text.find(closer))  # only its double quotes count
             return _after(text, end + len(closer)) if end >= 0 else ""
     for opener in _OPENED_BY_TEMPLATES if chat else ():
-        if (closer := _REASONING[opener]) in text:
+        closer = _REASONING[opener]
+        if closer in text:
             ends = _bare_tags(text, closer, language)
             is_inside = bool(ends) and (opener in text[: ends[0]] or len(_FENCE.findall(text, 0, ends[0])) % 2 == 1)
             if len(ends) > len(_bare_tags(own, closer, language)) and not is_inside:
@@ -98,7 +99,8 @@ class Block(NamedTuple):
 def _first_block(text: str, language: str, own: str, *, amid_talk: bool) -> Block | None:
     if "```" not in text and "~~~" not in text:
         return None
-    if (line := _ONE_LINE_FENCE.fullmatch(text.strip())) and not own.lstrip().startswith(line[1]):
+    line = _ONE_LINE_FENCE.fullmatch(text.strip())
+    if line and not own.lstrip().startswith(line[1]):
         name, _, code = line[2].partition(" ")
         is_named = name.lower() in (language, *_SHORT_NAMES) and code
         return Block(name, code.strip(), "") if is_named else Block("", line[2].strip(), "")
@@ -130,10 +132,12 @@ def fenced_code(text: str, language: str, own: str, *, amid_talk: bool) -> str |
 def fenced_blocks(text: str, language: str, own: str) -> Iterator[Block]:
     """All that stand amid talk, up to a handful."""
     for _ in range(_MOST_BLOCKS):
-        if not (block := _first_block(text, language, own, amid_talk=True)):
+        block = _first_block(text, language, own, amid_talk=True)
+        if not block:
             return
         yield block
-        text, own = block.rest, ""
+        text = block.rest
+        own = ""
 
 
 def _at_margin(text: str, language: str) -> list[re.Match[str]]:
@@ -146,7 +150,8 @@ def _closer(rest: str, opener: re.Match[str], language: str) -> re.Match[str] | 
     last = alike[-1] if alike and not alike[-1][3].strip() and not rest[alike[-1].end() :].strip() else None
     if language in PROSE:
         return last
-    free, depth = set(_outside_strings(rest, language, [fence.start() for fence in alike])), 0
+    free = set(_outside_strings(rest, language, [fence.start() for fence in alike]))
+    depth = 0
     for fence in alike:
         if fence.start() in free and len(fence[1]) <= len(opener[1]):
             if fence[3].strip():

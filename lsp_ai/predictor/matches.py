@@ -14,7 +14,8 @@ _NEAR_BYTES = 16_000
 _CONTEXT_BYTES = 96
 _CONTINUATION_BYTES = 120
 _ENOUGH = 12
-_MOST_NEAR, _MOST_INDEXED = 4, 16  # for each length of query; near ones on each side
+_MOST_NEAR = 4
+_MOST_INDEXED = 16  # for each length of query; near ones on each side
 _START = re.compile(rb"[\w\x80-\xff]+|[^\w\s]")
 _WORD_BYTE = re.compile(rb"[\w\x80-\xff]")
 
@@ -63,11 +64,13 @@ def _sample(ranges: list[tuple[Shard, memoryview]]) -> Iterator[tuple[Shard, int
 
 
 def find(document: Document, key: str, point: Point, shards: Sequence[Shard]) -> list[Match]:
-    lines, row = document.lines, point.line
+    lines = document.lines
+    row = point.line
     typed = lines[row][max(0, point.column - _NEAR_BYTES) : point.column].lstrip().encode()
     above = flatten(lines[max(0, row - NEAR_LINES) : row])[-_NEAR_BYTES:] + b"\n" + typed
     below = flatten(lines[row + 1 : row + 1 + NEAR_LINES])[:_NEAR_BYTES]
-    earlier, context = above[:-1], above[-_CONTEXT_BYTES:]
+    earlier = above[:-1]
+    context = above[-_CONTEXT_BYTES:]
     queries = [context[m.start() :] for m in _START.finditer(context) if len(context) - m.start() <= DEPTH]
 
     # A text without a short query cannot hold a longer one.
@@ -76,7 +79,8 @@ def find(document: Document, key: str, point: Point, shards: Sequence[Shard]) ->
     for query in reversed(queries):
         near = [(text, backwards) for text, backwards in near if query in text]
         ranges = [(shard, offsets) for shard in shards if len(offsets := shard.find(query))]
-        if not (shards := [shard for shard, _ in ranges]) and not near:
+        shards = [shard for shard, _ in ranges]
+        if not shards and not near:
             break
         levels.append((query, near, ranges))
 
@@ -92,7 +96,8 @@ def find(document: Document, key: str, point: Point, shards: Sequence[Shard]) ->
             if (id(shard), end := start + len(query)) not in found:
                 owner, line = shard.locate(end)
                 if owner in shard.live and not (owner == key and abs(line - row) <= NEAR_LINES):
-                    length, rest = _shared_end(context, shard.text, end), _continuation(shard.text, end)
+                    length = _shared_end(context, shard.text, end)
+                    rest = _continuation(shard.text, end)
                     found[id(shard), end] = Match(length, rest, owner, line, False)
         if len(found) >= _ENOUGH:
             break

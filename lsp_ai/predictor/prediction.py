@@ -7,11 +7,11 @@ from lsp_ai.base.model_request import Continuation
 
 
 class Word(NamedTuple):
-    """A word or punctuation mark with the space before it, and its chance given the words before it."""
+    """A word or punctuation mark with the space before it, and its probability given the words before it."""
 
     text: str
-    chance: float
-    guessed: bool = False  # by the predictor, with no model's say
+    probability: float
+    is_predicted: bool = False  # by the predictor, with no model's say
 
 
 def joined(words: Iterable[Word]) -> str:

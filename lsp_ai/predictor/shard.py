@@ -38,7 +38,9 @@ class Shard:
 
     def find(self, query: bytes) -> memoryview:
         """The offsets at which the query starts, ordered by what follows it."""
-        text, size, order = self.text, len(query), self._order
+        text = self.text
+        size = len(query)
+        order = self._order
 
         def key(offset: int) -> bytes:
             return text[offset : offset + size]

@@ -16,7 +16,9 @@ from lsp_ai.text.strings import WORD, is_word, trailing_word
 WEIGHTS = (-2.76, 0.87, 0.82, 0.79, 0.07, -1.44, 0.0, 0.76, 0.05, -0.11, -0.47, -0.32)
 
 _LENGTH_POWER = 2.5
-_NEAR_BONUS, _NEAR_FADE_LINES, _RECENT_BONUS = 4.0, 25, 1.5
+_NEAR_BONUS = 4.0
+_NEAR_FADE_LINES = 25
+_RECENT_BONUS = 1.5
 _HOPELESS = 0.05
 
 
@@ -42,9 +44,13 @@ def evidence(
     for match in matches:
         voters.setdefault(match.continuation, []).append((match.length, _favour(match, line, recent)))
     camps = [_Camp([*WORD.findall(text), ""], same) for text, same in voters.items()]
-    blank, partial, agreed_chars, count = not typed.strip(), len(trailing_word(typed)), 0, len(matches)
+    blank = not typed.strip()
+    partial = len(trailing_word(typed))
+    agreed_chars = 0
+    count = len(matches)
     for index in itertools.count() if camps else ():
-        word, share = camps[0].words[index], 1.0
+        word = camps[0].words[index]
+        share = 1.0
         if any(camp.words[index] != word for camp in camps):
             weights: dict[str, float] = defaultdict(float)
             for camp in camps:
@@ -74,7 +80,8 @@ def evidence(
             math.log(len(word)),
         )
         yield word, features
-        agreed_chars, count = agreed_chars + len(word), len(backers)
+        agreed_chars = agreed_chars + len(word)
+        count = len(backers)
 
 
 def _continuations(matches: Sequence[Match], line: int, recent: Collection[str]) -> tuple[Continuation, ...]:
@@ -87,10 +94,12 @@ def _continuations(matches: Sequence[Match], line: int, recent: Collection[str])
 
 
 def predict(matches: Sequence[Match], typed: str, line: int, recent: Collection[str]) -> Prediction:
-    words, joint = [], 1.0
+    words = []
+    joint = 1.0
     for text, features in evidence(matches, typed, line, recent):
-        chance = 1 / (1 + math.exp(-sum(map(operator.mul, WEIGHTS, features))))
-        if (joint := joint * chance) < _HOPELESS:
+        probability = 1 / (1 + math.exp(-sum(map(operator.mul, WEIGHTS, features))))
+        joint = joint * probability
+        if joint < _HOPELESS:
             break
-        words.append(Word(text, chance, guessed=True))
+        words.append(Word(text, probability, is_predicted=True))
     return Prediction(tuple(words), _continuations(matches, line, recent))

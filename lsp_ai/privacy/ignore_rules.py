@@ -51,11 +51,13 @@ class IgnoreRules:
         """The reason to hide it, and whether `.lspaiignore` has brought it or a folder above it back."""
         if path.parent == path:
             return None, False
-        if (known := self._verdicts.get((path, top))) is None:
+        known = self._verdicts.get((path, top))
+        if known is None:
             reason, is_back = self._judge(path.parent, True, top, repositories)
             try:
                 if not reason and (own := self._verdict(OWN_IGNORE_FILE, path, is_folder, path.parents)) is not None:
-                    reason, is_back = f"{OWN_IGNORE_FILE} matches it" if own else None, True
+                    reason = f"{OWN_IGNORE_FILE} matches it" if own else None
+                    is_back = True
                 elif not reason:
                     reason = self._by_others(path, is_folder, top, repositories, is_back)
             except Unreadable as error:
@@ -83,7 +85,8 @@ class IgnoreRules:
         self, name: str, path: Path, is_folder: bool, folders: Iterable[Path], only_if_git_cannot: bool = False
     ) -> bool | None:
         for folder in folders:
-            if (key := (folder, f"{name} {only_if_git_cannot}")) not in self._rules:
+            key = (folder, f"{name} {only_if_git_cannot}")
+            if key not in self._rules:
                 is_skipped = only_if_git_cannot and (not (folder / name).is_file() or git_can_read(folder / name))
                 self._rules[key] = None if is_skipped else self._files.whole(folder / name)
             rules = self._rules[key]

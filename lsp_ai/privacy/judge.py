@@ -17,7 +17,7 @@ from lsp_ai.privacy.own_rules import OwnRules
 from lsp_ai.privacy.rule_files import IGNORE_FILES, RuleFiles
 from lsp_ai.privacy.secret_files import is_secret, originals
 
-TALK_FOLDER = "lsp-ai-talk-"  # how the name of one starts
+CONVERSATION_FOLDER = "lsp-ai-talk-"  # how the name of one starts
 
 _UNSAVED = "untitled:"
 _DISABLED = "`completion.disabled_paths` matches it"
@@ -53,7 +53,7 @@ class Privacy:
         """Why the file is private: under its own name, that of the file it links to, or for what its text quotes."""
         if str(path).startswith(_UNSAVED):  # by the name or path that it is to be saved under
             path = Path(unquote(str(path).removeprefix(_UNSAVED)).replace("\0", ""))
-        if path.parent.name.startswith(TALK_FOLDER):
+        if path.parent.name.startswith(CONVERSATION_FOLDER):
             return "only the chat model reads it"
         if patches.NAMELESS.fullmatch(path.name):
             return "git does not say which file this hunk is from"
@@ -74,7 +74,8 @@ class Privacy:
 
     def for_quoting(self, path: Path, text: str) -> str | None:
         """Why a file with this text is private, if that holds the diff of a private file."""
-        if not (quoted := patches.quoted_files(text)):
+        quoted = patches.quoted_files(text)
+        if not quoted:
             return None
         is_message = path.name in commit_messages.NAMES
         if not self._quotes_private(path, quoted, is_message):

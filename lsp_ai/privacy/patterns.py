@@ -15,7 +15,8 @@ class Patterns:
         self._rules: list[tuple[re.Pattern[str], bool, bool]] = []  # whether it hides, and only folders
         for line in lines:
             line = re.sub(r"(?<!\\) +$", "", line[:4096])
-            hides, name = not line.startswith("!"), line.removeprefix("!").removesuffix("/")
+            hides = not line.startswith("!")
+            name = line.removeprefix("!").removesuffix("/")
             if not name.strip("/") or line.startswith("#"):
                 continue
             anchored = name.removeprefix("/") if "/" in name else f"**/{name}"

@@ -18,7 +18,8 @@ from lsp_ai.text.sources import Sources
 USUAL_BUDGET_TOKENS = 1024
 MOST_CHARS_PER_TOKEN = 6
 _SNIPPET_HEADER_TOKENS = 4
-_COMMIT_CONTEXT_SHARE, _FEWEST_DIFF_TOKENS = 0.75, 60
+_COMMIT_CONTEXT_SHARE = 0.75
+_FEWEST_DIFF_TOKENS = 60
 
 
 class Gap(NamedTuple):
@@ -62,8 +63,10 @@ class PromptBuilder:
         return await self.fit(gap.after if self.style.sees_suffix else "", gap.sources, int(tokens), keep_end=False)
 
     def frozen(self, gap: Gap, prefix: str, suffix: str, snippets: tuple[Snippet, ...] = ()) -> FrozenPrompt:
-        top, path = gap.document.start_of(prefix, gap.start), self.workspace.label(gap.document.key)
-        repo, language = self.workspace.name, gap.document.language
+        top = gap.document.start_of(prefix, gap.start)
+        path = self.workspace.label(gap.document.key)
+        repo = self.workspace.name
+        language = gap.document.language
         return FrozenPrompt(
             self.style, self.parameters, prefix, suffix, snippets, top, path, repo, language, gap.document
         )
@@ -71,7 +74,8 @@ class PromptBuilder:
     async def build(self, gap: Gap, tokens: int, suffix_share: float, context_share: float) -> FrozenPrompt:
         """What the context leaves of its share goes to the prefix, and what that leaves goes to the suffix."""
         if context_share and commit_messages.is_one(gap.document):  # the message is short, and git's comments follow it
-            suffix_share, context_share = suffix_share / 3, _COMMIT_CONTEXT_SHARE
+            suffix_share = suffix_share / 3
+            context_share = _COMMIT_CONTEXT_SHARE
         suffix, suffix_tokens = await self.suffix(gap, tokens * suffix_share)
         prefix, least = await self.fit(
             gap.before, gap.sources, int(tokens * (1 - context_share)) - suffix_tokens, keep_end=True
@@ -96,7 +100,8 @@ class PromptBuilder:
         origin = Sources(gap.document, {snippet.key for snippet in found})
         texts = [f"{snippet.path}\n{snippet.text}" for snippet in found]
         header, *counts = await self.model.count([path, *texts], origin)
-        kept, used = [], header + 3 * _SNIPPET_HEADER_TOKENS
+        kept = []
+        used = header + 3 * _SNIPPET_HEADER_TOKENS
         if commit_messages.is_one(gap.document):
             return await self._heads(dict(zip(found, counts, strict=True)), origin, used, tokens)
         for snippet, count in zip(found, counts, strict=True):
@@ -116,5 +121,6 @@ class PromptBuilder:
             share = (tokens - used) // (len(found) - done) - header
             text, count = await self.fit(snippet.text, origin, share, keep_end=False)
             if text or not snippet.text:
-                heads[snippet], used = replace(snippet, text=text), used + header + count
+                heads[snippet] = replace(snippet, text=text)
+                used = used + header + count
         return tuple(heads[snippet] for snippet in found if snippet in heads), used

@@ -153,7 +153,8 @@ def render(
     form: Format, prefix: str, suffix: str, snippets: Sequence[Snippet], *, path: str, repo: str, language: str
 ) -> RawPrompt:
     def fill(template: str, **fields: str) -> list[Part]:
-        parts, done = [], 0
+        parts = []
+        done = 0
         for match in _FIELD.finditer(template):
             parts.append(Part(template[done : match.start()]))
             parts.append(Part(fields[match[2]]) if match[2] else Part(match[1], marker=True))
@@ -163,7 +164,8 @@ def render(
     parts: list[Part] = []
     template = form.fim
     if snippets and form.snippet:
-        template, parts = form.current, fill(form.opening, repo=repo)
+        template = form.current
+        parts = fill(form.opening, repo=repo)
         parts += [part for snippet in snippets for part in fill(form.snippet, path=snippet.path, text=snippet.text)]
     elif snippets:
         prefix = f"{as_comments(snippets, language)}{line_comment(language)} {path}\n{prefix}"

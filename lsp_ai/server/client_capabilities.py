@@ -8,7 +8,7 @@ from lsp_ai.text.documents import Encoding
 
 
 @dataclass(frozen=True)
-class Abilities:
+class ClientCapabilities:
     # What it declares.
     encoding: Encoding = "utf-16"
     progress: bool = False
@@ -41,7 +41,7 @@ class Abilities:
     honours_ranges: bool = True  # of inline items; else it shows or inserts them at the cursor
 
 
-_KNOWN = Abilities(waits_while_typing=True, shows_progress_text=False)
+_KNOWN = ClientCapabilities(waits_while_typing=True, shows_progress_text=False)
 _MICRO = replace(_KNOWN, encoding="micro", only_menu=True, keeps_line_ends=False)
 _EDITORS = {
     # It gives up on any request after 20 s, and freezes during a resolve.
@@ -75,16 +75,18 @@ _MICRO_LSP = replace(_MICRO, menu="label", reports_our_insertions=False, message
 _MLSP = replace(_MICRO, menu="word")
 
 
-def abilities_of(params: Any) -> Abilities:
+def client_capabilities(params: Any) -> ClientCapabilities:
     def can(path: str) -> bool:
         return bool(optional(params, f"capabilities.{path}", bool))
 
-    name, declared = optional(params, "clientInfo.name", str), optional(params, "capabilities", dict) or {}
+    name = optional(params, "clientInfo.name", str)
+    declared = optional(params, "capabilities", dict) or {}
     text = optional(declared, "textDocument", dict) or {}
     # Neither of micro's plugins names itself. Both declare hover, and nothing about the window or the workspace.
     if not name and list(declared) == ["textDocument"] and "hover" in text and "inlineCompletion" not in text:
         return _MLSP if "completion" in text else _MICRO_LSP
-    known, asks_again = _EDITORS.get((name or "").lower(), Abilities()), can("experimental.lspAi.refresh")
+    known = _EDITORS.get((name or "").lower(), ClientCapabilities())
+    asks_again = can("experimental.lspAi.refresh")
     offered = optional(declared, "general.positionEncodings", list) or []
     return replace(
         known,

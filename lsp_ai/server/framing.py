@@ -41,7 +41,8 @@ class Framer:
 
     def feed(self, data: bytes) -> list[Any]:
         """JSON values, and a `Garbled` for each message that could not be read."""
-        buffer, found = self._buffer, list[Any]()
+        buffer = self._buffer
+        found = list[Any]()
         buffer += data
         while self._length is not None or self._read_header(found):
             assert self._length is not None
@@ -53,14 +54,16 @@ class Framer:
                 break
             found.append(_parse(buffer[:size]))
             del buffer[:size]
-            self._length, self._scanned = None, 0
+            self._length = None
+            self._scanned = 0
         return found
 
     def _read_header(self, found: list[Any]) -> bool:
         buffer = self._buffer
         while start := _LENGTH.search(buffer):
             del buffer[: start.start()]
-            if not (end := _HEADER_END.search(buffer, 0, limits.HEADER_BYTES)) and len(buffer) < limits.HEADER_BYTES:
+            end = _HEADER_END.search(buffer, 0, limits.HEADER_BYTES)
+            if not end and len(buffer) < limits.HEADER_BYTES:
                 return False
             value = bytes(buffer[: limits.HEADER_BYTES]).partition(b":")[2].partition(b"\n")[0].strip()
             if end and value.isdigit() and len(value) < 20 and int(value) <= limits.MESSAGE_BYTES:

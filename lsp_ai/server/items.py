@@ -25,15 +25,16 @@ def inline(session: Session, document: Document, point: Point, suggestion: Sugge
         edit = session.text_edit(document, replacement)
         return {"insertText": edit["newText"], "range": edit["range"]}
 
-    items, abilities = [], session.abilities
+    items = []
+    client = session.client
     for each in suggestion.candidates if suggestion else ():
         left = [replacement.trimmed() for replacement in each.replacements if not replacement.changes_nothing]
         if text := each.text_at(point):
             left = [Replacement(point, "", text)]
-        if left and abilities.takes_edits:
+        if left and client.takes_edits:
             edits = [session.text_edit(document, replacement) for replacement in left]
             items.append(item(left[0]) | {"id": each.id, "version": each.version, "edits": edits})
-        elif text or (len(left) == 1 and left[0].removed.isspace() and abilities.honours_ranges):
+        elif text or (len(left) == 1 and left[0].removed.isspace() and client.honours_ranges):
             items.append(item(left[0]))
     return items
 
@@ -42,7 +43,8 @@ def extending(
     session: Session, document: Document, point: Point, suggestion: Suggestion | None, selected: Json
 ) -> list[Json]:
     """While a row of the editor's own menu is selected, an item must have its range and go on from its text."""
-    start, row = session.point(document, selected, "range.start"), optional(selected, "text", str) or ""
+    start = session.point(document, selected, "range.start")
+    row = optional(selected, "text", str) or ""
     typed = document.between(start, point) if start <= point else None
     whole = [typed + text for text in texts(suggestion, point)] if typed is not None else []
     return [
@@ -54,12 +56,15 @@ def extending(
 
 def menu(session: Session, document: Document, point: Point, typed: str, texts: list[str]) -> Any:
     """`document` and `point` are those of the request, and `typed` is what the user has typed there since."""
-    shape, line = session.abilities.menu, document.lines[point.line][: point.column]
+    shape = session.client.menu
+    line = document.lines[point.line][: point.column]
     if shape == "label":  # it lands at the cursor, where a late `textEdit` would delete all that lies between
         return [{"label": texts[0]}] if texts else None
     if shape == "word":  # it replaces the word at the cursor as that is by then
-        line, typed = line + typed, ""
-    word, indent = trailing_word(line), indent_of(line)
+        line = line + typed
+        typed = ""
+    word = trailing_word(line)
+    indent = indent_of(line)
     if shape == "snippet":
         texts = [_within_indent(text, indent) for text in texts]
     items = []

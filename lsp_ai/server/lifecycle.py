@@ -18,7 +18,7 @@ from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import sources
 from lsp_ai.config.watch import SETTLE_S, Watch
 from lsp_ai.server.capabilities import capabilities
-from lsp_ai.server.client_capabilities import abilities_of
+from lsp_ai.server.client_capabilities import client_capabilities
 from lsp_ai.server.framing import Garbled
 from lsp_ai.server.params import optional
 from lsp_ai.server.protocol import Protocol
@@ -85,7 +85,8 @@ class Lifecycle:
     def _initialize(self, params: Any) -> dict[str, Any]:
         if self._protocol.initialized:
             raise JsonRpcInvalidRequest("`initialize` was sent twice")
-        self._protocol.initialized, self._params = True, params if isinstance(params, dict) else {}
+        self._protocol.initialized = True
+        self._params = params if isinstance(params, dict) else {}
         hints = False
         with contextlib.suppress(SettingsError):  # reported when the session starts
             options = sources.as_table(self._params.get("initializationOptions"), "")
@@ -95,15 +96,16 @@ class Lifecycle:
                 )
             )
         return {
-            "capabilities": capabilities(abilities_of(params), hints),
+            "capabilities": capabilities(client_capabilities(params), hints),
             "serverInfo": {"name": "lsp-ai", "version": __version__},
         }
 
     def _start(self, params: dict[str, Any]) -> None:
         from lsp_ai.server.handlers import routes, settings
 
-        self._params, abilities = None, abilities_of(params)
-        self._session = session = settings.start(params, abilities, Window(self._protocol, abilities), self._flags)
+        self._params = None
+        client = client_capabilities(params)
+        self._session = session = settings.start(params, client, Window(self._protocol, client), self._flags)
         self._protocol.fm.features.update(
             {method: partial(handler, session) for method, handler in routes.ROUTES.items()}
         )
@@ -114,7 +116,8 @@ class Lifecycle:
         """The end of our input tells us too, unless the editor's other children hold the pipe open."""
         if pid and sys.platform == "linux":
             with contextlib.suppress(OSError, OverflowError, AttributeError):
-                loop, descriptor = asyncio.get_running_loop(), os.pidfd_open(pid)
+                loop = asyncio.get_running_loop()
+                descriptor = os.pidfd_open(pid)
                 loop.add_reader(descriptor, self.exit)
                 self.exit_code.add_done_callback(lambda _: loop.remove_reader(descriptor))
 
@@ -124,7 +127,7 @@ class Lifecycle:
             from lsp_ai.server.handlers import settings
 
             settings.pull(session, params)
-        if session and session.abilities.watches_files and session.engine.workspace.privacy.roots:
+        if session and session.client.watches_files and session.engine.workspace.privacy.roots:
             watch = {
                 "id": "files",
                 "method": types.WORKSPACE_DID_CHANGE_WATCHED_FILES,

@@ -23,13 +23,15 @@ def optional(params: Any, path: str, kind: type[T]) -> T | None:
 
 
 def required(params: Any, path: str, kind: type[T]) -> T:
-    if (value := optional(params, path, kind)) is None:
+    value = optional(params, path, kind)
+    if value is None:
         raise InputError(f"`{path}` must be {_NAMES[kind]}")
     return value
 
 
 def position(params: Any, path: str) -> tuple[int, int]:
-    line, character = required(params, f"{path}.line", int), required(params, f"{path}.character", int)
+    line = required(params, f"{path}.line", int)
+    character = required(params, f"{path}.character", int)
     if line < 0 or character < 0:
         raise InputError(f"`{path}` must not be negative")
     return line, character

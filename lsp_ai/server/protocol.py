@@ -83,7 +83,8 @@ class Protocol(JsonRPCProtocol):
         """A handler runs at once, in message order, and takes its snapshot. It returns a coroutine for slow work."""
         future: Future[Any] = Future()
         try:
-            future.set_result(result := handler(*args))
+            result = handler(*args)
+            future.set_result(result)
         except Exception as error:
             future.set_exception(error)
         else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_ai.config.sources import Table
-from lsp_ai.server.client_capabilities import Abilities
+from lsp_ai.server.client_capabilities import ClientCapabilities
 from lsp_ai.server.params import optional, position, required
 from lsp_ai.server.window import Window
 from lsp_ai.text.buffers import Mark, Typing
@@ -16,7 +16,7 @@ from lsp_ai.text.smallest_edits import within_lines
 
 if TYPE_CHECKING:
     from lsp_ai.actions.catalog import Job
-    from lsp_ai.actions.conversation import Choices, Talk
+    from lsp_ai.actions.conversation import Choices, Conversation
     from lsp_ai.engine import Engine
 
 Json = dict[str, Any]
@@ -30,7 +30,7 @@ class Flags:
 
 @dataclass
 class Session:
-    abilities: Abilities
+    client: ClientCapabilities
     window: Window
     flags: Flags
     roots: list[Path]
@@ -48,7 +48,7 @@ class Session:
     # The code actions lately offered, by the id in their data. An editor may list more while one menu is open.
     listed: dict[int, tuple["Job", Mark | None]] = field(default_factory=dict)
     choices: "Choices" = field(default_factory=dict)  # the others of the last menu, by title
-    talks: dict[Path, "Talk"] = field(default_factory=dict)  # by their files
+    conversations: dict[Path, "Conversation"] = field(default_factory=dict)  # by their files
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
     def document(self, params: Any) -> Document | None:
@@ -56,20 +56,21 @@ class Session:
         return self.engine.buffers.documents.get(required(params, "textDocument.uri", str))
 
     def point(self, document: Document, params: Any, path: str) -> Point:
-        return document.point_at(*position(params, path), self.abilities.encoding)
+        return document.point_at(*position(params, path), self.client.encoding)
 
     def points(self, document: Document, params: Any, path: str) -> tuple[Point, Point]:
         start, end = sorted(self.point(document, params, f"{path}.{side}") for side in ("start", "end"))
         return start, end
 
     def position(self, document: Document, point: Point) -> Json:
-        return {"line": point.line, "character": document.column_at(point, self.abilities.encoding)}
+        return {"line": point.line, "character": document.column_at(point, self.client.encoding)}
 
     def with_newlines(self, document: Document, text: str) -> str:
-        return text.replace("\n", document.newline) if self.abilities.keeps_line_ends else text
+        return text.replace("\n", document.newline) if self.client.keeps_line_ends else text
 
     def text_edit(self, document: Document, replacement: Replacement) -> Json:
-        start, end = self.position(document, replacement.start), self.position(document, replacement.old_end)
+        start = self.position(document, replacement.start)
+        end = self.position(document, replacement.old_end)
         return {"range": {"start": start, "end": end}, "newText": self.with_newlines(document, replacement.inserted)}
 
     def text_edits(self, document: Document, replacements: list[Replacement]) -> list[Json]:
@@ -87,5 +88,5 @@ class Session:
             {"textDocument": {"uri": each.uri, "version": each.version}, "edits": edits[each]} for each in edits
         ]
         plain = {"changes": {document.uri: each for document, each in edits.items()}}
-        edit = {"documentChanges": versioned} if self.abilities.versioned_edits else plain
+        edit = {"documentChanges": versioned} if self.client.versioned_edits else plain
         return optional(await self.window.ask("workspace/applyEdit", {"edit": edit}), "applied", bool) is True

@@ -41,7 +41,9 @@ def _read(descriptor: int) -> bytes:
 
 async def _listen(lifecycle: Lifecycle) -> None:
     """Reads only when the last batch has been handled, so a flood blocks the editor and cannot fill our memory."""
-    loop, framer, descriptor = asyncio.get_running_loop(), Framer(), take_stdin()
+    loop = asyncio.get_running_loop()
+    framer = Framer()
+    descriptor = take_stdin()
 
     def take(data: bytes) -> None:
         for message in framer.feed(data):

@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.masking import mask
-from lsp_ai.server.client_capabilities import Abilities
+from lsp_ai.server.client_capabilities import ClientCapabilities
 from lsp_ai.server.protocol import REFUSED, Protocol
 from lsp_ai.text.strings import one_line
 
@@ -31,8 +31,9 @@ def _shortened(message: str) -> str:
 
 
 class Window:
-    def __init__(self, protocol: Protocol, abilities: Abilities) -> None:
-        self._protocol, self._abilities = protocol, abilities
+    def __init__(self, protocol: Protocol, client: ClientCapabilities) -> None:
+        self._protocol = protocol
+        self._client = client
         self._tokens = (f"lsp-ai/{number}" for number in itertools.count(1))
         self._open: dict[str, str] = {}  # title: token
         self._held: dict[str, list[dict[str, Any]]] = {}  # reports, until the editor has accepted their token
@@ -43,15 +44,15 @@ class Window:
     def say(self, message: str, *, error: bool = False) -> None:
         message = one_line(mask(message), 500)
         log.info("%s", message)
-        if self._abilities.long_messages:
+        if self._client.long_messages:
             message = f"lsp-ai: {message}"
         elif len(message) > _SHORT_CHARS:
             self.log(message)
             message = _shortened(message)
         params = {"type": types.MessageType.Error if error else types.MessageType.Info, "message": message}
-        if self._abilities.message_gap_s:
+        if self._client.message_gap_s:
             loop = asyncio.get_running_loop()
-            self._free_at = max(self._free_at, loop.time()) + self._abilities.message_gap_s
+            self._free_at = max(self._free_at, loop.time()) + self._client.message_gap_s
             loop.call_at(self._free_at, self.notify, types.WINDOW_SHOW_MESSAGE, params)
         else:
             self.notify(types.WINDOW_SHOW_MESSAGE, params)
@@ -69,7 +70,7 @@ class Window:
             self._status_is_stale = False
             self.notify("lspAi/statusChanged", {})
 
-        if self._abilities.shows_status and not self._status_is_stale:
+        if self._client.shows_status and not self._status_is_stale:
             self._status_is_stale = True
             asyncio.get_running_loop().call_later(_STATUS_GAP_S, send)
 
@@ -96,18 +97,18 @@ class Window:
             self._report(token, kind="report", percentage=percent, message=f"{percent}%")
         else:
             self._open[title] = self.begin(title, percentage=percent)
-        if (self._is_refused or not self._abilities.shows_progress_text) and (not token or self._may_say(percent)):
+        if (self._is_refused or not self._client.shows_progress_text) and (not token or self._may_say(percent)):
             self._percent_said_at = now_s()
-            self.say(f"{title if self._abilities.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
+            self.say(f"{title if self._client.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
 
     def _may_say(self, percent: int) -> bool:
-        if self._abilities.asks_again:  # in micro, a message takes the place of the suggestion
+        if self._client.asks_again:  # in micro, a message takes the place of the suggestion
             return percent == 100
         return percent == 100 or now_s() - self._percent_said_at >= _PROGRESS_GAP_S
 
     def begin(self, title: str, **fields: Any) -> str:
         token = next(self._tokens)
-        if self._abilities.progress:
+        if self._client.progress:
             self._held[token] = []
             self.tell(
                 types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token}, lambda reply: self._created(token, reply)
@@ -116,7 +117,8 @@ class Window:
         return token
 
     def _created(self, token: str, reply: Any) -> None:
-        held, self._is_refused = self._held.pop(token), reply is REFUSED
+        held = self._held.pop(token)
+        self._is_refused = reply is REFUSED
         if not self._is_refused:
             self._accepted.add(token)
             for value in held:

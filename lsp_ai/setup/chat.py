@@ -52,8 +52,10 @@ def _as_json(old: str) -> Iterator[str]:
 
 
 def _inline(old: str) -> str:
-    (model := tomlkit.inline_table()).update(MODEL)
-    _add(document := tomlkit.parse(old), model)
+    model = tomlkit.inline_table()
+    model.update(MODEL)
+    document = tomlkit.parse(old)
+    _add(document, model)
     return tomlkit.dumps(document)
 
 
@@ -82,7 +84,8 @@ def text() -> str:
 def files() -> dict[Path, bytes]:
     file = UserFile.read(_path())
     table = sources.parse(file.text.encode(), str(_path()))
-    if not isinstance(models := table.get("models") or {}, dict):
+    models = table.get("models") or {}
+    if not isinstance(models, dict):
         raise InputError(f"`models` in {_path()} is not a table; the file was left as it is")
     if table.get("chat_model") not in (None, DEFAULT_CHAT_MODEL):
         raise InputError(f"{_path()} already has a `chat_model`; remove that setting to use the local one instead")

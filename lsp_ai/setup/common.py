@@ -61,7 +61,8 @@ def read_text(path: Path) -> str:
 
 def write(path: Path, data: bytes) -> str | None:
     """What was done, if anything. The old file is kept beside it, and a link stays a link."""
-    real, note = Path(os.path.realpath(path)), ""
+    real = Path(os.path.realpath(path))
+    note = ""
     partial = real.with_name(f"{real.name}.{os.getpid()}.partial")
     try:
         if real.exists() and real.read_bytes() == data:

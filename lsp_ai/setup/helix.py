@@ -31,7 +31,8 @@ def _meaning(text: str) -> dict[str, Any]:
         config = tomllib.loads(text, parse_float=str)  # as text, since NaN differs from itself
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{_path()} is not valid TOML ({error}); it was left as it is") from None
-    languages, servers = config.get("language", []), config.get("language-server", {})
+    languages = config.get("language", [])
+    servers = config.get("language-server", {})
     valid = isinstance(languages, list) and all(
         isinstance(each, dict) and isinstance(each.get("language-servers", []), list) for each in languages
     )
@@ -51,7 +52,8 @@ def _add_server(config: Any) -> None:
 def _join_languages(usual: dict[str, list[Any]], config: Any) -> None:
     entries = {each["name"]: each for each in config.get("language", ()) if isinstance(each.get("name"), str)}
     for name in usual.keys() & entries.keys():
-        if (servers := entries[name].get("language-servers")) is None:
+        servers = entries[name].get("language-servers")
+        if servers is None:
             entries[name]["language-servers"] = usual[name]
         elif NAME not in map(_name_of, servers):  # the last server's items rank first
             servers.append({"name": NAME} if isinstance(servers, AoT) else NAME)
@@ -73,7 +75,8 @@ def _essence(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _edited(text: str, step: Step) -> str:
-    step(document := tomlkit.parse(text if text.endswith("\n") else text + "\n"))
+    document = tomlkit.parse(text if text.endswith("\n") else text + "\n")
+    step(document)
     return tomlkit.dumps(document)
 
 
@@ -91,7 +94,8 @@ def _edited_in_place(text: str, step: Step) -> str:
 
 def _changed(text: str, step: Step, addition: dict[str, Any]) -> str:
     """The first way of writing the step that parses, means just what it should, and only adds to the file."""
-    step(wanted := _meaning(text))
+    wanted = _meaning(text)
+    step(wanted)
     ways: list[Callable[[], str]] = [
         lambda: text,
         lambda: toml_text.appended(text, tomlkit.dumps(addition)),

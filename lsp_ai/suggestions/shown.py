@@ -23,14 +23,18 @@ class Shown:
 
     def show(self, suggestion: Suggestion, point: Point, asked_for: bool) -> Suggestion:
         """One that begins as the last one goes on is the same to the user, so it keeps that one's id and start."""
-        old, text = self.suggestion, self.text_at(point)
+        old = self.suggestion
+        text = self.text_at(point)
         if old and text and suggestion.text_at(point).startswith(text[0]):
             head, *others = (_from_start_of(old, each, point) for each in suggestion.candidates)
             self.suggestion = replace(head, id=old.id, alternatives=tuple(others))
             self._asked_for = self._asked_for or asked_for
         else:
-            self.suggestion, self._asked_for = suggestion, asked_for
-            self._typed, self.dismissed, self._accepted = "", False, False
+            self.suggestion = suggestion
+            self._asked_for = asked_for
+            self._typed = ""
+            self.dismissed = False
+            self._accepted = False
             self._stats.add(suggestion.source, "shown")
         return self.suggestion
 
@@ -45,7 +49,8 @@ class Shown:
         if not now:
             return
         typed = "".join(each.removed for each in now.replacements if each.inserted.startswith(each.removed))
-        gain, self._typed = typed[len(self._typed) :], typed
+        gain = typed[len(self._typed) :]
+        self._typed = typed
         if len(gain) > 1 and gain.strip() and change.inserted not in PAIRS:
             self._stats.add(now.source, "accepted", not self._accepted)
             self._stats.add(now.source, "characters_saved", len(gain) - 1)
@@ -71,5 +76,6 @@ class Shown:
 
 def _from_start_of(old: Suggestion, new: Suggestion, point: Point) -> Suggestion:
     """So that a backspace into what was typed through brings it back."""
-    (typed,), text = old.replacements, new.text_at(point)
+    (typed,) = old.replacements
+    text = new.text_at(point)
     return replace(new, replacements=(replace(typed, inserted=typed.removed + text),)) if text else new

@@ -16,7 +16,8 @@ class Switches:
     def turn(self, uri: str | None, *, off: bool) -> None:
         """None means all documents, whatever was set for each."""
         if uri is None:
-            self.all_off, self._exceptions = off, set()
+            self.all_off = off
+            self._exceptions = set()
         elif off == self.all_off:
             self.forget(uri)
         else:

@@ -45,7 +45,10 @@ class Mark:
     """It is kept up to date for as long as anyone holds it."""
 
     def __init__(self, buffers: Buffers, document: Document, start: Point, end: Point) -> None:
-        self.uri, self.start, self.end, self.text = document.uri, start, end, document.between(start, end)
+        self.uri = document.uri
+        self.start = start
+        self.end = end
+        self.text = document.between(start, end)
         self.is_intact = buffers.is_current(document)  # nothing inside it has changed
         buffers.marks.add(self)
 
@@ -53,15 +56,18 @@ class Mark:
         moved = self.is_intact and rebase([Replacement(self.start, self.text, self.text)], change, before)
         self.is_intact = bool(moved)
         if moved:
-            self.start, self.end = moved[0].start, moved[0].old_end
+            self.start = moved[0].start
+            self.end = moved[0].old_end
 
 
 class Typing:
     """What the user types at a cursor, between the marked start and rest of its line."""
 
     def __init__(self, buffers: Buffers, document: Document, point: Point) -> None:
-        self._buffers, self.start = buffers, point
-        head, rest = document.before(point, _NEAR_CHARS).rpartition("\n")[2], document.after(point, _NEAR_CHARS)
+        self._buffers = buffers
+        self.start = point
+        head = document.before(point, _NEAR_CHARS).rpartition("\n")[2]
+        rest = document.after(point, _NEAR_CHARS)
         self._head = Mark(buffers, document, document.start_of(head, point), point)
         self._rest = Mark(buffers, document, point, point.after("".join(rest.partition("\n")[:2])))
 

@@ -24,9 +24,11 @@ _MEMBER = re.compile(r"\s*(?:\w+ ){0,3}\w+\??(?:: |\(|,$)")
 
 def defined_names(text: str) -> Iterator[tuple[str, int]]:
     """Names and their lines."""
-    line, counted = 0, 0
+    line = 0
+    counted = 0
     for match in _DEFINITION.finditer(text):
-        line, counted = line + text.count("\n", counted, match.start()), match.start()
+        line = line + text.count("\n", counted, match.start())
+        counted = match.start()
         yield match[match.lastindex or 0], line
 
 
@@ -35,13 +37,15 @@ def _header(lines: Sequence[str], row: int) -> Iterator[str]:
     unclosed = 0
     for line in lines[row : row + _MOST_LINES]:
         yield line
-        if (unclosed := unclosed + sum(map(line.count, "([")) - sum(map(line.count, ")]"))) <= 0:
+        unclosed = unclosed + sum(map(line.count, "([")) - sum(map(line.count, ")]"))
+        if unclosed <= 0:
             return
 
 
 def definition(lines: Sequence[str], row: int) -> str:
     """A function's signature, or a type's header with its fields and the signatures of its methods."""
-    outline, member_indent = list(_header(lines, row)), None
+    outline = list(_header(lines, row))
+    member_indent = None
     for below in range(row + len(outline), len(lines)) if _CONTAINER.match(lines[row]) else ():
         line = lines[below]
         if line.strip() and (len(indent_of(line)) <= len(indent_of(lines[row])) or len(outline) >= _MOST_LINES):
@@ -62,7 +66,8 @@ def split(text: str, by_indentation: bool, size: int, overlap: int) -> list[str]
         depth = len(indent_of(lines[row])) if begins_statement else float("inf")
         return -depth if by_indentation else 0, not lines[row - 1].strip(), row
 
-    chunks, start = [], 0
+    chunks = []
+    start = 0
     while start < len(text):
         head = max(0, start - overlap)
         rows = range(bisect_right(starts, start), bisect_right(starts, head + size))

@@ -8,15 +8,19 @@ _MOST_PAIRS = 400_000_000  # of lines to compare, at one bit each
 
 
 def compared(old: str, new: str) -> list[str]:
-    before, after = old.split("\n"), new.split("\n")
+    before = old.split("\n")
+    after = new.split("\n")
     is_small = len(before) * len(after) <= _MOST_PAIRS
-    lines, old_done, new_done = list[str](), 0, 0
+    lines = list[str]()
+    old_done = 0
+    new_done = 0
     same = Indel.editops(before, after).as_matching_blocks() if is_small else []
     blocks = [(each.a, each.b, each.size) for each in same]
     for old_at, new_at, size in [*blocks, (len(before), len(after), 0)]:
         lines += ["-" + line for line in before[old_done:old_at]] + ["+" + line for line in after[new_done:new_at]]
         lines += [" " + line for line in before[old_at : old_at + size]]
-        old_done, new_done = old_at + size, new_at + size
+        old_done = old_at + size
+        new_done = new_at + size
     return lines
 
 

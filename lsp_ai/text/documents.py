@@ -20,7 +20,8 @@ from lsp_ai.text.strings import common_prefix_length, to_lf, without_surrogates
 Encoding = Literal["utf-8", "utf-16", "utf-32", "micro"]
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BLOCK_LINES, _LONG_LINE_CHARS = 48, 1000
+_BLOCK_LINES = 48
+_LONG_LINE_CHARS = 1000
 
 
 def _split(text: str) -> list[str]:
@@ -134,9 +135,11 @@ class Document:
 
     def before(self, point: Point, chars: int) -> str:
         """Up to `chars` characters before the point, without a byte order mark."""
-        text, line = self.lines[point.line][max(0, point.column - chars) : point.column], point.line
+        text = self.lines[point.line][max(0, point.column - chars) : point.column]
+        line = point.line
         while len(text) < chars and line:
-            block, line = self.lines[max(0, line - _BLOCK_LINES) : line], max(0, line - _BLOCK_LINES)
+            block = self.lines[max(0, line - _BLOCK_LINES) : line]
+            line = max(0, line - _BLOCK_LINES)
             text = to_lf("".join([each[-chars - 1 :] for each in block] if _is_long(block) else block)) + text
         return text[max(0, len(text) - chars) :].removeprefix("\ufeff")
 
@@ -148,20 +151,25 @@ class Document:
         )
 
     def after(self, point: Point, chars: int) -> str:
-        text, line = to_lf(self.lines[point.line][point.column : point.column + chars]), point.line + 1
+        text = to_lf(self.lines[point.line][point.column : point.column + chars])
+        line = point.line + 1
         while len(text) < chars and line < len(self.lines):
-            block, line = self.lines[line : line + _BLOCK_LINES], line + _BLOCK_LINES
+            block = self.lines[line : line + _BLOCK_LINES]
+            line = line + _BLOCK_LINES
             text += to_lf("".join([each[:chars] for each in block] if _is_long(block) else block))
         return text[:chars]
 
     def edited(self, start: Point, end: Point, text: str) -> tuple["Document", Replacement]:
         start, end = min(start, end), max(start, end)
-        text, removed = without_surrogates(text), self._raw(start, end)
+        text = without_surrogates(text)
+        removed = self._raw(start, end)
         size = self.size + len(text) - len(removed)
         _check_size(size, len(self.lines) - (end.line - start.line) + max(text.count("\n"), text.count("\r")))
-        first, joined = start.line, self.lines[start.line][: start.column] + text + self.lines[end.line][end.column :]
+        first = start.line
+        joined = self.lines[start.line][: start.column] + text + self.lines[end.line][end.column :]
         if first and joined.startswith("\n") and self.lines[first - 1].endswith("\r"):
-            first, joined = first - 1, self.lines[first - 1] + joined
+            joined = self.lines[first - 1] + joined
+            first = first - 1
         if start.line == end.line == first and "\n" not in text and "\r" not in text:
             fresh = [joined]  # spares a minified file a scan on each key
         else:

@@ -42,6 +42,8 @@ class Replacement:
     def trimmed(self) -> "Replacement":
         """Cut down to the text that differs."""
         head = common_prefix_length(self.removed, self.inserted)
-        start, removed, inserted = self.start.after(self.removed[:head]), self.removed[head:], self.inserted[head:]
+        start = self.start.after(self.removed[:head])
+        removed = self.removed[head:]
+        inserted = self.inserted[head:]
         tail = common_prefix_length(removed[::-1], inserted[::-1])
         return Replacement(start, removed[: len(removed) - tail], inserted[: len(inserted) - tail])

@@ -45,9 +45,11 @@ def _block(opener: str, closer: str, kind: Literal["string", "comment"] = "comme
 
 
 _NOT_AN_APOSTROPHE = r"(?:(?<!\w)|(?<=\b[bfrtuBFRTU])|(?<=\b[bfrBFR]{2}))"
-_DOUBLE, _SINGLE = _quoted('"'), _quoted("'", after=_NOT_AN_APOSTROPHE)
+_DOUBLE = _quoted('"')
+_SINGLE = _quoted("'", after=_NOT_AN_APOSTROPHE)
 _RAW_SINGLE = _quoted("'", escapes=False, after=_NOT_AN_APOSTROPHE)
-_TRIPLE, _TRIPLE_SINGLE = _quoted('"{3}', lines=True), _quoted("'{3}", lines=True)
+_TRIPLE = _quoted('"{3}', lines=True)
+_TRIPLE_SINGLE = _quoted("'{3}", lines=True)
 _BACKTICKS = _quoted("`", lines=True)
 # Any other apostrophe is a lifetime, a prime, a symbol or a digit separator.
 _CHARACTER = _Span(r"(?:(?<!\w)|(?<=\b[bLuU]))'(?=(?:\\.[^'\n]{0,8}|[^'\\\n])(?:'|\Z))", r"(?:\\.|[^'])*+", "'")

@@ -17,7 +17,8 @@ def rebase(
     a range, as typing through a suggestion does, becomes that range's `removed`. Any other that touches one ends all.
     """
     for index, each in enumerate(replacements):
-        if (held := _held_after(each, change, before)) is None:
+        held = _held_after(each, change, before)
+        if held is None:
             continue
         editor_closed_a_pair = held[-2:] in PAIRS and not each.inserted.startswith(held)
         typed = held[:-1] if editor_closed_a_pair else held
@@ -31,7 +32,8 @@ def rebase(
 
 def _held_after(replacement: Replacement, change: Replacement, before: Document) -> str | None:
     """What the range holds after the change, if the change can be read as one inside it."""
-    start, end = replacement.start, replacement.old_end
+    start = replacement.start
+    end = replacement.old_end
     if replacement.changes_nothing or not start <= change.start <= end.after(replacement.inserted):
         return None
     head = before.between(start, change.start) + change.inserted
@@ -52,6 +54,8 @@ def _collides(replacement: Replacement, change: Replacement) -> bool:
 
 
 def _shifted(replacement: Replacement, change: Replacement) -> Replacement:
-    (line, column), old, new = replacement.start, change.old_end, change.new_end
+    (line, column) = replacement.start
+    old = change.old_end
+    new = change.new_end
     start = Point(line + new.line - old.line, column + new.column - old.column if line == old.line else column)
     return replace(replacement, start=start)

@@ -30,7 +30,7 @@ def _with_texts(prompt: Prompt, change: Callable[[str], str]) -> Prompt:
 
 
 @dataclass(frozen=True)
-class Gate:
+class Redactor:
     """Half a secret is not recognised, so text that is going to be cut comes here first, and again as a request."""
 
     is_remote: Callable[[], bool]
@@ -45,7 +45,8 @@ class Gate:
         reach_chars += _MARGIN_CHARS
         before = document.before(start, reach_chars)
         text = before + document.between(start, end) + document.after(end, reach_chars)
-        if (blotted := blot(text, syntax_of(document.key, document.language))) == text:
+        blotted = blot(text, syntax_of(document.key, document.language))
+        if blotted == text:
             return document
         top = document.start_of(before, start)
         return document.edited(top, top.after(text), blotted)[0]

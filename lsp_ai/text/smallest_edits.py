@@ -12,12 +12,16 @@ from lsp_ai.text.tokens import TOKEN, by_words, whole_changes
 
 def smallest_edits(start: Point, old: str, new: str) -> Iterator[Replacement]:
     """In order, and with unchanged text between any two."""
-    was, now = old.split("\n"), new.split("\n")
+    was = old.split("\n")
+    now = new.split("\n")
     tail = common_prefix_length(was[:0:-1], now[:0:-1])
     blocks = Indel.opcodes(was[: len(was) - tail], now[: len(now) - tail]).as_matching_blocks()
-    done, new_done = 0, 0
+    done = 0
+    new_done = 0
     for block in blocks:
-        removed, added, row = was[done : block.a], now[new_done : block.b], start.line + done
+        removed = was[done : block.a]
+        added = now[new_done : block.b]
+        row = start.line + done
         if len(removed) == len(added):
             for offset, pair in enumerate(zip(removed, added, strict=True)):
                 yield from _within_line(row + offset, *pair)
@@ -28,11 +32,13 @@ def smallest_edits(start: Point, old: str, new: str) -> Iterator[Replacement]:
         else:  # the document may have no line break after the last line
             place = Point(row - 1, len(was[done - 1])) if done else start
             yield by_words(Replacement(place, *("\n".join([""] * bool(done) + each) for each in (removed, added))))
-        done, new_done = block.a + block.size, block.b + block.size
+        done = block.a + block.size
+        new_done = block.b + block.size
 
 
 def _within_line(row: int, old: str, new: str) -> Iterator[Replacement]:
-    was, now = TOKEN.findall(old), TOKEN.findall(new)
+    was = TOKEN.findall(old)
+    now = TOKEN.findall(new)
     for hunk in whole_changes(was, now):
         texts = "".join(was[hunk.start : hunk.end]), "".join(now[hunk.new_start : hunk.new_end])
         yield Replacement(Point(row, len("".join(was[: hunk.start]))), *texts)

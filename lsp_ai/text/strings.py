@@ -21,7 +21,8 @@ def without_surrogates(text: str) -> str:
 
 def common_prefix_length(a: Sequence[Any], b: Sequence[Any]) -> int:
     """Bisects with slice comparisons, which run in C."""
-    low, high = 0, min(len(a), len(b))
+    low = 0
+    high = min(len(a), len(b))
     if a[:high] == b[:high]:
         return high
     while high - low > 1:

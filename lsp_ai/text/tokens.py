@@ -61,7 +61,8 @@ def whole_changes(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     for index, hunk in enumerate(rest):
         if found:
             last = found[-1]
-            removed, inserted = old[last.start : last.end], new[last.new_start : last.new_end]
+            removed = old[last.start : last.end]
+            inserted = new[last.new_start : last.new_end]
             gone, come = (
                 set(filter(is_word, one)) - set(other) for one, other in ((removed, inserted), (inserted, removed))
             )
@@ -77,7 +78,8 @@ def whole_changes(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
 
 def by_words(replacement: Replacement) -> Replacement:
     """Cut down to the words that differ."""
-    old, new = TOKEN.findall(replacement.removed), TOKEN.findall(replacement.inserted)
+    old = TOKEN.findall(replacement.removed)
+    new = TOKEN.findall(replacement.inserted)
     most = min(len(old), len(new))
     head = next((n for n in range(most) if old[n] != new[n]), most)
     tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)

@@ -1,4 +1,4 @@
-"""Healing and chances on a server that takes only text."""
+"""Healing and probabilities on a server that takes only text."""
 
 import math
 from itertools import accumulate
@@ -42,8 +42,8 @@ def test_a_token_that_was_passed_over_still_counts():
 
 def test_a_servers_listed_tokens_keep_a_closer_that_no_one_of_them_would(start, scripted):
     def frame(listed, finish=None):
-        token, chances = next(iter(listed)), {text: math.log(chance) for text, chance in listed.items()}
-        logprobs = {"tokens": [token], "token_logprobs": [chances[token]], "top_logprobs": [chances]}
+        token, probabilities = next(iter(listed)), {text: math.log(probability) for text, probability in listed.items()}
+        logprobs = {"tokens": [token], "token_logprobs": [probabilities[token]], "top_logprobs": [probabilities]}
         return {"choices": [{"text": token, "logprobs": logprobs, "finish_reason": finish}]}
 
     closers = {")\n": 0.2, ")\n\n": 0.19, "),": 0.19, ");": 0.19, "))": 0.19}

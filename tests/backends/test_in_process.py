@@ -18,7 +18,7 @@ from lsp_ai.backends import Request
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import ChatPrompt, Message, Part, RawPrompt
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.request import Manner
+from lsp_ai.completion.request import RequestOptions
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.validation import validate
 from lsp_ai.engine import Engine
@@ -168,7 +168,9 @@ async def test_a_key_evaluates_at_most_eight_prompt_tokens(models, name):
         for key in "total = measure(crates, depth=12)\nprint(total)":
             document, edit = document.edited(point, point, key)
             engine.edit(document, edit)
-            usage = (await engine.completer.complete(document, point := edit.new_end, Manner(explicit=True))).usage
+            usage = (
+                await engine.completer.complete(document, point := edit.new_end, RequestOptions(explicit=True))
+            ).usage
             if usage.passes:
                 assert usage.count("input").source == "client"
                 assert 200 < usage.count("input").tokens <= 400

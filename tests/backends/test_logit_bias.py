@@ -1,4 +1,4 @@
-"""The predictor's hints, weighed by a model whose chances are known."""
+"""The predictor's hints, weighed by a model whose probabilities are known."""
 
 import math
 
@@ -37,7 +37,7 @@ async def decode(model, open_backend):
     backend = await open_backend(model)
 
     async def decode(prompt, *texts, matched=30, places=3, max_tokens=8):
-        """The first line, and the chance of its first piece."""
+        """The first line, and the probability of its first piece."""
         hints = tuple(Continuation(text, 1.0, places, matched) for text in texts)
         request = Request(RawPrompt((Part(prompt),)), Parameters(), max_tokens, hints=hints)
         chunks = [chunk async for chunk in backend.stream(request)]
@@ -63,7 +63,7 @@ async def test_the_model_picks_among_hints_and_overrules_a_weak_one(decode):
     assert (await decode("import numpy as", " ship", matched=3))[0] == " np"
 
 
-async def test_agreement_raises_a_chance_and_disagreement_lowers_it(decode):
+async def test_agreement_raises_a_probability_and_disagreement_lowers_it(decode):
     text, alone = await decode("berth =", max_tokens=1)
     agreed = await decode("berth =", " ship", max_tokens=1)
     disputed = await decode("berth =", " harbour", matched=1, places=1, max_tokens=1)

@@ -204,7 +204,7 @@ def test_a_secret_header_is_masked_in_messages(start, scripted):
     assert "[masked] is wrong" in client.messages()[0]
 
 
-def test_vllm_keeps_its_text_in_step_with_its_chances(start, scripted):
+def test_vllm_keeps_its_text_in_step_with_its_probabilities(start, scripted):
     scripted.pages["/v1/models"] = {"data": [{"id": "m", "owned_by": "vllm"}]}
     scripted.reply = Reply(sse({"choices": [{"text": " add(1, 2</s>", "finish_reason": "stop", "stop_reason": None}]}))
     assert start(scripted.settings()).complete("total = add‸") == ["(1, 2"]

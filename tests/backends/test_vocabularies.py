@@ -71,7 +71,7 @@ async def backend(request, model, open_backend):
     return await open_backend(model, engine=request.param)
 
 
-async def test_a_closer_has_the_chance_of_all_the_tokens_that_spell_it(backend):
+async def test_a_closer_has_the_probability_of_all_the_tokens_that_spell_it(backend):
     request = Request(RawPrompt((Part("show {it"),)), Parameters(), 3, probabilities=True)
     chunks = [chunk async for chunk in backend.stream(request)]
     text, logprobs = "".join(chunk.text for chunk in chunks), [each for c in chunks for each in c.character_logprobs]

@@ -4,7 +4,7 @@ from lsp_ai.predictor.prediction import Word, joined
 
 def test_agreement_lengthens_and_disagreement_shortens():
     model = [Word("a", 0.6), Word(".", 0.6), Word("b", 0.6)]
-    offered = [joined(likely(blend(model, guess, True), 0.35)) for guess in (model, [], [Word("z", 0.5)])]
+    offered = [joined(likely(blend(model, prediction, True), 0.35)) for prediction in (model, [], [Word("z", 0.5)])]
     assert offered == ["a.b", "a.", "a"]
 
 

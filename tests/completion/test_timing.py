@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.client import CAPABILITIES, INLINE
-from tests.support.fake import BATCH_CHARS, Mind
+from tests.support.fake import BATCH_CHARS, FakeModel
 
 PLUGIN = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"refresh": True}}}}
 LINE = "total = measure(crates, depth, tide)"
@@ -21,7 +21,7 @@ def key(client, uri, text):
 
 
 def test_a_plugin_gets_the_first_words_after_50_ms_and_is_told_of_the_rest(simulate):
-    client = simulate(Mind(LINE, word_s=0.018).settings(), initialize=PLUGIN)
+    client = simulate(FakeModel(LINE, word_s=0.018).settings(), initialize=PLUGIN)
     uri = client.open("a.py", "total ")
     assert client.timed(lambda: key(client, uri, "=")) == ([" measure("], 0.05)
     client.wait(1)
@@ -30,15 +30,15 @@ def test_a_plugin_gets_the_first_words_after_50_ms_and_is_told_of_the_rest(simul
 
 
 def test_a_model_that_is_paid_by_the_request_is_waited_for_and_gets_no_idle_work(simulate):
-    mind = Mind(LINE, word_s=0.04, prefills=False)
-    client = simulate(mind.settings(), initialize=PLUGIN)
+    fake_model = FakeModel(LINE, word_s=0.04, prefills=False)
+    client = simulate(fake_model.settings(), initialize=PLUGIN)
     assert key(client, client.open("a.py", LONG + "total "), "=") == [LINE[7:]]
     client.wait(60)
-    assert (len(mind.streams), mind.prefilled, refreshes(client)) == (1, [], 0)
+    assert (len(fake_model.streams), fake_model.prefilled, refreshes(client)) == (1, [], 0)
 
 
 def test_a_plain_client_is_answered_just_before_its_next_key(simulate):
-    client = simulate(Mind(LINE, word_s=0.08).settings())
+    client = simulate(FakeModel(LINE, word_s=0.08).settings())
     uri = client.open("a.py", "")
     for offset, text in enumerate("total "):
         client.edit(uri, offset, text)
@@ -48,8 +48,8 @@ def test_a_plain_client_is_answered_just_before_its_next_key(simulate):
 
 @pytest.mark.parametrize(("busy", "ahead"), [(False, True), (True, False)], ids=["quiet", "busy"])
 def test_the_next_line_is_decoded_ahead_if_a_core_is_free(simulate, busy, ahead):
-    mind = Mind(f"{LINE}\nprint(total)", busy=busy, word_s=0.04)
-    client = simulate(mind.settings(), initialize=PLUGIN)
+    fake_model = FakeModel(f"{LINE}\nprint(total)", busy=busy, word_s=0.04)
+    client = simulate(fake_model.settings(), initialize=PLUGIN)
     uri = client.open("a.py", "x = 1\nto")
     for text in "tal":
         key(client, uri, text)
@@ -59,30 +59,30 @@ def test_the_next_line_is_decoded_ahead_if_a_core_is_free(simulate, busy, ahead)
 
 
 def test_the_full_prompt_is_read_between_keys_and_takes_over_when_it_is_ready(simulate):
-    mind = Mind(tokens_per_s=300)
-    client = simulate(mind.settings(context=[]))
+    fake_model = FakeModel(tokens_per_s=300)
+    client = simulate(fake_model.settings(context=[]))
     uri = client.open("a.py", LONG)
     key(client, uri, "a")
     client.wait(0.5)
     key(client, uri, "b")
-    assert [call.ended for call in mind.prefilled] == [False]
+    assert [call.ended for call in fake_model.prefilled] == [False]
     client.wait(10)
     _, seconds = client.timed(lambda: key(client, uri, "c"))
-    first, second, third = (len(call.prompt) for call in mind.streams)
+    first, second, third = (len(call.prompt) for call in fake_model.streams)
     assert first + 1 == second < third / 2
     assert seconds < 0.01
-    assert mind.read_chars <= second + third + BATCH_CHARS  # the aborted work was kept
+    assert fake_model.read_chars <= second + third + BATCH_CHARS  # the aborted work was kept
 
 
 def test_a_slow_model_gets_a_small_prompt_for_keys_and_the_full_one_after_a_pause_or_when_asked(simulate):
     def prompt_tokens(tokens_per_s, pause_s, explicit=False):
-        mind = Mind(tokens_per_s=tokens_per_s)
-        client = simulate(mind.settings(context=[]))
+        fake_model = FakeModel(tokens_per_s=tokens_per_s)
+        client = simulate(fake_model.settings(context=[]))
         key(client, uri := client.open("a.py", LONG), "a")
         client.wait(pause_s)
         client.edit(uri, len(LONG) + 1, "b")
         client.suggest(uri, len(LONG) + 2, explicit)
-        return len(mind.streams[-1].prompt) / 4
+        return len(fake_model.streams[-1].prompt) / 4
 
     assert 250 < prompt_tokens(100, 4) <= 384
     assert all(
@@ -91,45 +91,45 @@ def test_a_slow_model_gets_a_small_prompt_for_keys_and_the_full_one_after_a_paus
 
 
 def test_a_key_that_agrees_joins_the_running_reply(simulate):
-    mind = Mind(LINE, word_s=1, prefills=False)
-    client = simulate(mind.settings())
+    fake_model = FakeModel(LINE, word_s=1, prefills=False)
+    client = simulate(fake_model.settings())
     uri = client.open("a.py", "total = measure(")
     first = client.request(INLINE, client.at(uri, 16, explicit=False))
     client.wait(1.5)
     assert key(client, uri, "c") == ["rates, depth, tide)"]
-    assert (first.result(0)["result"], len(mind.streams)) == (None, 1)
+    assert (first.result(0)["result"], len(fake_model.streams)) == (None, 1)
 
 
 def test_a_reply_that_nobody_waits_for_is_stopped(simulate):
-    mind = Mind(LINE, word_s=1)
-    client = simulate(mind.settings())
+    fake_model = FakeModel(LINE, word_s=1)
+    client = simulate(fake_model.settings())
     waiting = client.request(INLINE, client.at(client.open("a.py", "total = measure("), 16))
     client.wait(1.5)
     client.notify("$/cancelRequest", {"id": waiting.id})
     client.wait(60)
-    assert [call.written for call in mind.streams] == ["crates"]
+    assert [call.written for call in fake_model.streams] == ["crates"]
 
 
 def test_the_rest_of_a_reply_is_asked_for_from_where_it_was_left(simulate):
-    mind = Mind(LINE, {"crates": 0.6, " depth": 0.4}, busy=True)
-    client = simulate(mind.settings())
+    fake_model = FakeModel(LINE, {"crates": 0.6, " depth": 0.4}, busy=True)
+    client = simulate(fake_model.settings())
     uri = client.open("a.py", "total = measure")
     assert key(client, uri, "(") == ["crates,"]
     client.wait(1)
     assert key(client, uri, "crates, de")[0] == "pth, tide)"
-    assert mind.streams[1].prompt.startswith(mind.streams[0].prompt + "crates, de")
+    assert fake_model.streams[1].prompt.startswith(fake_model.streams[0].prompt + "crates, de")
 
 
 def test_with_hints_a_slow_model_reads_its_full_prompt_only_where_the_user_stays(simulate):
     def reads_it(tokens_per_s, places, keys):
-        mind = Mind(tokens_per_s=tokens_per_s, takes_hints=True)
-        client = simulate(mind.settings(context=[], predictor=True))
+        fake_model = FakeModel(tokens_per_s=tokens_per_s, takes_hints=True)
+        client = simulate(fake_model.settings(context=[], predictor=True))
         for place in range(places):
             uri = client.open(f"{place}.py", LONG)
             for number in range(keys):
                 key(client, uri, chr(0x100 + number))
                 client.wait(0.2)
             client.wait(30)
-        return any(len(call.prompt) / 4 > 384 for call in mind.prefilled)
+        return any(len(call.prompt) / 4 > 384 for call in fake_model.prefilled)
 
     assert (reads_it(100, 1, 60), reads_it(100, 3, 20), reads_it(500, 1, 1)) == (True, False, True)

@@ -11,9 +11,10 @@ from tests.support.waiting import until
 REPEATED = "total = measure(crates, depth)\n" * 3
 
 
-def with_chances(*tokens):
+def with_probabilities(*tokens):
     frames = [
-        {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(chance)]}}]} for text, chance in tokens
+        {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(probability)]}}]}
+        for text, probability in tokens
     ]
     return Reply([*sse(*frames), *says(HOLD).pieces])
 
@@ -33,7 +34,7 @@ def test_typing_through_and_backspacing_come_from_the_cache(start, scripted):
 
 def test_a_suggestion_grows_only_at_its_last_word_while_the_user_types_along(start, scripted):
     # The last token brings the words that the cut falls in, so that they are at hand.
-    scripted.reply = with_chances(("crates", 0.4), (",", 1), (" depth", 0.8), (", tide)", 0.5))
+    scripted.reply = with_probabilities(("crates", 0.4), (",", 1), (" depth", 0.8), (", tide)", 0.5))
     client = start(scripted.settings(confidence=0.3))
     uri, shown = client.open("a.py", "measure(\n"), []
     for offset, key in enumerate("crates, d", 8):
@@ -85,7 +86,7 @@ def test_a_stale_request_is_answered_at_once_and_its_work_stops(start, scripted,
 
 
 def test_the_cut_falls_at_a_word_boundary_and_the_stream_is_hung_up(start, scripted):
-    scripted.reply = with_chances(("cra", 0.9), ("tes", 0.9), (",", 0.9), (" de", 0.9), ("pth", 0.2))
+    scripted.reply = with_probabilities(("cra", 0.9), ("tes", 0.9), (",", 0.9), (" de", 0.9), ("pth", 0.2))
     assert start(scripted.settings()).complete("measure(‸\n", explicit=False) == ["crates,"]
     until(lambda: scripted.seen[0].hung_up)
 

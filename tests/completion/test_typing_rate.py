@@ -2,13 +2,13 @@
 
 import pytest
 
-from lsp_ai.completion.typing_rate import Pace
+from lsp_ai.completion.typing_rate import TypingRate
 from lsp_ai.text.edits import Point, Replacement
 
 
 def after(*edits):
     """Each edit is the text inserted and the pause before it."""
-    pace, now = Pace(), 0.0
+    pace, now = TypingRate(), 0.0
     for text, pause in edits:
         pace.edited(Replacement(Point(0, 0), "", text), now := now + pause)
     return pace, now

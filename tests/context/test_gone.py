@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 from tests.support.waiting import until
 from tests.support.workspace import ASKED, KNOWN, PREDICTOR, REST, git, indexed, write
 
@@ -28,34 +28,34 @@ def announce(client, *paths):
 def test_a_change_on_disk(simulate, tmp_path, change, announced):
     write(tmp_path, {"lib/x.py": KNOWN, ".gitignore": "out/\n", "out/keep": ""})
     git(tmp_path, "init")
-    mind = Mind(prefills=False)
-    with_model, predicting = simulate(mind.settings()), simulate(PREDICTOR)
+    fake_model = FakeModel(prefills=False)
+    with_model, predicting = simulate(fake_model.settings()), simulate(PREDICTOR)
     uri = with_model.open("main.py", ASKED.replace("‸", ""))
     with_model.suggest(uri, ASKED.index("‸"))
-    assert "vessel" in mind.streams[-1].prompt and predicting.complete(ASKED) == REST
+    assert "vessel" in fake_model.streams[-1].prompt and predicting.complete(ASKED) == REST
 
     CHANGES[change](tmp_path)
     for client in (with_model, predicting):
         if announced:
             announce(client, tmp_path / "lib")
         client.wait(2)
-    mind.streams.clear()
+    fake_model.streams.clear()
     with_model.edit(uri, ASKED.index("‸"), "l")  # the prompt that it had is at hand
     with_model.suggest(uri, ASKED.index("‸") + 1, explicit=False)
     with_model.complete(ASKED, "new.py")
-    assert ["vessel" in call.prompt for call in mind.streams] == [False, False]
+    assert ["vessel" in call.prompt for call in fake_model.streams] == [False, False]
     assert predicting.complete(ASKED, "new.py") == []
 
 
 def test_an_open_file_that_becomes_ignored_is_not_sent_with_the_next_key(simulate, tmp_path):
     git(tmp_path, "init")
-    client = simulate((mind := Mind("a = 1", prefills=False)).settings())
+    client = simulate((fake_model := FakeModel("a = 1", prefills=False)).settings())
     uri = client.open("a.py", "a")
     assert client.suggest(uri, 1) == [" = 1"]
     write(tmp_path, {".git/info/exclude": "a.py\n"})
     client.wait(2)
     client.edit(uri, 1, "b")
-    assert (client.suggest(uri, 2), len(mind.streams)) == ([], 1)
+    assert (client.suggest(uri, 2), len(fake_model.streams)) == ([], 1)
 
 
 @pytest.mark.parametrize("others", [0, 5000])

@@ -16,7 +16,7 @@ def edits(client):
 
 async def _read(workspace):
     for document in workspace.buffers.documents.values():
-        await workspace.judged(document)
+        await workspace.checked(document)
     return workspace.history.edits
 
 

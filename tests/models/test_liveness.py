@@ -3,15 +3,15 @@
 import pytest
 
 from tests.support.client import INLINE
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 
 
 @pytest.mark.parametrize(
     ("word_s", "told_at_s"), [(3600, [pytest.approx(4, abs=0.5)]), (0.5, [])], ids=["hung", "slow"]
 )
 def test_a_hung_model_is_reported_while_the_user_types_and_a_slow_one_is_not(simulate, word_s, told_at_s):
-    mind = Mind("x = " + "ab " * 200, prefills=False, word_s=word_s)
-    client = simulate(mind.settings({"timeout": 3}))
+    fake_model = FakeModel("x = " + "ab " * 200, prefills=False, word_s=word_s)
+    client = simulate(fake_model.settings({"timeout": 3}))
     uri, told = client.open("a.py", "x = "), {}
     for key, letter in enumerate("ab " * 50):
         client.edit(uri, 4 + key, letter)

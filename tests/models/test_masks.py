@@ -5,7 +5,7 @@ import pytest
 from lsp_ai.base.masking import MASK
 from tests.actions.test_actions import CHAT, listed, run
 from tests.support.editing import Editing
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 from tests.support.scripted import FIM, says
 from tests.support.workspace import indexed, write
 
@@ -42,12 +42,12 @@ def remote(start, scripted, monkeypatch):
 )
 @pytest.mark.parametrize("secret", [V, "marmalade"])
 def test_a_secret_is_masked_in_its_file_and_where_it_is_quoted(simulate, name, line, secret):
-    mind = Mind(remote=True, prefills=False)
-    client = simulate(mind.settings())
+    fake_model = FakeModel(remote=True, prefills=False)
+    client = simulate(fake_model.settings())
     client.complete(f"{line.replace('V', secret)}\nharbour_master: berth\n‸", name)
     client.complete("harbour_master: ‸", f"other{name[1:]}")
-    assert secret not in mind.sent
-    assert mind.sent.count(MASK) >= 2
+    assert secret not in fake_model.sent
+    assert fake_model.sent.count(MASK) >= 2
 
 
 @pytest.mark.parametrize("pieces", [[f"'{MASK}')"], ["'[", "mas", "ked]", "')"]])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsp_ai.base.masking import mask
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 from tests.support.scripted import as_json, says
 from tests.support.waiting import until
 from tests.support.workspace import indexed, write
@@ -54,37 +54,37 @@ def test_code_about_keys_is_not_masked():
 
 @pytest.mark.parametrize("max_context", [None, 100, 4000])
 def test_no_line_of_a_key_is_sent_wherever_the_prompt_is_cut(simulate, max_context):
-    mind = Mind(remote=True, takes_hints=True)
-    client = simulate(mind.settings(predictor=True, parameters={"max_context": max_context}))
+    fake_model = FakeModel(remote=True, takes_hints=True)
+    client = simulate(fake_model.settings(predictor=True, parameters={"max_context": max_context}))
 
     @settings(max_examples=60)
     @given(st.sampled_from(list(FORMS)), st.integers(0, 200), st.integers(0, 200), st.floats(0, 1), st.booleans())
     def check(form, above, below, place, explicit):
-        text, mind.sent = f"{filler(above)}{FORMS[form]}\n{filler(below)}", ""
+        text, fake_model.sent = f"{filler(above)}{FORMS[form]}\n{filler(below)}", ""
         uri = client.open("a.yaml", text)
         for cursor in (int(place * len(text)), len(text)):
             client.suggest(uri, cursor, explicit)
             client.wait(1)
         client.complete("pem = key.app‸", "other.yaml")
-        assert not leaked(mind.sent)
+        assert not leaked(fake_model.sent)
 
     check()
-    assert mind.streams and mind.prefilled
+    assert fake_model.streams and fake_model.prefilled
 
 
 @pytest.mark.parametrize("lines", [40, 60, 80])
 @pytest.mark.parametrize("form", ["plain", "indented"])
 def test_the_lines_below_a_key_are_still_sent(simulate, form, lines):
-    client = simulate((mind := Mind(remote=True, prefills=False)).settings())
+    client = simulate((fake_model := FakeModel(remote=True, prefills=False)).settings())
     client.complete(f"{FORMS[form]}\n{filler(lines)}‸", "a.yaml")
-    assert not leaked(mind.sent) and f"setting{lines - 1:03}: enabled" in mind.sent
+    assert not leaked(fake_model.sent) and f"setting{lines - 1:03}: enabled" in fake_model.sent
 
 
 def test_a_draft_stays_at_home(simulate):
     for remote in (False, True):
-        client = simulate((mind := Mind(remote=remote, prefills=False)).settings(predictor=True))
+        client = simulate((fake_model := FakeModel(remote=remote, prefills=False)).settings(predictor=True))
         client.complete(f"login(user, '{TOKEN}')\n" * 2 + "login(user, 'ghp_‸")
-        assert (TOKEN[4:] in mind.sent) == (not remote)
+        assert (TOKEN[4:] in fake_model.sent) == (not remote)
 
 
 @pytest.mark.parametrize(("name", "is_sent"), [("gpt-oss:20b-cloud", False), ("glm:cloud", False), ("cloudy:7b", True)])

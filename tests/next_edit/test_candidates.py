@@ -119,20 +119,20 @@ def test_every_candidate_fits_the_document_whatever_was_edited(newline):
         "{",
         "}",
     ]
-    chance, count = random.Random(1), 0
+    probability, count = random.Random(1), 0
 
     def some(most):
-        return "".join(chance.choices(pieces, k=chance.randrange(most))).replace("\n", newline)
+        return "".join(rng.choices(pieces, k=rng.randrange(most))).replace("\n", newline)
 
     def point(document):
-        line = chance.randrange(len(document.lines))
-        return Point(line, chance.randint(0, len(document.lines[line].rstrip("\r\n"))))
+        line = rng.randrange(len(document.lines))
+        return Point(line, rng.randint(0, len(document.lines[line].rstrip("\r\n"))))
 
     for _ in range(60):
         history, search, document = History(lambda _: False), Search(), Document.of("file:///a", some(20) * 4, "python")
         for _ in range(8):
             before, start = document, point(document)
-            document, change = before.edited(*sorted([start, chance.choice([start, point(before)])]), some(4))
+            document, change = before.edited(*sorted([start, rng.choice([start, point(before)])]), some(4))
             history.add(change, before, document)
             for cursor in (start, point(document), point(document)):
                 for each in search.candidates(document, min(cursor, point(document)), [], history.edits):

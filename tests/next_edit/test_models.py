@@ -70,7 +70,9 @@ def test_each_format(edited, scripted, name):
 
 def weighed(logprob):
     pieces = [("n = []\nshow(", -3.0), ("len(n)", logprob), (")\nend()\n", -3.0)]
-    frames = ({"choices": [{"text": text, "logprobs": {"token_logprobs": [chance]}}]} for text, chance in pieces)
+    frames = (
+        {"choices": [{"text": text, "logprobs": {"token_logprobs": [probability]}}]} for text, probability in pieces
+    )
     return Reply([*sse(*frames), *says("").pieces])
 
 

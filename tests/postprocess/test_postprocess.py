@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_ai.postprocess import Site, trim, unwrap
+from lsp_ai.postprocess import CursorContext, trim, unwrap
 from tests.support.scripted import says
 
 CASES = [
@@ -29,7 +29,7 @@ def test_labelled_cases_through_the_server(start, scripted, mode, piece):
 
 def cleaned(marked, reply, language, chat=False, **more):
     """Fed a character at a time, and stopped when the rules say so."""
-    site = Site(*marked.split("‸"), language, chat=chat, **more)
+    site = CursorContext(*marked.split("‸"), language, chat=chat, **more)
     for size in range(0 if chat else len(reply)):
         partial = replace(site, finish=None)
         text, stopped = trim(unwrap(reply[:size], partial), partial)
@@ -215,7 +215,7 @@ CODE = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
     st.sampled_from(["stop", "length", None]),
 )
 def test_trimming_only_ever_shortens(before, after, reply, language, chat, finish):
-    site = Site(before, after, language, chat=chat, finish=finish)
+    site = CursorContext(before, after, language, chat=chat, finish=finish)
     text = unwrap(reply, site)
     assert text.startswith(trim(text, site)[0])
 

@@ -12,7 +12,7 @@ from lsp_ai.config.parameters import Parameters
 from lsp_ai.privacy.judge import Privacy
 from lsp_ai.privacy.secret_files import is_secret
 from lsp_ai.text.sources import Sources
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 from tests.support.scripted import as_json, says
 from tests.support.waiting import until
 from tests.support.workspace import git, indexed, write
@@ -190,8 +190,8 @@ def test_a_stray_byte_in_a_comment_changes_no_rule_and_one_in_a_rule_is_named(tm
 
 @pytest.mark.parametrize("is_quoted", [False, True])
 def test_a_feature_that_forgets_to_ask_is_stopped_at_the_model(simulate, is_quoted):
-    mind = Mind("x", prefills=False)
-    client = simulate(mind.settings())
+    fake_model = FakeModel("x", prefills=False)
+    client = simulate(fake_model.settings())
     uris = [client.open(name, "x") for name in ("a.py", ".env")]
     client.wait(1)
     public, private = (client.engine.buffers.documents[uri] for uri in uris)
@@ -205,4 +205,4 @@ def test_a_feature_that_forgets_to_ask_is_stopped_at_the_model(simulate, is_quot
     ):
         with pytest.raises(Withheld):
             client.loop.run_until_complete(asked)
-    assert not mind.streams
+    assert not fake_model.streams

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from lsp_ai.server import items
-from lsp_ai.server.client_capabilities import Abilities, abilities_of
+from lsp_ai.server.client_capabilities import ClientCapabilities, client_capabilities
 from lsp_ai.server.session import Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from tests.support.client import CAPABILITIES, INLINE, MENU
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 
 EDITS = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"edits": True}}}}
 
@@ -22,13 +22,13 @@ def span(line, start, end):
 
 def test_a_client_with_no_name_is_not_taken_for_micro():
     text = {"textDocument": {"hover": {}, "completion": {}}}
-    assert abilities_of({"capabilities": text}).menu == "word"
-    assert abilities_of({"capabilities": text | {"workspace": {}}}).menu == "standard"
+    assert client_capabilities({"capabilities": text}).menu == "word"
+    assert client_capabilities({"capabilities": text | {"workspace": {}}}).menu == "standard"
 
 
 def test_only_a_client_that_declares_it_gets_ids_versions_and_edits(simulate):
     def items_along(initialize):
-        client = simulate(Mind("f(crates)").settings(), initialize=initialize)
+        client = simulate(FakeModel("f(crates)").settings(), initialize=initialize)
         uri = client.open("a.py", "f(")
         (first,) = client.call(INLINE, client.at(uri, 2, explicit=False))["items"]
         client.edit(uri, 2, "c")
@@ -47,7 +47,7 @@ def test_a_suggestion_that_does_more_than_insert_goes_only_to_a_client_that_take
     rename = Suggestion(
         (Replacement(Point(0, 4), "old", "new"), Replacement(Point(1, 2), "old", "a\nb")), 3, "m", (plain,)
     )
-    session = Session(Abilities(takes_edits=takes_edits), *[SimpleNamespace()] * 5)
+    session = Session(ClientCapabilities(takes_edits=takes_edits), *[SimpleNamespace()] * 5)
     *richer, last = items.inline(session, document, point, rename)
     edits = [{"range": span(0, 5, 8), "newText": "new"}, {"range": span(1, 2, 5), "newText": "a\r\nb"}]
     assert ([item["edits"] for item in richer], last["insertText"]) == ([edits] * takes_edits, "er")
@@ -65,7 +65,7 @@ def test_a_suggestion_that_does_more_than_insert_goes_only_to_a_client_that_take
     ids=["at the end of the file", "on its line", "a pair", "elsewhere", "a new line"],
 )
 def test_a_request_keeps_up_with_typing_in_an_editor_that_sends_no_new_one(simulate, after, offset, typed, text):
-    client = simulate(Mind("x = (crates", prefills=False).settings(), initialize={"clientInfo": {"name": "helix"}})
+    client = simulate(FakeModel("x = (crates", prefills=False).settings(), initialize={"clientInfo": {"name": "helix"}})
     uri = client.open("a.py", "x = (c" + after)
     with client.at_once():
         waiting = client.request(MENU, client.at(uri, 6))
@@ -75,7 +75,7 @@ def test_a_request_keeps_up_with_typing_in_an_editor_that_sends_no_new_one(simul
 
 
 def test_a_request_on_one_channel_does_not_end_anothers_reply(simulate):
-    client = simulate(Mind("f(crates)\ng(boxes)", word_s=1, prefills=False).settings())
+    client = simulate(FakeModel("f(crates)\ng(boxes)", word_s=1, prefills=False).settings())
     uri = client.open("a.py", "f(\n\nf(crates)\ng(")
     waiting = client.request(MENU, client.at(uri, 2))
     client.wait(0.5)

@@ -7,7 +7,7 @@ import pytest
 from lsp_ai.base.errors import BackendError
 from tests.support.client import CAPABILITIES, MENU
 from tests.support.editing import Editing
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 from tests.support.local import local
 from tests.support.scripted import as_json, says
 from tests.support.waiting import until
@@ -32,7 +32,7 @@ def was_told(client):
 
 
 def test_off_and_on_for_one_document_or_all(simulate):
-    client = simulate(Mind("a = one").settings())
+    client = simulate(FakeModel("a = one").settings())
     a, b = (client.open(name, "a = ") for name in ("a.py", "b.py"))
 
     def are_on():
@@ -65,7 +65,7 @@ def test_off_stops_next_edits(simulate):
 
 def test_the_model_is_loaded_for_the_first_document_that_is_not_off(simulate, monkeypatch):
     monkeypatch.setattr("lsp_ai.models.model.Model.is_local", True)
-    client = simulate((mind := Mind("a = one")).settings())
+    client = simulate((fake_model := FakeModel("a = one")).settings())
 
     def state():
         client.wait(5)
@@ -77,14 +77,14 @@ def test_the_model_is_loaded_for_the_first_document_that_is_not_off(simulate, mo
     turn(client, "off")
     uri = client.open("a.py", "a = ")
     client.notify("lspAi/cursor", client.at(uri, 4))
-    assert (state(), mind.sent) == ("idle", "")
+    assert (state(), fake_model.sent) == ("idle", "")
     turn(client, "on")
-    assert state() == "ready" and mind.prefilled
+    assert state() == "ready" and fake_model.prefilled
 
 
 def test_status_says_why_a_document_is_off(simulate, tmp_path):
     (tmp_path / ".lspaiignore").write_text("hidden.py\n")
-    client = simulate(Mind().settings(disabled_languages=["markdown"]))
+    client = simulate(FakeModel().settings(disabled_languages=["markdown"]))
     assert [status(client, client.open(name, ""))["off"] for name in ("a.py", "a.md", "hidden.py", ".env")] == [
         None,
         "`completion.disabled_languages` lists its language",
@@ -92,19 +92,19 @@ def test_status_says_why_a_document_is_off(simulate, tmp_path):
         "it usually holds secrets",
     ]
     assert "does not have it open" in status(client, "file:///never.py")["off"]
-    assert status(simulate(Mind().settings(automatic=False)))["off"] == "`completion.automatic` is false"
+    assert status(simulate(FakeModel().settings(automatic=False)))["off"] == "`completion.automatic` is false"
 
 
 @pytest.mark.parametrize("declares", [True, False])
 def test_a_client_that_declares_it_hears_of_changes_and_of_no_key(simulate, declares):
-    mind = Mind("a = one two")
-    client = simulate(mind.settings(), initialize=WITH_STATUS if declares else None)
+    fake_model = FakeModel("a = one two")
+    client = simulate(fake_model.settings(), initialize=WITH_STATUS if declares else None)
     uri = client.open("a.py", "a = ")
     client.suggest(uri, 4)
     assert was_told(client) == declares
     client.edit(uri, 4, "o")
     assert client.suggest(uri, 5, explicit=False) and not was_told(client)
-    mind.error = BackendError("no key")
+    fake_model.error = BackendError("no key")
     client.edit(uri, 5, "x")
     client.suggest(uri, 6)
     assert was_told(client) == declares
@@ -127,7 +127,7 @@ def test_check_tries_the_sessions_own_models_with_none_of_the_users_code(start, 
 
 
 def test_in_helix_off_is_an_action_and_leaves_only_the_menu_that_is_asked_for(simulate):
-    client = simulate((mind := Mind("total = add(1)", prefills=False)).settings(), initialize=HELIX)
+    client = simulate((fake_model := FakeModel("total = add(1)", prefills=False)).settings(), initialize=HELIX)
     uri = client.open("a.py", "total")
 
     def choose(title):
@@ -142,7 +142,7 @@ def test_in_helix_off_is_an_action_and_leaves_only_the_menu_that_is_asked_for(si
         client.edit(uri, offset, key)
         client.wait(0.25)
         assert client.call(MENU, client.at(uri, offset + 1)) is None
-    assert not mind.streams
+    assert not fake_model.streams
     assert client.call(MENU, client.at(uri, 10))["items"]
     choose("Turn lsp-ai on in all files")
     client.edit(uri, 10, "d")
@@ -151,7 +151,7 @@ def test_in_helix_off_is_an_action_and_leaves_only_the_menu_that_is_asked_for(si
 
 def test_the_users_file_applies_when_it_is_created_replaced_broken_and_mended(simulate, user_settings):
     client = simulate({"completion": {"predictor": False}}, initialize=WITH_STATUS)
-    path = user_settings(Mind("a = one").settings())
+    path = user_settings(FakeModel("a = one").settings())
     uri = client.open("a.py", "a = ")
     assert client.suggest(uri, 4) == ["one"]
 
@@ -159,21 +159,24 @@ def test_the_users_file_applies_when_it_is_created_replaced_broken_and_mended(si
         client.wait(1)
         return client.suggest(uri, 4, explicit=False)
 
-    path.with_name("new").write_text(json.dumps(Mind("a = two").settings()))
+    path.with_name("new").write_text(json.dumps(FakeModel("a = two").settings()))
     path.with_name("new").replace(path)
     assert after_a_pause() == ["two"]
-    for broken, error in (("{", "not valid JSON"), (json.dumps(Mind("a = no").settings(confidence=7)), "confidence")):
+    for broken, error in (
+        ("{", "not valid JSON"),
+        (json.dumps(FakeModel("a = no").settings(confidence=7)), "confidence"),
+    ):
         was_told(client)
         path.write_text(broken)
         assert after_a_pause() == after_a_pause() == ["two"]
         (message,) = client.messages()
         assert error in message and error in status(client)["settingsError"] and was_told(client)
-    user_settings(Mind("a = three").settings())
+    user_settings(FakeModel("a = three").settings())
     assert (after_a_pause(), status(client)["settingsError"]) == (["three"], None)
 
 
 def test_a_file_that_is_empty_in_the_middle_of_a_save_changes_nothing(simulate, user_settings):
-    path = user_settings(settings := Mind().settings())
+    path = user_settings(settings := FakeModel().settings())
     client = simulate({"completion": {"automatic": False}})
     for halfway in (lambda: path.write_text(""), path.unlink):
         halfway()
@@ -188,7 +191,7 @@ def test_a_file_that_is_empty_in_the_middle_of_a_save_changes_nothing(simulate, 
 
 
 def test_the_editors_settings_wait_for_a_broken_file_to_be_mended(simulate, user_settings):
-    path = user_settings(settings := Mind("a = one").settings())
+    path = user_settings(settings := FakeModel("a = one").settings())
     client = simulate(None)
     path.write_text("{")
     client.notify("workspace/didChangeConfiguration", {"settings": {"completion": {"automatic": False}}})

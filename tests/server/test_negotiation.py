@@ -4,7 +4,7 @@ import pytest
 
 from lsp_ai.accounting import stats
 from tests.support.client import CAPABILITIES, INLINE, MENU
-from tests.support.fake import Mind
+from tests.support.fake import FakeModel
 from tests.support.scripted import says
 
 HELIX = {"clientInfo": {"name": "helix"}}
@@ -13,19 +13,21 @@ ACTION = {"action_display_name": "Tidy", "model": "m", "parameters": {"system": 
 
 @pytest.mark.parametrize("client", [HELIX, {}], ids=["helix", "any"])
 def test_with_automatic_off_only_a_menu_that_the_user_opens_asks_the_model(simulate, client):
-    client = simulate((mind := Mind("total = add(1)", prefills=False)).settings(automatic=False), initialize=client)
+    client = simulate(
+        (fake_model := FakeModel("total = add(1)", prefills=False)).settings(automatic=False), initialize=client
+    )
     uri = client.open("a.py", "")
     for offset, key in enumerate("total = ad"):
         client.edit(uri, offset, key)
         client.wait(0.25 if key.isalpha() else 0.005)
         assert client.call(MENU, client.at(uri, offset + 1)) is None
-    assert not mind.streams
+    assert not fake_model.streams
     assert [item["textEdit"]["newText"] for item in client.call(MENU, client.at(uri, 10))["items"]] == ["add(1)"]
 
 
 @pytest.mark.parametrize(("row", "texts"), [("add", ["add(1)"]), ("adjust", []), ("add(1)", [])])
 def test_an_inline_item_goes_on_from_the_row_selected_in_the_editors_menu(simulate, row, texts):
-    client = simulate(Mind("total = add(1)", prefills=False).settings())
+    client = simulate(FakeModel("total = add(1)", prefills=False).settings())
     params = client.at(uri := client.open("a.py", "total = ad"), 10)
     params["context"]["selectedCompletionInfo"] = {"range": (span := client.span(uri, 8, 10)), "text": row}
     assert client.call(INLINE, params)["items"] == [{"insertText": text, "range": span} for text in texts]
@@ -37,7 +39,7 @@ def test_settings_are_pulled_from_an_editor_that_offers_them(simulate):
     capabilities = CAPABILITIES | {"workspace": {"configuration": True}}
     client = simulate({"completion": {"predictor": "only"}}, initialize={"capabilities": capabilities})
     for word in ("one", "two"):
-        client.answers["workspace/configuration"] = {"result": [Mind(f"a = {word}").settings()]}
+        client.answers["workspace/configuration"] = {"result": [FakeModel(f"a = {word}").settings()]}
         if word == "two":
             client.notify("workspace/didChangeConfiguration", {"settings": None})
         client.wait(1)
@@ -46,7 +48,7 @@ def test_settings_are_pulled_from_an_editor_that_offers_them(simulate):
 
 @pytest.mark.parametrize(("answer", "kinds"), [({"result": None}, ["begin", "end"]), ({"error": {"code": 1}}, [])])
 def test_progress_is_sent_only_for_a_token_that_was_accepted(simulate, answer, kinds):
-    client = simulate(Mind("a = 1").settings())
+    client = simulate(FakeModel("a = 1").settings())
     client.answers["window/workDoneProgress/create"] = answer
     uri = client.open("a.py", "a")
     action = client.call("textDocument/codeAction", {"textDocument": {"uri": uri}, "range": client.span(uri, 1, 1)})[0]

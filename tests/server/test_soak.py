@@ -32,9 +32,9 @@ main()
 
 @pytest.mark.skipif(sys.platform == "win32", reason="counts file descriptors")
 def test_one_answer_each_and_nothing_grows(start, scripted):
-    chance, backend_chance = random.Random(0), random.Random(1)
+    rng, backend_rng = random.Random(0), random.Random(1)
     scripted.reply = lambda _: (
-        backend_chance.choice(FAULTS) if backend_chance.random() < 0.1 else says("item", ".size", "(1)")
+        backend_rng.choice(FAULTS) if backend_rng.random() < 0.1 else says("item", ".size", "(1)")
     )
     client = start(scripted.settings(predictor=True, model={"timeout": 0.3}), command=[sys.executable, "-c", COUNTING])
     server = psutil.Process(client.process.pid)
@@ -44,17 +44,19 @@ def test_one_answer_each_and_nothing_grows(start, scripted):
     def run(steps):
         uri, cursor = uris[0], 0
         for _ in range(steps):
-            if chance.random() < 0.05:
-                uri = chance.choice(uris)
-                cursor = chance.randint(0, len(client.texts[uri]))
+            if rng.random() < 0.05:
+                uri = rng.choice(uris)
+                cursor = rng.randint(0, len(client.texts[uri]))
             if len(client.texts[uri]) > 3000:
                 client.edit(uri, cursor := 0, "", 1500)
-            key = chance.choice(["i", "t", "(", ")", "\n", " ", "😀", "item.", ""])
+            key = rng.choice(["i", "t", "(", ")", "\n", " ", "😀", "item.", ""])
             client.edit(uri, cursor, key, int(not key and cursor < len(client.texts[uri])))
             cursor += len(key)
-            reply = client.request(chance.choice([INLINE, INLINE, MENU]), client.at(uri, cursor, chance.random() < 0.3))
+            reply = client.request(
+                rng.choice([INLINE, INLINE, MENU]), client.at(uri, cursor, rng.random() < 0.3)
+            )
             reply.add_done_callback(lambda done: answered.append(done.result().get("error", {}).get("code")))
-            if (fate := chance.random()) < 0.2:
+            if (fate := rng.random()) < 0.2:
                 client.notify("$/cancelRequest", {"id": reply.id})
             elif fate < 0.45:
                 reply.result(60)

@@ -9,7 +9,8 @@ import tempfile
 import threading
 from concurrent.futures import Future
 
-INLINE, MENU = "textDocument/inlineCompletion", "textDocument/completion"
+INLINE = "textDocument/inlineCompletion"
+MENU = "textDocument/completion"
 CAPABILITIES = {
     "textDocument": {"completion": {}, "inlineCompletion": {}},
     "window": {"workDoneProgress": True},
@@ -40,11 +41,18 @@ class Conversation:
     """An editor's side of LSP. A subclass carries the bytes."""
 
     def __init__(self, root, encoding="utf-16"):
-        self.root, self.encoding = root, encoding
-        self.received, self.strays, self.pending, self.texts, self.versions = [], [], {}, {}, {}
-        self.before_edit, self._held = lambda: None, None
+        self.root = root
+        self.encoding = encoding
+        self.received = []
+        self.strays = []
+        self.pending = {}
+        self.texts = {}
+        self.versions = {}
+        self.before_edit = lambda: None
+        self._held = None
         self.answers = {}  # to the server's requests, by method
-        self._ids, self._lock = itertools.count(1), threading.RLock()
+        self._ids = itertools.count(1)
+        self._lock = threading.RLock()
 
     def initialize(self, options, more=None):
         capabilities = CAPABILITIES | {"general": {"positionEncodings": [self.encoding]}}
@@ -64,7 +72,8 @@ class Conversation:
         """Sends the messages in one write, as an editor does for one key."""
         self._held = b""
         yield
-        data, self._held = self._held, None
+        data = self._held
+        self._held = None
         self.write(data)
 
     def notify(self, method, params):
@@ -88,7 +97,8 @@ class Conversation:
 
     def open(self, name, text, language=""):
         uri = (self.root / name).as_uri()
-        self.texts[uri], self.versions[uri] = text, 1
+        self.texts[uri] = text
+        self.versions[uri] = 1
         self.notify(
             "textDocument/didOpen", {"textDocument": {"uri": uri, "languageId": language, "version": 1, "text": text}}
         )
@@ -102,7 +112,8 @@ class Conversation:
 
     def edit(self, uri, offset, inserted, deleted=0):
         with self._lock:
-            text, change = self.texts[uri], {"range": self.span(uri, offset, offset + deleted), "text": inserted}
+            text = self.texts[uri]
+            change = {"range": self.span(uri, offset, offset + deleted), "text": inserted}
             self.texts[uri] = text[:offset] + inserted + text[offset + deleted :]
             self.versions[uri] += 1
             document = {"uri": uri, "version": self.versions[uri]}

@@ -8,14 +8,17 @@ NEXT_EDIT = "textDocument/copilotInlineEdit"
 
 class Editing:
     def __init__(self, client):
-        self.client, self.uri, self.cursor = client, None, 0
+        self.client = client
+        self.uri = None
+        self.cursor = 0
 
     @property
     def text(self):
         return self.client.texts[self.uri]
 
     def open(self, text, name="a.py"):
-        self.uri, self.cursor = self.client.open(name, text), 0
+        self.uri = self.client.open(name, text)
+        self.cursor = 0
         return self.uri
 
     def retype(self, old, new):
@@ -42,7 +45,8 @@ class Editing:
 
     def take_all(self):
         for _ in range(40):
-            if not (edits := self.ask()):
+            edits = self.ask()
+            if not edits:
                 return self.text
             self.take(edits)
         raise AssertionError(f"the offers never end: {self.text}")

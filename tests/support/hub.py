@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler
 
 from tests.support.loopback import Loopback
 
-COMMIT, XET_HASH = "a" * 40, "5e" * 32
+COMMIT = "a" * 40
+XET_HASH = "5e" * 32
 SETTINGS = {"models": {"m": {"type": "llama_cpp", "repository": "a/b", "name": "m.gguf"}}}
 _FILE_INFO = "application/vnd.xet-fileinfo+json"
 
@@ -17,11 +18,14 @@ class Hub(Loopback):
     def __init__(self):
         super().__init__(_Handler)
         self.data = random.Random(1).randbytes(6_000_000)
-        self.status, self.xet, self.ranges = 200, True, True
+        self.status = 200
+        self.xet = True
+        self.ranges = True
         self.flips_a_bit = False
         self.limit = 1.0  # of the file; a transfer waits there until this is raised
         self.breaks_at = []  # a share of the file for each transfer, where its connection closes
-        self.paths, self.starts = [], []  # of all requests; the first byte of each transfer
+        self.paths = []
+        self.starts = []  # of all requests; the first byte of each transfer
 
     @property
     def sha256(self):
@@ -58,7 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def _transfer(self):
-        hub, size = self.server, len(self.server.data)
+        hub = self.server
+        size = len(self.server.data)
         data = hub.data[:-1] + bytes([hub.data[-1] ^ hub.flips_a_bit])
         sent = int(self.headers["Range"][len("bytes=") : -1]) if hub.ranges and self.headers["Range"] else 0
         hub.starts.append(sent)
@@ -68,5 +73,6 @@ class _Handler(BaseHTTPRequestHandler):
         while sent < end and not hub.closed:
             allowed = max(sent, min(end, int(size * hub.limit)))
             self.wfile.write(data[sent:allowed])
-            if (sent := allowed) < end and select.select([self.connection], [], [], 0.01)[0]:
+            sent = allowed
+            if sent < end and select.select([self.connection], [], [], 0.01)[0]:
                 return

@@ -9,7 +9,8 @@ class Loopback(ThreadingHTTPServer):
 
     def __init__(self, handler):
         super().__init__(("127.0.0.1", 0), handler)
-        self.url, self.closed = f"http://127.0.0.1:{self.server_port}", False
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.closed = False
 
     def handle_error(self, request, client_address):
         pass  # clients hang up on purpose

@@ -58,7 +58,7 @@ def says(*texts, chat=False, finish="stop", usage=None):
 
 
 def continues(wanted, hold=False):
-    """Plays a model that has this text in mind, wherever in it the prompt stops."""
+    """Plays a model that has this text in fake_model, wherever in it the prompt stops."""
     return lambda seen: says(*[HOLD] * hold, wanted[len(seen.before) :] if wanted.startswith(seen.before) else "")
 
 
@@ -99,7 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path not in self.server.pages:
             return self.send_error(404)
         self.send_response(200)
-        self.send_header("Content-Length", str(len(body := json.dumps(self.server.pages[self.path]).encode())))
+        body = json.dumps(self.server.pages[self.path]).encode()
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
 
@@ -109,7 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.closed:
             return
         headers = {key.lower(): value for key, value in self.headers.items()}
-        self.server.seen.append(seen := Seen(self.path, headers, body, self.client_address[1]))
+        seen = Seen(self.path, headers, body, self.client_address[1])
+        self.server.seen.append(seen)
         reply = self.server.reply(seen) if callable(self.server.reply) else self.server.reply
         if reply is DROP:
             return

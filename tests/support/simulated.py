@@ -13,7 +13,8 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     """Jumps to its next timer in place of sleeping. Work for a thread takes no time."""
 
     def __init__(self):
-        self.now_s, self.before_jump = 1000.0, lambda: None
+        self.now_s = 1000.0
+        self.before_jump = lambda: None
         loop = self
 
         class Selector(selectors.DefaultSelector):
@@ -21,7 +22,8 @@ class VirtualLoop(asyncio.SelectorEventLoop):
                 assert timeout is not None, "the server waits for something that will never happen"
                 if timeout:
                     loop.before_jump()
-                if not (events := super().select(0)):
+                events = super().select(0)
+                if not events:
                     loop.now_s += timeout
                 return events
 
@@ -31,14 +33,16 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         return self.now_s
 
     def run_in_executor(self, executor, work, *args):
-        (future := self.create_future()).set_result(work(*args))
+        future = self.create_future()
+        future.set_result(work(*args))
         return future
 
 
 class Simulated(Conversation):
     def __init__(self, root, options, initialize=None):
         super().__init__(root)
-        self.loop, self._framer = VirtualLoop(), Framer()
+        self.loop = VirtualLoop()
+        self._framer = Framer()
         self.loop.set_exception_handler(lambda _, context: self.strays.append(context))
         self._server = self.loop.run_until_complete(self._start())
         self.initialize(options, initialize)

@@ -13,7 +13,7 @@ from tests.support import real
 
 NAMES = ("qwen2", "starcoder", "deepseek-coder")
 _WIDTH = 128  # one more than the most rows
-_FLOOR = 30.0  # an unlisted token has a chance of e ** -_FLOOR
+_FLOOR = 30.0  # an unlisted token has a probability of e ** -_FLOOR
 # The Qwen2 vocabulary predates these. They go where Qwen2.5-Coder has them.
 _QWEN_CODER = ("<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|fim_pad|>", "<|repo_name|>", "<|file_sep|>")
 
@@ -44,7 +44,8 @@ def write(name, texts, path, after_a_line=""):
 
     After a token that it has not seen, it ends its reply. So it does after a line break, without `after_a_line`.
     """
-    tokenize, table = tokenizer(name), defaultdict(Counter)
+    tokenize = tokenizer(name)
+    table = defaultdict(Counter)
     for text, weight in texts.items():
         for (token, piece), (following, _) in pairwise(tokenize(text)):
             if b"\n" not in piece:
@@ -55,11 +56,13 @@ def write(name, texts, path, after_a_line=""):
 
     tokens, kinds, merges, pre, end = _fields(name)
     for token, marker in enumerate(_QWEN_CODER * (name == "qwen2"), 151659):
-        tokens[token], kinds[token] = marker, gguf.TokenType.CONTROL
+        tokens[token] = marker
+        kinds[token] = gguf.TokenType.CONTROL
 
     # The layer adds nothing, so the logits are `output` times the last token's normalised one-hot embedding.
     embeddings, output = np.zeros((2, len(tokens), _WIDTH), np.float32)
-    embeddings[:, 0], output[end, 0] = 1, _FLOOR
+    embeddings[:, 0] = 1
+    output[end, 0] = _FLOOR
     for row, (token, counts) in enumerate(table.items(), 1):
         embeddings[token] = np.eye(_WIDTH)[row]
         for following, count in counts.items():

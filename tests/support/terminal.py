@@ -18,7 +18,9 @@ SHIPPED = Path(__file__).parents[2] / "editors"
 
 class Editor:
     def __init__(self, folder, home):
-        self.folder, self.config, self.log = folder, home / "config", home / "to-server.log"
+        self.folder = folder
+        self.config = home / "config"
+        self.log = home / "to-server.log"
         self._sockets = tempfile.TemporaryDirectory()  # a socket's path must be short
         self.log.touch()
         shim = home / "bin" / "lsp-ai"
@@ -99,7 +101,8 @@ class Helix(Editor):
 
     def start(self, line, typed):
         helix = Path(real.program("hx"))
-        if (runtime := helix.parents[1] / "libexec" / "helix" / "runtime").exists():
+        runtime = helix.parents[1] / "libexec" / "helix" / "runtime"
+        if runtime.exists():
             self.environment["HELIX_RUNTIME"] = str(runtime)
         self.launch(helix, f"{self.path.name}:{line}:{len(typed) + 1}")
         self.see("NOR")

@@ -49,7 +49,9 @@ def chromium():
 
 class VSCode:
     def __init__(self, folder, home, browser):
-        self.folder, self.home, self._browser = folder, home, browser
+        self.folder = folder
+        self.home = home
+        self._browser = browser
         self.process = self.page = None
         program = Path(real.program("code-server"))
         self._command = [program, "--extensions-dir", home / "extensions"]

@@ -7,7 +7,8 @@ from tests.support.waiting import until
 
 PREDICTOR = {"completion": {"predictor": "only"}}
 KNOWN = "berth = harbour.allocate(vessel, tide)\n" * 2
-ASKED, REST = "berth = harbour.al‸\n", ["locate(vessel, tide)"]
+ASKED = "berth = harbour.al‸\n"
+REST = ["locate(vessel, tide)"]
 
 
 def write(root, files):

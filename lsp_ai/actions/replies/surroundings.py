@@ -82,7 +82,8 @@ def without_surroundings(code: str, place: Place) -> str:
     above, _, head = place.before.rpartition("\n")
     tail, _, below = place.after.partition("\n")
     if own.endswith("\n") or (not own and not head):  # what follows is a whole line
-        tail, below = "", place.after
+        tail = ""
+        below = place.after
     if not own:
         above, head = (f"{above}\n{head}", "") if not tail.strip() else (above, head)
     whole_own = head + own + tail if own else ""

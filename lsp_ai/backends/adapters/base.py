@@ -62,7 +62,8 @@ class HttpBackend(Backend):
         super().__init__(settings, host)
         is_other_host = not all(map(is_loopback, settings.urls))
         self.remote = is_other_host or is_cloud_model(settings.model)
-        key, header = credentials.api_key(settings, is_other_host), (settings.auth_header or "").lower()
+        key = credentials.api_key(settings, is_other_host)
+        header = (settings.auth_header or "").lower()
         is_usual = not (key and header)
         ours = (
             self.headers(key)
@@ -70,7 +71,8 @@ class HttpBackend(Backend):
             else self.headers("") | {header: "Bearer " * (header == "authorization") + key}
         )
         self.http = Http(host.trace, ours | credentials.own_headers(settings))
-        self._conceded, self._conceded_at_s = Concessions(), 0.0
+        self._conceded = Concessions()
+        self._conceded_at_s = 0.0
 
     def headers(self, key: str) -> dict[str, str]:
         """With names in lower case."""
@@ -102,10 +104,12 @@ class HttpBackend(Backend):
         prompt = request.prompt
         earlier, typed = healing.backed_up(prompt, self.split) if isinstance(prompt, RawPrompt) else (prompt, "")
         for start, owed in ((earlier, typed), (prompt, "")):
-            healer, reply = healing.Healer(owed), Reply()
+            healer = healing.Healer(owed)
+            reply = Reply()
             async with aclosing(self.send(replace(request, prompt=start), {}, reply)) as chunks:
                 async for chunk in chunks:
-                    if not (healed := healer.take(chunk, reply.positions)):
+                    healed = healer.take(chunk, reply.positions)
+                    if not healed:
                         yield Chunk(reported=chunk.reported, counted=chunk.counted, discarded=healer.seen)
                         break
                     yield healed
@@ -115,11 +119,13 @@ class HttpBackend(Backend):
     async def send(self, request: Request, fields: Json, reply: Reply) -> AsyncGenerator[Chunk, None]:
         """`fields` go into the body, over the adapter's own. A concession is kept once it has led to an answer."""
         conceded = self._conceded if now_s() - self._conceded_at_s < _CONCESSIONS_LAST_S else Concessions()
-        at_first, optional = conceded, [*self.optional_fields, *request.parameters.extra]
+        at_first = conceded
+        optional = [*self.optional_fields, *request.parameters.extra]
         while True:
             thinking = self._ways_to_think_less(request)[conceded.thinking_step :]
             call = await self._call_with(request, (thinking[0] if thinking else {}) | fields, conceded)
-            tokens, answered = call.body.get("prompt"), False
+            tokens = call.body.get("prompt")
+            answered = False
             if isinstance(tokens, list):  # ids alone would tell the reader nothing
                 self.host.trace.write("prompt", text=request.prompt.text)
             try:
@@ -134,7 +140,8 @@ class HttpBackend(Backend):
                         yield chunk
                 return
             except Rejected as error:
-                tried, conceded = conceded, conceded.after(error, call.body, optional, thinking)
+                tried = conceded
+                conceded = conceded.after(error, call.body, optional, thinking)
                 if answered or conceded == tried:
                     self._conceded = Concessions()
                     raise
@@ -157,7 +164,8 @@ class HttpBackend(Backend):
 
     def _accepted(self, request: Request, conceded: Concessions, is_new: bool) -> None:
         if is_new:
-            self._conceded, self._conceded_at_s = conceded, now_s()
+            self._conceded = conceded
+            self._conceded_at_s = now_s()
         # Stops are applied here too, so nothing is lost with them.
         dropped = {name.rpartition(".")[2].replace("topP", "top_p") for name in conceded.dropped}
         for name in sorted(dropped & request.parameters.model_fields_set - {"stop"}):

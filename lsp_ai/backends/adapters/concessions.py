@@ -40,7 +40,8 @@ class Concessions:
 
     def after(self, error: Rejected, body: Json, optional: Collection[str], thinking: Sequence[Json]) -> "Concessions":
         """The same ones if nothing would help. `thinking` are the ways that are left, the one just tried first."""
-        text, param = str(error.body)[:4000], at(error.body, "error", "param")
+        text = str(error.body)[:4000]
+        param = at(error.body, "error", "param")
         if REFUSES_SYSTEM.search(text):
             return replace(self, folds_system=True)
         if error.status == 404 and isinstance(at(error.body, "error"), str) and _FAILED_LOAD.search(text):

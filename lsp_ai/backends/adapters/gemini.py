@@ -10,7 +10,8 @@ from lsp_ai.base.model_request import Request
 from lsp_ai.config import models
 
 _MOST_STOPS = 5
-_STREAMED, _WHOLE = ":streamGenerateContent?alt=sse", ":generateContent"
+_STREAMED = ":streamGenerateContent?alt=sse"
+_WHOLE = ":generateContent"
 _LEAST_PRO_BUDGET = 128
 _FROM_GEMINI_3 = re.compile(r"gemini-(?![012]\.)")
 
@@ -23,7 +24,8 @@ class Gemini(HttpBackend):
         return present(**{"x-goog-api-key": key})
 
     def least_thinking(self) -> list[Json]:
-        name, ways = self.settings.model, list[Json]()
+        name = self.settings.model
+        ways = list[Json]()
         if "gemini-2.5" in name:
             ways = [{"thinkingBudget": _LEAST_PRO_BUDGET if "pro" in name else 0}]
         elif _FROM_GEMINI_3.search(name):

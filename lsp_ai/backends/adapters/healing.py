@@ -10,7 +10,8 @@ from lsp_ai.base.model_io import Chunk, Part, RawPrompt
 
 # A tokenizer first splits text by a pattern, and no token crosses those splits. Each of these finds the last piece.
 Split = re.Pattern[str]
-_LETTERS, _SIGNS = r"[^\W\d_]+", r"(?:[^\w\s]|_)+"
+_LETTERS = r"[^\W\d_]+"
+_SIGNS = r"(?:[^\w\s]|_)+"
 # Qwen and Llama 3: a word takes one sign before it, and signs take the line breaks after them.
 JOINED = re.compile(rf"(?:[^\w\n]|_)?{_LETTERS}|\d+| ?{_SIGNS}\n*|\n+|\s")
 # StarCoder, DeepSeek-Coder and SentencePiece: words and signs stay apart, except in `it's`.
@@ -42,17 +43,20 @@ def backed_up(prompt: RawPrompt, split: Split) -> tuple[RawPrompt, str]:
 
 
 class Healer:
-    """Takes the typed text off the start of a reply, and gives the rest its chances, given that text."""
+    """Takes the typed text off the start of a reply, and gives the rest its probabilities, given that text."""
 
     def __init__(self, typed: str) -> None:
         self.seen = ""
-        self._owed, self._lone_space = typed, typed in (" ", "\t")
+        self._owed = typed
+        self._lone_space = typed in (" ", "\t")
         self._speller = Speller()
-        self._spelt, self._logprobs = "", list[float]()  # text may lag behind its tokens
+        self._spelt = ""
+        self._logprobs = list[float]()  # text may lag behind its tokens
 
     def take(self, chunk: Chunk, positions: Sequence[Position]) -> Chunk | None:
         """None if the reply does not start with the typed text."""
-        owed, text = self._owed, chunk.text
+        owed = self._owed
+        text = chunk.text
         chunk = self._spread(chunk, positions)
         if not owed or not (text or chunk.finish):
             return chunk
@@ -60,7 +64,8 @@ class Healer:
             owed = owed.removeprefix(" ")  # mlx_lm drops the space that starts a reply
         self.seen += text
         if text.startswith(owed) or (owed.startswith(text) and not chunk.finish):
-            self._owed, rest = owed[len(text) :], chunk.character_logprobs[len(owed) :]
+            self._owed = owed[len(text) :]
+            rest = chunk.character_logprobs[len(owed) :]
             logprob = sum(rest) if chunk.character_logprobs else chunk.logprob
             return replace(chunk, text=text[len(owed) :], logprob=logprob, character_logprobs=rest)
         if self._lone_space:  # the model would have left it out; its text still fits
@@ -75,12 +80,14 @@ class Healer:
             listed = position.options
             owed = self._owed[len(self._spelt) :].encode(errors="replace")
             if owed and position.written.text.startswith(owed):  # one rival stands for all that were not listed
-                listed = [*listed, Option(owed + END, min(position.least_chance, position.written.chance))]
+                listed = [*listed, Option(owed + END, min(position.least_probability, position.written.probability))]
             options = self._speller.options(listed)
             spelt = self._speller.take(options[listed.index(position.written)], options)
             self._spelt += spelt.text
             self._logprobs += spelt.character_logprobs
         agrees = self._spelt.startswith(chunk.text)
         size = len(chunk.text) if agrees else len(self._spelt)
-        logprobs, self._spelt, self._logprobs = self._logprobs[:size], self._spelt[size:], self._logprobs[size:]
+        logprobs = self._logprobs[:size]
+        self._spelt = self._spelt[size:]
+        self._logprobs = self._logprobs[size:]
         return replace(chunk, logprob=sum(logprobs), character_logprobs=tuple(logprobs) if agrees else ())

@@ -26,7 +26,7 @@ Send = Callable[[Request, Json, Reply], AsyncGenerator[Chunk, None]]
 
 # Text that some vocabulary may have within one token: space, or signs with a word or line breaks after them.
 _ONE_TOKEN = re.compile(r"\s+|\s?(?:[^\w\s]|_)*(?:[^\W_]*|\n+)")
-_NEGLIGIBLE = 0.02  # of the chance of the tokens found so far
+_NEGLIGIBLE = 0.02  # of the probability of the tokens found so far
 _BANNED = -100.0  # not `false`: with every token that fits banned, the server's grammar would fail
 _REMEMBERED_POSITIONS = 64
 
@@ -37,7 +37,7 @@ def _is_whole(text: bytes) -> bool:
 
 
 def _total(options: list[Option]) -> float:
-    return sum(option.chance for option in options)
+    return sum(option.probability for option in options)
 
 
 def _healable(typed: list[Token]) -> list[Token]:
@@ -50,10 +50,10 @@ def _healable(typed: list[Token]) -> list[Token]:
     return tail
 
 
-class _Route(NamedTuple):
+class _Tokenization(NamedTuple):
     """A way to a boundary in the typed text."""
 
-    chance: float
+    probability: float
     before: list[int]
     typed: str  # from there to the cursor
 
@@ -61,26 +61,29 @@ class _Route(NamedTuple):
         """The tokens that reach the cursor, and a rival that stands for all that were not listed."""
         typed = self.typed.encode()
         found = [
-            Option(option.text[len(typed) :], self.chance * option.chance, self.before, option.token)
+            Option(option.text[len(typed) :], self.probability * option.probability, self.before, option.token)
             for option in position.options
             if option.text.startswith(typed)
         ]
-        unlisted = self.chance * min(option.chance for option in position.options)
+        unlisted = self.probability * min(option.probability for option in position.options)
         return [*found, Option(END, unlisted)] if found else []
 
-    def detours(self, position: Position, taken: Token) -> Iterator["_Route"]:
+    def detours(self, position: Position, taken: Token) -> Iterator["_Tokenization"]:
         """`=v` is one of Qwen's tokens, but `=verify` is `=` and `verify`. A space alone never stands before a word."""
-        for text, chance, _, token in position.options:
+        for text, probability, _, token in position.options:
             shorter = self.typed.encode()[:-1].startswith(text) and _is_whole(text) and not text.isspace()
             if shorter and token is not None and token != taken.id:
-                yield _Route(self.chance * chance, [*self.before, token], self.typed[len(text.decode()) :])
+                yield _Tokenization(
+                    self.probability * probability, [*self.before, token], self.typed[len(text.decode()) :]
+                )
 
 
 class Decoder:
     """Remembers what the model expected at recent positions, which the next keys will ask about again."""
 
     def __init__(self, dialect: Dialect, send: Send) -> None:
-        self.dialect, self.send = dialect, send
+        self.dialect = dialect
+        self.send = send
         self.positions: MutableMapping[tuple[int, ...], Position] = LRUCache(_REMEMBERED_POSITIONS)
 
     def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
@@ -89,7 +92,8 @@ class Decoder:
 
 class _Decoding:
     def __init__(self, decoder: Decoder, request: Request) -> None:
-        self._decoder, self._request = decoder, request
+        self._decoder = decoder
+        self._request = request
         self._speller = Speller()
         self._tokens: list[int] = []
         self._left = request.max_tokens
@@ -125,15 +129,19 @@ class _Decoding:
 
     def _take(self, chosen: Option, options: list[Option]) -> Chunk:
         chunk = self._speller.take(chosen, options)
-        self._tokens, self._left = chosen.tokens, self._left - bool(chosen.text)
+        self._tokens = chosen.tokens
+        self._left = self._left - bool(chosen.text)
         self._over = bool(chunk.finish) or self._left <= 0
         return replace(chunk, finish=chunk.finish or "length") if self._over else chunk
 
     async def _write_on(self) -> AsyncGenerator[Chunk, None]:
         """One request, to its end or to the first token that we choose otherwise."""
-        parameters, reply = self._request.parameters, Reply()
+        parameters = self._request.parameters
+        reply = Reply()
         greedy = not (parameters.temperature or parameters.presence_penalty or parameters.frequency_penalty)
-        theirs, ours, in_step = "", "", True
+        theirs = ""
+        ours = ""
+        in_step = True
         async with aclosing(self._ask(self._tokens, self._left, reply)) as chunks:
             async for chunk in chunks:
                 if self._over and not chunk.finish:  # a control token that the server does not stop at
@@ -161,45 +169,56 @@ class _Decoding:
         self._over = True
 
     async def _healing(self, typed: list[Token]) -> list[Option]:
-        """The ways to end the prompt, with their chances given the typed text. Empty if there is only its own."""
-        prompt, found, detours, path = self._tokens, list[Option](), list[_Route](), 1.0
+        """The ways to end the prompt, with their probabilities given the typed text. Empty if there is only its own."""
+        prompt = self._tokens
+        found = list[Option]()
+        detours = list[_Tokenization]()
+        path = 1.0
         tail = _healable(typed[len(typed) == len(prompt) :])  # the server needs a token to go on from
         for index, token in enumerate(tail):
-            route = _Route(
+            tokenization = _Tokenization(
                 path, prompt[: len(prompt) - len(tail) + index], "".join(each.piece for each in tail[index:])
             )
-            if not (position := await self._expected(route, token)):
+            position = await self._expected(tokenization, token)
+            if not position:
                 return []
-            found += route.covers(position)
-            detours += route.detours(position, token)
-            own = (option.chance for option in position.options if option.token == token.id)
-            path *= next(own, min(option.chance for option in position.options))
+            found += tokenization.covers(position)
+            detours += tokenization.detours(position, token)
+            own = (option.probability for option in position.options if option.token == token.id)
+            path *= next(own, min(option.probability for option in position.options))
             if path < _NEGLIGIBLE * _total(found):
                 break
-        for route in sorted(detours, reverse=True)[:MOST_DETOURS]:
-            if route.chance > WORTH_A_DETOUR * _total(found) and (position := await self._listed(route.before)):
-                found += route.covers(position)
+        for tokenization in sorted(detours, reverse=True)[:MOST_DETOURS]:
+            if tokenization.probability > WORTH_A_DETOUR * _total(found) and (
+                position := await self._listed(tokenization.before)
+            ):
+                found += tokenization.covers(position)
         if not any(option.token is not None and _is_whole(option.text) for option in found):
             return []
-        return [option._replace(chance=option.chance / _total(found)) for option in found]
+        return [option._replace(probability=option.probability / _total(found)) for option in found]
 
-    async def _expected(self, route: _Route, token: Token) -> Position | None:
+    async def _expected(self, tokenization: _Tokenization, token: Token) -> Position | None:
         """The likeliest tokens at a boundary. One of them covers the typed text, or is the token that was typed."""
-        position = await self._listed(route.before)
-        if not position or route.covers(position) or any(option.token == token.id for option in position.options):
+        position = await self._listed(tokenization.before)
+        if (
+            not position
+            or tokenization.covers(position)
+            or any(option.token == token.id for option in position.options)
+        ):
             return position
         # The user has surprised the model. A grammar finds the best token that fits, if shorter ones are banned.
         return await self._one_token(
-            route.before,
-            grammar=f"root ::= {json.dumps(route.typed, ensure_ascii=False)} .*",
-            logit_bias=[[route.typed[:size], _BANNED] for size in range(1, len(token.piece))],
+            tokenization.before,
+            grammar=f"root ::= {json.dumps(tokenization.typed, ensure_ascii=False)} .*",
+            logit_bias=[[tokenization.typed[:size], _BANNED] for size in range(1, len(token.piece))],
         )
 
     async def _listed(self, before: list[int]) -> Position | None:
         return self._decoder.positions.get(tuple(before)) or await self._one_token(before)
 
     async def _one_token(self, before: list[int], **more: object) -> Position | None:
-        reply, position = Reply(), None
+        reply = Reply()
+        position = None
         async with aclosing(self._ask(before, 1, reply, stop=[], temperature=0, **more)) as chunks:
             async for chunk in chunks:
                 position = position or next(iter(reply.positions), None)

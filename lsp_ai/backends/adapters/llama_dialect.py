@@ -32,7 +32,9 @@ def _token(entry: Any) -> Token:
 
 class Dialect:
     def __init__(self, http: Http, root: str, model: str | None) -> None:
-        self._http, self._root, self._model = http, root, present(model=model)
+        self._http = http
+        self._root = root
+        self._model = present(model=model)
         self._tokens: MutableMapping[tuple[str, bool], list[Token]] = LRUCache(_REMEMBERED_TEXTS)
         self._start: list[Token] = []
         self._line_break: list[Token] = []  # set if the vocabulary puts a space before any text
@@ -63,7 +65,8 @@ class Dialect:
         """Marker text in the source stays text. The frozen parts of a prompt are remembered."""
         if not text:
             return []
-        if (tokens := self._tokens.get((text, marker))) is None:
+        tokens = self._tokens.get((text, marker))
+        if tokens is None:
             if marker:
                 tokens = await self._tokenize(text.replace(" ", "▁") if self._line_break else text, parse_special=True)
             else:

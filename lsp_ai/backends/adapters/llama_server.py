@@ -18,7 +18,8 @@ from lsp_ai.text.strings import common_prefix_length
 
 _REMEMBERED_PROMPTS = 4
 # A prefill cannot be interrupted inside the server's batch, so it is sent in steps of about this long.
-_STEP_S, _FEWEST_STEP_TOKENS = 0.1, 32
+_STEP_S = 0.1
+_FEWEST_STEP_TOKENS = 32
 _WARM_UP_TOKENS = 32
 
 
@@ -38,7 +39,8 @@ class LlamaServer(HttpBackend):
         return Decoder(Dialect(self.http, self.root, self.settings.model), self.send)
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
-        self._decoder, self._sent = self._new_decoder(), []  # the server may have another model by now
+        self._decoder = self._new_decoder()
+        self._sent = []  # the server may have another model by now
         dialect = self._decoder.dialect
         info = await dialect.describe(await self.http.json(f"{self.root}/props"), markers)
         if not self.remote and not self.prefill_tokens_per_s:
@@ -95,7 +97,8 @@ class LlamaServer(HttpBackend):
 
     async def _evaluate(self, tokens: list[int], cache_prompt: bool = True) -> None:
         body = {"prompt": tokens, "n_predict": 0, "cache_prompt": cache_prompt, "temperature": 0}
-        call, began = Call(f"{self.root}/completion", body | present(model=self.settings.model)), time.perf_counter()
+        call = Call(f"{self.root}/completion", body | present(model=self.settings.model))
+        began = time.perf_counter()
         self._note(tokens)
         async with aclosing(self.http.stream(call, Reply())) as chunks:
             counts = [chunk.reported async for chunk in chunks if chunk.reported]

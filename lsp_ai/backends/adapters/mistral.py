@@ -17,7 +17,9 @@ class Mistral(HttpBackend):
         return ModelInfo(self.settings.model, infill=True, chat="/fim/" in self.settings.fim_endpoint)
 
     async def call(self, request: Request) -> Call:
-        prompt, parameters, url = request.prompt, request.parameters, self.settings.fim_endpoint
+        prompt = request.prompt
+        parameters = request.parameters
+        url = self.settings.fim_endpoint
         body = {"model": self.settings.model, "stream": True, "max_tokens": request.max_tokens} | present(
             temperature=parameters.temperature if parameters.top_p else parameters.temperature or 0,
             top_p=parameters.top_p,

@@ -8,7 +8,7 @@ from typing import Any
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, raw_text
 from lsp_ai.backends.adapters.healing import split_of
 from lsp_ai.backends.base import Host
-from lsp_ai.backends.graceful_close import Partings
+from lsp_ai.backends.graceful_close import GracefulClose
 from lsp_ai.backends.http import Call
 from lsp_ai.backends.shapes import at
 from lsp_ai.base.errors import BackendError, Rejected
@@ -17,7 +17,8 @@ from lsp_ai.base.model_request import ModelInfo, Request
 from lsp_ai.config import models
 
 _MOST_LISTED = 20  # tokens at each position; Ollama refuses more
-_UNLOAD_S, _POLL_S = 2.0, 0.02
+_UNLOAD_S = 2.0
+_POLL_S = 0.02
 
 
 def _root(url: str) -> str:
@@ -36,7 +37,7 @@ class Ollama(HttpBackend):
         self.split = split_of(settings.model)
         self._is_ollama = False
         self._loading: asyncio.Task[Any] | None = None
-        self._partings = Partings()
+        self._graceful_close = GracefulClose()
         self._is_silent = False  # it has not begun to answer the last request
         self._may_unload = True  # once between answers, since a model that is only slow gains nothing
 
@@ -102,7 +103,8 @@ class Ollama(HttpBackend):
     async def call(self, request: Request) -> Call:
         if self._is_ollama and (self._loading or await self._running() == []):
             await self._load(request)
-        prompt, parameters = request.prompt, request.parameters
+        prompt = request.prompt
+        parameters = request.parameters
         options = {"num_predict": request.max_tokens, "temperature": parameters.temperature or 0}
         if not request.background:
             options["repeat_penalty"] = 1.0  # the default of 1.1 punishes the repetition that code is made of
@@ -125,9 +127,10 @@ class Ollama(HttpBackend):
     async def guarded(self, chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:
         self._is_silent = True
         try:
-            async with contextlib.aclosing(self._partings.unhurried(chunks)) as passed:
+            async with contextlib.aclosing(self._graceful_close.unhurried(chunks)) as passed:
                 async for chunk in passed:
-                    self._is_silent, self._may_unload = False, True
+                    self._is_silent = False
+                    self._may_unload = True
                     yield chunk
         except BackendError:
             self._is_silent = False
@@ -136,5 +139,5 @@ class Ollama(HttpBackend):
     async def close(self) -> None:
         if self._loading:
             self._loading.cancel()
-        await self._partings.close()
+        await self._graceful_close.close()
         await super().close()

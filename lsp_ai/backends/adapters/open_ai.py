@@ -25,7 +25,8 @@ _ROUTE = re.compile(r"(?:/v1)?(?:/chat)?/(?:completions?|infill|responses)/?$")
 _AZURE = re.compile(r"^[^/]*\.(?:azure\.(?:com|us|cn)|azure-api\.net)(?::\d+)?/|/openai/deployments/")
 _FEWEST_RESPONSE_TOKENS = 16
 _MOST_STOPS = 4
-_OPEN_AI_LISTED, _VLLM_LISTED = 5, 20  # the most tokens that each lists at one position
+_OPEN_AI_LISTED = 5
+_VLLM_LISTED = 20  # the most tokens that each lists at one position
 
 
 def _is_responses(url: str) -> bool:
@@ -49,11 +50,14 @@ class OpenAi(HttpBackend):
     )
 
     def __init__(self, settings: models.OpenAi, host: Host) -> None:
-        self._raw_url, self._chat_url = settings.completions_endpoint, settings.chat_endpoint
+        self._raw_url = settings.completions_endpoint
+        self._chat_url = settings.chat_endpoint
         if self._raw_url and ("/chat/" in self._raw_url or _is_responses(self._raw_url)):  # these take no raw prompt
-            self._raw_url, self._chat_url = None, self._chat_url or self._raw_url
+            self._chat_url = self._chat_url or self._raw_url
+            self._raw_url = None
         url = urlsplit(self._raw_url or self._chat_url or "")
-        self._site, self._root = url.hostname, url._replace(path=_ROUTE.sub("", url.path), query="").geturl()
+        self._site = url.hostname
+        self._root = url._replace(path=_ROUTE.sub("", url.path), query="").geturl()
         self._is_azure = bool(_AZURE.search(url.netloc + url.path))
         self._takes_input = _is_responses(self._chat_url or "")
         self._reasons = bool(_REASONING.search(settings.model or ""))
@@ -86,10 +90,12 @@ class OpenAi(HttpBackend):
         takes_suffix = self._site == "api.deepseek.com" or name.startswith("gpt-3.5-turbo-instruct")
         raw = bool(self._raw_url)
         info = ModelInfo(name, raw=raw, infill=raw and takes_suffix, chat=True)
-        self._llama_cpp, self.split = None, split_of(name)
+        self._llama_cpp = None
+        self.split = split_of(name)
         if not raw or self._site in _HOSTED or self._is_azure:
             return info
-        if at(properties := await self.http.probe(f"{self._root}/props"), "default_generation_settings"):
+        properties = await self.http.probe(f"{self._root}/props")
+        if at(properties, "default_generation_settings"):
             dialect = Dialect(self.http, self._root, name)
             try:
                 found = await dialect.describe(properties, markers)
@@ -105,7 +111,8 @@ class OpenAi(HttpBackend):
             )
             self._ollama = self._ollama or Ollama(settings, self.host)
             info = await self._ollama.describe(markers)
-            self.split, self.remote = self._ollama.split, self._ollama.remote
+            self.split = self._ollama.split
+            self.remote = self._ollama.remote
             return info
         listed = at(await self.http.probe(f"{self._root}/v1/models"), "data", 0)
         self._is_vllm = at(listed, "owned_by") == "vllm"
@@ -124,7 +131,8 @@ class OpenAi(HttpBackend):
         return await super().count(texts)
 
     async def call(self, request: Request) -> Call:
-        prompt, parameters = request.prompt, request.parameters
+        prompt = request.prompt
+        parameters = request.parameters
         if self._ollama and not isinstance(prompt, ChatPrompt):
             return await self._ollama.call(request)
         temperature = parameters.temperature if self._reasons else parameters.temperature or 0

@@ -89,7 +89,8 @@ def quota(root: Path = Path("/")) -> Quota | None:
             counts = dict(line.split() for line in _read(folder / "cpu.stat").splitlines())
             found.append(Quota(int(limit) / int(period), int(counts.get("usage_usec", 0)) / 1e6))
     for folder in _cgroups(root, "cpu"):
-        if (limit := _read(folder / "cpu.cfs_quota_us")).isdigit():
+        limit = _read(folder / "cpu.cfs_quota_us")
+        if limit.isdigit():
             used_ns = int(_read(folder / "cpuacct.usage") or 0)
             found.append(Quota(int(limit) / int(_read(folder / "cpu.cfs_period_us")), used_ns / 1e9))
     return min(found, default=None)
@@ -118,7 +119,8 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, process: psutil.Process) -> "Sample":
-        cpus, allowed = {}, allowed_cpus()
+        cpus = {}
+        allowed = allowed_cpus()
         for cpu, times in enumerate(psutil.cpu_times(percpu=True)):
             if cpu in allowed:
                 idle_s = sum(getattr(times, kind, 0.0) for kind in ("idle", "iowait", "steal"))
@@ -135,7 +137,8 @@ class Load(NamedTuple):
 
     @classmethod
     def between(cls, old: Sample, new: Sample) -> "Load":
-        seconds, idle = new.at_s - old.at_s, 0.0
+        seconds = new.at_s - old.at_s
+        idle = 0.0
         for cpu, (idle_s, all_s) in new.cpus.items():
             idle_before_s, all_before_s = old.cpus.get(cpu, (idle_s, all_s))
             idle += (idle_s - idle_before_s) / (all_s - all_before_s) if all_s > all_before_s else 1.0
@@ -143,8 +146,10 @@ class Load(NamedTuple):
         others = len(new.cpus) - idle - ours
         if new.quota and old.quota:
             used = (new.quota.used_s - old.quota.used_s) / seconds
-            if (left := max(0.0, new.quota.cores - used)) < idle:
-                idle, others = left, used - ours
+            left = max(0.0, new.quota.cores - used)
+            if left < idle:
+                idle = left
+                others = used - ours
         return cls(idle, ours, others)
 
     @property
@@ -158,20 +163,24 @@ class Cores:
 
     def __init__(self, most: int | None, process: psutil.Process | None = None) -> None:
         """`process` is the one that runs the model, if it is not this one."""
-        self._most, self._process = most, process or psutil.Process()
+        self._most = most
+        self._process = process or psutil.Process()
         self._sample = Sample.of(self._process)
         self._free = float(len(allowed_cpus()))
         self._threads = most or most_threads()
-        self._spare, self._contested_s = True, 0.0
+        self._spare = True
+        self._contested_s = 0.0
 
     def _update(self) -> None:
         if time.monotonic() - self._sample.at_s < WINDOW_S:
             return
         with contextlib.suppress(psutil.Error):  # the model's process has died, which the next request finds out
-            old, self._sample = self._sample, Sample.of(self._process)
+            old = self._sample
+            self._sample = Sample.of(self._process)
             if self._sample.cpus:  # a sandbox may hide them
                 self._follow(Load.between(old, self._sample), self._sample.at_s - old.at_s)
-            cpus, limit = frozenset(self._sample.cpus) or allowed_cpus(), self._sample.quota
+            cpus = frozenset(self._sample.cpus) or allowed_cpus()
+            limit = self._sample.quota
             self._threads = max(1, min(self._most or _most_threads(cpus, limit), _whole(self._free)))
             self._spare = self._free >= _WORTH_A_THREAD * min(1.0, limit.cores if limit else 1.0)
 

@@ -74,7 +74,8 @@ class InProcess(WithModelProcess):
 
     @staticmethod
     def _job(request: Request) -> Json:
-        prompt, parameters = request.prompt, request.parameters
+        prompt = request.prompt
+        parameters = request.parameters
         job: Json = {"max_tokens": request.max_tokens, "background": request.background}
         job |= {"draft": request.draft, "hints": request.hints, "avoid": request.avoid}
         if isinstance(prompt, ChatPrompt):

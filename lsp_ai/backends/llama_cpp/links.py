@@ -47,7 +47,9 @@ class Link(ABC):
 class Private(Link):
     def __init__(self, child: asyncio.subprocess.Process) -> None:
         assert child.stdin and child.stdout and child.stderr
-        self._child, self.reader, self.writer = child, child.stdout, child.stdin
+        self._child = child
+        self.reader = child.stdout
+        self.writer = child.stdin
         self._last_words = asyncio.create_task(self._drain(child.stderr))
 
     @classmethod
@@ -78,7 +80,9 @@ class Private(Link):
 
 class Shared(Link):
     def __init__(self, address: Path, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._address, self.reader, self.writer = address, reader, writer
+        self._address = address
+        self.reader = reader
+        self.writer = writer
         self._process: psutil.Process | None = None
 
     @classmethod
@@ -108,7 +112,8 @@ class Shared(Link):
 
     async def greeted(self) -> None:
         """Raises ConnectionError if the process was just ending."""
-        if not (pid := (await self.reader.readline()).strip()).isdigit():
+        pid = (await self.reader.readline()).strip()
+        if not pid.isdigit():
             raise ConnectionError(f"the shared model process ended ({await self.cause_of_death()})")
         with contextlib.suppress(psutil.Error):
             self._process = psutil.Process(int(pid))

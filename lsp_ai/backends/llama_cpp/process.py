@@ -90,7 +90,8 @@ class ModelProcess:
             "engine": asdict(self._engine),
             "settings": settings.model_dump() | {"file_path": path},
         }
-        self._link, self._was_unloaded = await _link(order), False
+        self._link = await _link(order)
+        self._was_unloaded = False
         self._tasks.start(self._read(self._link))
         seconds = max(LOAD_S, settings.timeout)
         with self._call(order) as replies:
@@ -144,14 +145,16 @@ class ModelProcess:
 
     def _receive(self, message: Json) -> None:
         self._heard += 1
-        if (replies := self._replies.get(message.get("id", 0))) is not None:
+        replies = self._replies.get(message.get("id", 0))
+        if replies is not None:
             replies.put_nowait(message)
         elif "say" in message:
             self._host.reporter.say(message["say"])
         elif "progress" in message:
             self._progress(message["progress"], message["percent"])
         elif "unloading" in message:
-            self.ready, self._was_unloaded = False, True
+            self.ready = False
+            self._was_unloaded = True
 
     def _progress(self, title: str, percent: int | None) -> None:
         was_downloading = self.downloading
@@ -161,7 +164,8 @@ class ModelProcess:
             self._host.changed()
 
     def _gone(self, reason: str) -> None:
-        self._link, self.ready = None, False
+        self._link = None
+        self.ready = False
         for title in list(self._in_progress):
             self._progress(title, None)
         for replies in self._replies.values():

@@ -38,7 +38,8 @@ def address(order: Mapping[str, Any]) -> Path:
     """The same for all who would start the same process. So after an upgrade, old and new editors do not meet."""
     settings = order["settings"]
     code = [PROTOCOL, sys.prefix, *map(stamp, sorted(Path(__file__).parent.rglob("*.py"))), order["engine"]]
-    source = stamp(path) if (path := settings["file_path"]) else [user_folder("cache"), *map(os.getenv, _HUB_VARIABLES)]
+    path = settings["file_path"]
+    source = stamp(path) if path else [user_folder("cache"), *map(os.getenv, _HUB_VARIABLES)]
     machine = [socket.gethostname(), os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]]  # or container
     facts = json.dumps([code, source, machine, [settings[key] for key in _LOADED_WITH]], default=str)
     return private_folder() / f"{hashlib.sha256(facts.encode()).hexdigest()[:16]}.sock"

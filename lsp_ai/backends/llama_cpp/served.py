@@ -29,7 +29,8 @@ _WORKING_CPU_S = 0.05  # while one probe waits
 
 class Served(LlamaServer, WithModelProcess):
     def __init__(self, settings: models.LlamaCpp, host: Host, engine: LocalEngine) -> None:
-        self._model, self._key = settings, secrets.token_urlsafe(32)
+        self._model = settings
+        self._key = secrets.token_urlsafe(32)
         super().__init__(models.LlamaServer(type="llama_server", auth_token=SecretStr(self._key)), host)
         self.engine = engine
         self.process = ModelProcess(host, engine)
@@ -82,7 +83,8 @@ class Served(LlamaServer, WithModelProcess):
             if not (self._model.shared and _CANNOT_LISTEN in str(error)):
                 raise
             reply = await self.process.start(self._model.model_copy(update={"shared": False}), order)
-        self.root, self._server = reply["url"], psutil.Process(reply["pid"])
+        self.root = reply["url"]
+        self._server = psutil.Process(reply["pid"])
         self.http.connections.unix_socket = reply["socket"]
         self._cores = Cores(self._model.n_threads, self._server)
 

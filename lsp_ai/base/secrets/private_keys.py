@@ -14,7 +14,8 @@ _FULL_LINE = re.compile(rf"(?<!{_BASE64})(?={_BASE64}*?[a-z])(?={_BASE64}*?[G-Z]
 _LONG_RUN = re.compile(rf"(?<!{_BASE64}){_BASE64}{{60}}")
 _HEADER = re.compile(rf"{_SIGNS}(?:$|[A-Z][\w-]+: )")
 _ONLY_BASE64 = re.compile(rf"\s*\n(?:[ \t]*{_BASE64}++[ \t]*\n){{1,3}}[ \t]*")
-_MOST_HEADER_LINES, _MOST_TAIL_LINES = 8, 6
+_MOST_HEADER_LINES = 8
+_MOST_TAIL_LINES = 6
 _FEWEST_UNLABELLED_LINES = 3
 
 
@@ -29,14 +30,16 @@ def spans(text: str) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
     for start, end in sorted([*_blocks(text), *_short_blocks(text)]):
         if merged and start <= merged[-1][1]:
-            start, end = merged[-1][0], max(end, merged.pop()[1])
+            start = merged[-1][0]
+            end = max(end, merged.pop()[1])
         merged.append((start, end))
     return merged
 
 
 def _short_blocks(text: str) -> Iterator[tuple[int, int]]:
     for begin in _BEGIN.finditer(text):
-        if (body := _ONLY_BASE64.match(text, begin.end())) and (end := _END.match(text, body.end())):
+        body = _ONLY_BASE64.match(text, begin.end())
+        if body and (end := _END.match(text, body.end())):
             yield begin.start(), end.end()
 
 
@@ -49,8 +52,11 @@ def _blocks(text: str) -> Iterator[tuple[int, int]]:
     for material, group in groupby(range(len(lines)), is_material.__getitem__):
         if not material:
             continue
-        first, last = (rows := list(group))[0], rows[-1]
-        above, below = _label_above(lines, first), _label_below(lines, last)
+        rows = list(group)
+        first = rows[0]
+        last = rows[-1]
+        above = _label_above(lines, first)
+        below = _label_below(lines, last)
         begin = _BEGIN.search(text, starts[above], starts[last + 1])
         ends = list(_END.finditer(text, starts[first], starts[below + 1]))
         if not (begin or ends):

@@ -4,19 +4,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lsp_ai.next_edit.rules import likeness
-from lsp_ai.next_edit.rules.examples import Example, Site
+from lsp_ai.next_edit.rules.examples import EditLocation, Example
 from lsp_ai.next_edit.rules.lines import LEAST_LIKENESS, aligned
 from lsp_ai.next_edit.rules.names import IMPORT
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.next_edit.rules.spellings import substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN
 
 _CLOSE_PERCENT = 75
-_SHORTEST_ANCHOR_CHARS, _MOST_GAP_LINES = 4, 4
+_SHORTEST_ANCHOR_CHARS = 4
+_MOST_GAP_LINES = 4
 
 
-def _neighbours(example: Example, page: Page, row: int, count: int) -> dict[str, float]:
+def _neighbours(example: Example, page: SearchWindow, row: int, count: int) -> dict[str, float]:
     """How much the lines around `count` lines at the row are like those around the example."""
     home = example.page
     above = likeness.of_lines(home.line(example.row - 1), page.line(row - 1))
@@ -30,7 +31,7 @@ def _neighbours(example: Example, page: Page, row: int, count: int) -> dict[str,
     }
 
 
-def _anchor(page: Page, row: int, step: int) -> int:
+def _anchor(page: SearchWindow, row: int, step: int) -> int:
     """The nearest row from there on that says enough to be recognised."""
     rows = range(row, row + _MOST_GAP_LINES * step, step)
     return next((at for at in rows if len(page.line(at).strip()) >= _SHORTEST_ANCHOR_CHARS), row)
@@ -43,21 +44,24 @@ class _Place(NamedTuple):
     is_anchored: bool  # else it is only where the cursor is
 
 
-def _places(example: Example, page: Page) -> Iterator[_Place]:
+def _places(example: Example, page: SearchWindow) -> Iterator[_Place]:
     home = example.page
     for edge, step in ((example.row - 1, -1), (example.rows.stop, 1)):
         own = _anchor(home, edge, step)
-        anchor, gap = home.line(own), range(-step, edge - own - step, -step)
+        anchor = home.line(own)
+        gap = range(-step, edge - own - step, -step)
         for at in page.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
             if all(home.line(own + n).strip() == page.line(at + n).strip() for n in gap):
                 yield _Place(at + edge - own + (step < 0), anchor, page.lines[at], True)
-    own, at = _anchor(home, example.row - 1, -1), _anchor(page, page.focus, -1)
+    own = _anchor(home, example.row - 1, -1)
+    at = _anchor(page, page.focus, -1)
     yield _Place(page.focus + 1, home.line(own), page.line(at), False)
 
 
-def _indented(lines: Sequence[str], place: _Place, page: Page) -> str:
+def _indented(lines: Sequence[str], place: _Place, page: SearchWindow) -> str:
     """As deep under the counterpart as they were under the anchor, unless only one of those opens a block."""
-    old, new = indent_of(place.anchor), indent_of(place.counterpart)
+    old = indent_of(place.anchor)
+    new = indent_of(place.counterpart)
     opened, opens = (line.rstrip().endswith((":", "{", "(", "[")) for line in (place.anchor, place.counterpart))
     if not place.is_anchored and opened != opens:
         old = indent_of(next(line for line in lines if line.strip()))
@@ -65,8 +69,9 @@ def _indented(lines: Sequence[str], place: _Place, page: Page) -> str:
     return "\n".join(new + line.removeprefix(old) if line.strip() and line.startswith(old) else line for line in lines)
 
 
-def added(example: Example, page: Page) -> Iterator[Site]:
-    lines, seen = example.rewrite.new_lines, set[int]()
+def added(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+    lines = example.rewrite.new_lines
+    seen = set[int]()
     for place in _places(example, page):
         row, anchor, counterpart, is_anchored = place
         alike = likeness.of_lines(anchor, counterpart)
@@ -77,7 +82,8 @@ def added(example: Example, page: Page) -> Iterator[Site]:
         moved = _indented(lines, place, page)
         text = substituted(moved, names if share >= LEAST_LIKENESS else {})
         first = next(line for line in text.split("\n") if line.strip())
-        near, is_import = page.stripped[max(0, row - len(lines) - 1) : row + len(lines) + 1], bool(IMPORT.match(first))
+        near = page.stripped[max(0, row - len(lines) - 1) : row + len(lines) + 1]
+        is_import = bool(IMPORT.match(first))
         if first.strip() in (page.stripped if is_import and not indent_of(first) else near):
             continue
         evidence = _neighbours(example, page, row, 0) | {
@@ -93,24 +99,25 @@ def added(example: Example, page: Page) -> Iterator[Site]:
             "among imports": is_import and any(map(IMPORT.match, (counterpart, page.line(row)))),
         }
         end = page.start(row) - 1
-        yield Site("addition", ("", example.rewrite.after.strip()), end, end, "\n" + text, evidence)
+        yield EditLocation("addition", ("", example.rewrite.after.strip()), end, end, "\n" + text, evidence)
 
 
-def removed(example: Example, page: Page) -> Iterator[Site]:
-    rewrite, count = example.rewrite, len(example.rewrite.old_lines)
+def removed(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+    rewrite = example.rewrite
+    count = len(example.rewrite.old_lines)
     lead = next(n for n, line in enumerate(rewrite.old_lines) if line.strip())
     for row in (at - lead for at in page.alike(rewrite.old_lines[lead], _CLOSE_PERCENT)):
         if not 0 <= row < len(page.lines) - count:
             continue
         text = "\n".join(page.lines[row : row + count])
-        share, alike = (
-            aligned(rewrite.old, text)[2],
-            likeness.of_lines(*(" ".join(each.split()) for each in (rewrite.before, text))),
-        )
+        share = aligned(rewrite.old, text)[2]
+        alike = likeness.of_lines(*(" ".join(each.split()) for each in (rewrite.before, text)))
         if share == 1 or alike == 1:
             evidence = _neighbours(example, page, row, count) | {
                 "likeness": alike,
                 "same line": alike == 1,
                 "length of line": min(len(text.strip()), 40) / 40,
             }
-            yield Site("removal", (rewrite.before.strip(), ""), page.start(row), page.start(row + count), "", evidence)
+            yield EditLocation(
+                "removal", (rewrite.before.strip(), ""), page.start(row), page.start(row + count), "", evidence
+            )

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from lsp_ai.next_edit.rules.examples import Example, Site
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.examples import EditLocation, Example
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.lexer import lex, open_at_end
 from lsp_ai.text.strings import common_prefix_length, trailing_word
 
-_REACH_LINES, _REACH_CHARS = 25, 1500
+_REACH_LINES = 25
+_REACH_CHARS = 1500
 _DEFINES = re.compile(
     r"(?:\b(?:def|function|fn|func|fun)\b[^=]*|^\s*(?!return|await|new|yield|else|throw)\w[\w<>\[\]:, ]*[ *&])$"
 )
@@ -40,13 +41,17 @@ class Change(NamedTuple):
 
 def _call_at(text: str, opener: int, language: str) -> _Call | None:
     """None if it is not closed, or has a comment in it."""
-    piece, depth, cuts, done = text[opener : opener + _REACH_CHARS], 0, [0], 0
+    piece = text[opener : opener + _REACH_CHARS]
+    depth = 0
+    cuts = [0]
+    done = 0
     for token in lex(piece, language):
         if depth == 1:
             cuts += [
                 at for at in range(done, token.start) if piece[at] == "," and not _is_in_generics(piece[cuts[-1] : at])
             ]
-        depth, done = depth + (token.kind == "bracket") * (1 if token.opener in "([{" else -1), token.end
+        depth = depth + (token.kind == "bracket") * (1 if token.opener in "([{" else -1)
+        done = token.end
         if token.kind == "comment":
             return None
         if not depth:
@@ -56,13 +61,15 @@ def _call_at(text: str, opener: int, language: str) -> _Call | None:
     spans = []
     for start, end in zip(cuts, [*cuts[1:], done - 1], strict=True):
         if argument := piece[start + 1 : end].strip():
-            spans.append((at := opener + piece.index(argument, start + 1), at + len(argument)))
+            at = opener + piece.index(argument, start + 1)
+            spans.append((at, at + len(argument)))
     head = text[:opener].rpartition("\n")[2]
     head = head[: len(head) - len(trailing_word(head))]
     has_body = not head.strip() and _OPENS_A_BODY.match(piece, done)
     is_definition = bool(has_body or (_DEFINES.search(head) and not _STATEMENT.search(head)))
     if is_definition and spans and _RECEIVER.match(text, spans[0][0]):
-        opener, spans = spans[0][1] - 1, spans[1:]
+        opener = spans[0][1] - 1
+        spans = spans[1:]
     return _Call(opener + 1, spans, [text[start:end] for start, end in spans], is_definition)
 
 
@@ -77,11 +84,14 @@ def _parameter_name(parameter: str, language: str) -> str:
 
 
 def change_in(example: Example) -> Change | None:
-    page, rewrite, language = example.page, example.rewrite, example.page.document.language
+    page = example.page
+    rewrite = example.rewrite
+    language = example.page.document.language
     above = page.lines[max(0, example.row - _REACH_LINES) : max(0, example.row)]
     below = page.lines[example.rows.stop : example.rows.stop + _REACH_LINES]
     before, after = ("\n".join([*above, *lines, *below]) for lines in (rewrite.old_lines, rewrite.new_lines))
-    shared, open_at = common_prefix_length(before, after), list[int]()
+    shared = common_prefix_length(before, after)
+    open_at = list[int]()
     for token in lex(before[:shared], language):
         if token.kind == "bracket":
             open_at = [*open_at, token.start] if token.opener in "([{" else open_at[:-1]
@@ -155,7 +165,8 @@ def _changed(change: Change, call: _Call, language: str) -> list[str] | None:
 
 def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int, str]:
     """With the call's own way of separating them."""
-    spans, has_receiver = call.spans, text[call.inside - 1] != "("
+    spans = call.spans
+    has_receiver = text[call.inside - 1] != "("
     if not spans:
         return call.inside, call.inside, ", " * has_receiver + ", ".join(arguments)
     lead = text[call.inside : spans[0][0]].lstrip(",")
@@ -166,7 +177,7 @@ def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int
     return spans[0][0], spans[-1][1], arguments[0] + "".join(map(str.__add__, gaps, arguments[1:]))
 
 
-def sites(change: Change, page: Page) -> Iterator[Site]:
+def sites(change: Change, page: SearchWindow) -> Iterator[EditLocation]:
     language = page.document.language
     added = [each for each in change.new if isinstance(each, str)]
     for at in page.find(change.name + "("):
@@ -175,7 +186,8 @@ def sites(change: Change, page: Page) -> Iterator[Site]:
         call = _call_at(text, at - top + len(change.name), language)
         if not call or (call.is_definition and not change.is_definition):
             continue
-        if (arguments := _changed(change, call, language)) is None or arguments == call.arguments:
+        arguments = _changed(change, call, language)
+        if arguments is None or arguments == call.arguments:
             continue
         start, end, written = _written(text, call, arguments)
         evidence = {
@@ -188,4 +200,4 @@ def sites(change: Change, page: Page) -> Iterator[Site]:
             "is a comment": bool(open_at_end(text[: at - top], language)) or text.lstrip().startswith("*"),
         }
         evidence["plain"] = evidence["from its definition"] and not evidence["is a comment"]
-        yield Site("call", (change.name, change.new), top + start, top + end, written, dict(evidence))
+        yield EditLocation("call", (change.name, change.new), top + start, top + end, written, dict(evidence))

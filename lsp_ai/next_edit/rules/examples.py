@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from lsp_ai.context.history import PastEdit
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.tokens import TOKEN, Hunk, hunks, whole_changes
 
 _MOST_CHARS = 800
@@ -44,7 +44,8 @@ class Rewrite:
 
     def words_swapped(self, hunk: Hunk) -> list[Hunk]:
         """The tokens that differ, if the change has as many before as after, and only words differ."""
-        olds, news = range(hunk.start, hunk.end), range(hunk.new_start, hunk.new_end)
+        olds = range(hunk.start, hunk.end)
+        news = range(hunk.new_start, hunk.new_end)
         found = [Hunk(a, a + 1, b, b + 1) for a, b in zip(olds, news, strict=False) if self.old[a] != self.new[b]]
         are_words = all(text.isidentifier() for each in found for text in self.texts(each))
         return found if len(olds) == len(news) > 1 and are_words else []
@@ -59,7 +60,7 @@ class Rewrite:
 
 class Example(NamedTuple):
     rewrite: Rewrite
-    page: Page
+    page: SearchWindow
     row: int
     age: int  # in edits
 
@@ -68,7 +69,7 @@ class Example(NamedTuple):
         return range(self.row, self.row + len(self.rewrite.new_lines))
 
 
-class Site(NamedTuple):
+class EditLocation(NamedTuple):
     """A rule's proposal, with what speaks for and against it. Offsets are the page's."""
 
     kind: str
@@ -90,15 +91,20 @@ def _rewrite(old_lines: Sequence[str], new_lines: Sequence[str]) -> Rewrite:
 
 @lru_cache(128)
 def _rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
-    old, new = before.split("\n"), after.split("\n")
-    found, start, new_start = [], 0, 0
+    old = before.split("\n")
+    new = after.split("\n")
+    found = []
+    start = 0
+    new_start = 0
     for block in Indel.opcodes(old, new).as_matching_blocks():
-        removed, added = old[start : block.a], new[new_start : block.b]
+        removed = old[start : block.a]
+        added = new[new_start : block.b]
         if len(removed) == len(added):
             found += [(new_start + n, _rewrite([a], [b])) for n, (a, b) in enumerate(zip(removed, added, strict=True))]
         elif sum(map(len, removed + added)) <= _MOST_CHARS:
             found.append((new_start, _rewrite(removed, added)))
-        start, new_start = block.a + block.size, block.b + block.size
+        start = block.a + block.size
+        new_start = block.b + block.size
     return [
         (row, each)
         for row, each in found
@@ -106,7 +112,7 @@ def _rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
     ]
 
 
-def examples(edits: Sequence[PastEdit], pages: dict[str, Page]) -> Iterator[Example]:
+def examples(edits: Sequence[PastEdit], pages: dict[str, SearchWindow]) -> Iterator[Example]:
     """Newest first."""
     for age, edit in enumerate(reversed(edits)):
         if page := pages.get(edit.uri):

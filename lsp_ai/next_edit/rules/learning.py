@@ -4,25 +4,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsp_ai.next_edit.rules import blocks, calls, leftovers, lines, places, renames, shapes, siblings
-from lsp_ai.next_edit.rules.examples import Example, Site
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.examples import EditLocation, Example
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 
 
-class Lesson(NamedTuple):
+class LearntRules(NamedTuple):
     example: Example
     call: calls.Change | None
     rules: set[object]
 
     @classmethod
-    def of(cls, example: Example) -> "Lesson":
-        rewrite, call = example.rewrite, calls.change_in(example)
+    def of(cls, example: Example) -> "LearntRules":
+        rewrite = example.rewrite
+        call = calls.change_in(example)
         rules: set[object] = {*rewrite.pairs, rewrite.pairs, *leftovers.rules_of(rewrite), *siblings.rules_of(example)}
         for hunk in rewrite.changes:
             rules.update(map(rewrite.texts, rewrite.words_swapped(hunk)), filter(None, [shapes.rule_of(rewrite, hunk)]))
         return cls(example, call, rules | ({(call.name, call.new)} if call else set()))
 
-    def sites(self, page: Page) -> Iterator[Site]:
-        example, rewrite = self.example, self.example.rewrite
+    def sites(self, page: SearchWindow) -> Iterator[EditLocation]:
+        example = self.example
+        rewrite = self.example.rewrite
         if self.call:
             yield from calls.sites(self.call, page)
         yield from leftovers.sites(example, page)

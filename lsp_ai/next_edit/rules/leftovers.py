@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from lsp_ai.next_edit.rules import likeness
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
 from lsp_ai.next_edit.rules.names import IMPORT, NAME, STARTS_A_FIELD, is_declaration, names_in, sides_of
-from lsp_ai.next_edit.rules.search_window import FUNCTION, Page
+from lsp_ai.next_edit.rules.search_window import FUNCTION, SearchWindow
 from lsp_ai.text.lexer import unmatched
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, balance
 
-_MOST_NAMES, _MOST_LINES = 4, 12
+_MOST_NAMES = 4
+_MOST_LINES = 12
 _STARTS_A_STATEMENT = re.compile(r"\s*(?:if \(?|const |let |var |:param )?(?:self\.|this\.)?")
 _GOES_ON = re.compile(r"\s*(?:else|elif|except|finally|catch)\b")
-_BEFORE_AN_ITEM, _ITEM_S_REST = re.compile(r"[,(\[{]|\bimport "), re.compile(r"[^,()\[\]{}]*+(?=[,)\]}]|$)")
+_BEFORE_AN_ITEM = re.compile(r"[,(\[{]|\bimport ")
+_ITEM_S_REST = re.compile(r"[^,()\[\]{}]*+(?=[,)\]}]|$)")
 
 
 @lru_cache(128)
@@ -26,7 +28,9 @@ def _gone(rewrite: Rewrite) -> list[str]:
     found = []
     for line in rewrite.old_lines:
         for match in NAME.finditer(line):
-            name, head, tail = match[0], line[: match.start()], line[match.end() :]
+            name = match[0]
+            head = line[: match.start()]
+            tail = line[match.end() :]
             if names_in(name) and name not in rewrite.new and not likeness.is_prose(head, line):
                 is_field = STARTS_A_FIELD.fullmatch(head) and tail.startswith((":", "?:"))
                 found += [name] if is_field or is_declaration(head, tail) else []
@@ -39,9 +43,11 @@ def rules_of(rewrite: Rewrite) -> list[object]:
 
 def _item(head: str, name: str, tail: str) -> tuple[int, int] | None:
     """The columns of a list's item and its comma, if the line holds other items."""
-    if not (rest := _ITEM_S_REST.match(tail)):
+    rest = _ITEM_S_REST.match(tail)
+    if not rest:
         return None
-    line, start = head + name + tail, len(head) - len(_BEFORE_AN_ITEM.split(head)[-1].lstrip())
+    line = head + name + tail
+    start = len(head) - len(_BEFORE_AN_ITEM.split(head)[-1].lstrip())
     end = len(head + name + rest[0].rstrip())
     if following := re.match(r", *(?=[^\s)\]}])", line[end:]):
         return start, end + following.end()
@@ -49,7 +55,7 @@ def _item(head: str, name: str, tail: str) -> tuple[int, int] | None:
     return (preceding.start(), end) if preceding else None
 
 
-def _statement(page: Page, row: int) -> range | None:
+def _statement(page: SearchWindow, row: int) -> range | None:
     """The rows of the one that starts there, with its body."""
     depth = len(indent_of(page.lines[row]))
     for end in range(row + 1, min(row + _MOST_LINES + 1, len(page.lines))):
@@ -64,18 +70,21 @@ def _statement(page: Page, row: int) -> range | None:
     return None
 
 
-def _with_its_gap(page: Page, rows: range) -> tuple[int, int]:
+def _with_its_gap(page: SearchWindow, rows: range) -> tuple[int, int]:
     """Blank lines that would be left doubled, or at the start of a block, go too."""
-    above, stop = page.line(rows.start - 1).strip(), rows.stop
+    above = page.line(rows.start - 1).strip()
+    stop = rows.stop
     while (not above or above.endswith((":", "{"))) and stop < len(page.lines) - 1 and not page.stripped[stop]:
         stop += 1
     return page.start(rows.start), page.start(stop)
 
 
-def _span(page: Page, at: int, name: str) -> tuple[int, int] | None:
+def _span(page: SearchWindow, at: int, name: str) -> tuple[int, int] | None:
     """The item or statement that is there for the name's sake."""
-    row, (head, tail) = page.row(at), sides_of(page, at, at + len(name))
-    is_import = IMPORT.match(line := page.lines[row])
+    row = page.row(at)
+    (head, tail) = sides_of(page, at, at + len(name))
+    line = page.lines[row]
+    is_import = IMPORT.match(line)
     if is_import and (tail.startswith(".") or re.search(r"\b(?:import|require)\b", tail)):
         return None
     if columns := _item(head, name, tail):
@@ -88,20 +97,25 @@ def _span(page: Page, at: int, name: str) -> tuple[int, int] | None:
     return _with_its_gap(page, rows) if rows else None
 
 
-def sites(example: Example, page: Page) -> Iterator[Site]:
+def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
     is_home = page.is_of(example.page)
     for name in _gone(example.rewrite):
-        if not (found := page.find(name)):
+        found = page.find(name)
+        if not found:
             continue
         uses = page.find(name, anywhere=True)
         scope = example.page.scope(example.row)
         was_a_parameter = bool(scope) and (FUNCTION.search(before := example.rewrite.before) or before.endswith(","))
         declared = {page.row(at) for at in uses if is_declaration(*sides_of(page, at, at + len(name)))}
         for at in found:
-            if not (span := _span(page, at, name)):
+            span = _span(page, at, name)
+            if not span:
                 continue
-            row, (head, tail), text = page.row(at), sides_of(page, at, at + len(name)), page.text[span[0] : span[1]]
-            others, is_inside = names_in(text) - {name}, bool(scope and is_home and row in scope)
+            row = page.row(at)
+            (head, tail) = sides_of(page, at, at + len(name))
+            text = page.text[span[0] : span[1]]
+            others = names_in(text) - {name}
+            is_inside = bool(scope and is_home and row in scope)
             if balance(TOKEN.findall(text)):
                 continue
             evidence = {
@@ -124,4 +138,4 @@ def sites(example: Example, page: Page) -> Iterator[Site]:
             }
             only_holds_it = all(other.lstrip("_") == name for other in others) and declared <= {row}
             evidence["plain"] = bool(was_a_parameter) and is_inside and only_holds_it
-            yield Site("leftover", ("leftover", name), *span, "", evidence)
+            yield EditLocation("leftover", ("leftover", name), *span, "", evidence)

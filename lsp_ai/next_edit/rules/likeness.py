@@ -7,10 +7,11 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 
 from lsp_ai.next_edit.rules.examples import Rewrite
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.tokens import TOKEN, Hunk, is_word
 
-_CONTEXT_TOKENS, _CONTEXT_CHARS = 3, 60
+_CONTEXT_TOKENS = 3
+_CONTEXT_CHARS = 60
 _STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*+\1""")
 _PROSE_STARTS = re.compile(r"""["'`#]|//|/\*|^\s*(?:\*\s|--\s)""")
 _SENTENCE = re.compile(r"(?:\b[a-z]+ ){4}")
@@ -37,7 +38,7 @@ def _sign(char: str) -> str:
     return "a" if is_word(char) else char
 
 
-def around(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> dict[str, float]:
+def around(rewrite: Rewrite, hunk: Hunk, page: SearchWindow, start: int, end: int) -> dict[str, float]:
     head = page.text[max(0, start - 4 * _CONTEXT_CHARS) : start].rpartition("\n")[2]
     tail = page.text[end : end + 4 * _CONTEXT_CHARS].partition("\n")[0]
     return _between(rewrite, hunk, head, head + page.text[start:end] + tail, tail).copy()
@@ -48,7 +49,8 @@ def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> d
     own_head, own_tail = rewrite.sides(hunk)
     left, left_words = _shared(rewrite.old[: hunk.start][:-9:-1], TOKEN.findall(head[-_CONTEXT_CHARS:])[:-9:-1])
     right, right_words = _shared(rewrite.old[hunk.end :][:8], TOKEN.findall(tail[:_CONTEXT_CHARS])[:8])
-    was_prose, prose = is_prose(own_head, rewrite.before), is_prose(head, line)
+    was_prose = is_prose(own_head, rewrite.before)
+    prose = is_prose(head, line)
     likeness = of_lines(rewrite.before, line)
     return {
         "left": left / _CONTEXT_TOKENS,

@@ -7,8 +7,8 @@ from functools import lru_cache
 from rapidfuzz.distance import Levenshtein
 
 from lsp_ai.next_edit.rules import likeness
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.next_edit.rules.spellings import parts_of, substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, is_word
@@ -22,7 +22,8 @@ _FEWEST_TOKENS = 4
 def aligned(old: tuple[str, ...], line: str) -> tuple[dict[int, int], dict[str, str], float]:
     """Each token's place in the site, the counterparts of the words that differ, and the share that has a place."""
     site = TOKEN.findall(line)
-    places, names = {-1: -1, len(old): len(site)}, dict[str, str]()
+    places = {-1: -1, len(old): len(site)}
+    names = dict[str, str]()
     for block in Levenshtein.opcodes(old, site):
         if block.tag == "equal":
             places.update(
@@ -32,11 +33,13 @@ def aligned(old: tuple[str, ...], line: str) -> tuple[dict[int, int], dict[str, 
         for one, other in zip(
             range(block.src_start, block.src_end), range(block.dest_start, block.dest_end), strict=False
         ):
-            a, b = old[one], site[other]
+            a = old[one]
+            b = site[other]
             if a.isspace() and b.isspace():
                 places[one] = other
             elif is_word(a) and is_word(b):
-                places[one], names[a] = other, b
+                places[one] = other
+                names[a] = b
     return places, names, (len(places) - 2) / max(len(old), len(site), 1)
 
 
@@ -45,9 +48,11 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
     result = site.copy()
     for hunk in reversed(rewrite.hunks):
         old, new = rewrite.texts(hunk)
-        left, right = places.get(hunk.start - 1), places.get(hunk.end)
+        left = places.get(hunk.start - 1)
+        right = places.get(hunk.end)
         if old:
-            start, last = places.get(hunk.start), places.get(hunk.end - 1)
+            start = places.get(hunk.start)
+            last = places.get(hunk.end - 1)
             end = None if last is None else last + 1
         elif right is not None and (left is None or "".join(rewrite.old[hunk.end : hunk.end + 1]) in ")]}:;,"):
             start = end = right
@@ -55,7 +60,8 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
             start = end = None if left is None else left + 1
         if start is None or end is None:
             return None
-        found, text = "".join(site[start:end]), substituted(new, names)
+        found = "".join(site[start:end])
+        text = substituted(new, names)
         loses_a_word = any(
             word in names and substituted(new, {word: names[word]}) == new for word in TOKEN.findall(old)
         )
@@ -72,7 +78,8 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
 
 def _is_in_a_run(example: Example, row: int) -> bool:
     """Whether the row is next to the example, and a third line of their pattern stands beside the two."""
-    step, rewrite = row - example.row, example.rewrite
+    step = row - example.row
+    rewrite = example.rewrite
     thirds = (rewrite.old, row + step), (rewrite.old, example.row - step), (rewrite.new, example.row - step)
     return abs(step) == 1 and any(aligned(own, example.page.line(at))[2] == 1 for own, at in thirds)
 
@@ -92,7 +99,8 @@ def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool]
         return None
     if alike < LEAST_LIKENESS and _SIGN.findall(text) != _SIGN.findall(rewrite.before):
         return None
-    (places, names, share), site = aligned(rewrite.old, text), TOKEN.findall(text)
+    (places, names, share) = aligned(rewrite.old, text)
+    site = TOKEN.findall(text)
     is_parallel = min(alike, share) >= LEAST_LIKENESS or (share == 1 and len(site) > _FEWEST_TOKENS)
     result = _carried_over(rewrite, site, places, names) if is_parallel else None
     if result is None or result == text:
@@ -115,8 +123,9 @@ def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool]
     return result, evidence, share == 1 and is_code
 
 
-def rewritten(example: Example, page: Page) -> Iterator[Site]:
-    rewrite, count = example.rewrite, len(example.rewrite.old_lines)
+def rewritten(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+    rewrite = example.rewrite
+    count = len(example.rewrite.old_lines)
     beside = [
         row
         for row in (example.row - count, example.rows.stop)
@@ -124,7 +133,9 @@ def rewritten(example: Example, page: Page) -> Iterator[Site]:
     ]
     rule = rewrite.pairs[0] if len(rewrite.pairs) == 1 else rewrite.pairs
     for row in {*page.alike(rewrite.old_lines[0]), *beside}:
-        if found := _parallel(rewrite, text := "\n".join(page.lines[row : row + count])):
-            (result, evidence, lines_up), start = found, page.start(row)
+        text = "\n".join(page.lines[row : row + count])
+        if found := _parallel(rewrite, text):
+            (result, evidence, lines_up) = found
+            start = page.start(row)
             is_plain = lines_up and page.is_of(example.page) and _is_in_a_run(example, row)
-            yield Site("parallel", rule, start, start + len(text), result, evidence | {"plain": is_plain})
+            yield EditLocation("parallel", rule, start, start + len(text), result, evidence | {"plain": is_plain})

@@ -4,7 +4,7 @@ import keyword
 import re
 from functools import lru_cache
 
-from lsp_ai.next_edit.rules.search_window import FUNCTION, Page
+from lsp_ai.next_edit.rules.search_window import FUNCTION, SearchWindow
 
 NAME = re.compile(r"[^\W\d]\w*")
 IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|(?:pub )?use |.*= require\()")
@@ -37,6 +37,7 @@ def declared_in(line: str) -> frozenset[str]:
     return frozenset(name for name, head, tail in found if not head.endswith(".") and is_declaration(head, tail))
 
 
-def sides_of(page: Page, start: int, end: int) -> tuple[str, str]:
-    line = page.lines[row := page.row(start)]
+def sides_of(page: SearchWindow, start: int, end: int) -> tuple[str, str]:
+    row = page.row(start)
+    line = page.lines[row]
     return line[: start - page.start(row)], line[end - page.start(row) :]

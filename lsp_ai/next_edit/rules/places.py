@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from lsp_ai.next_edit.rules import likeness
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.strings import common_prefix_length, indent_of
 from lsp_ai.text.tokens import TOKEN, Hunk, is_word
 
-_MOST_CHARS, _CONTEXT_TOKENS = 40, 5
+_MOST_CHARS = 40
+_CONTEXT_TOKENS = 5
 
 
 def _outline(tokens: Sequence[str]) -> str:
@@ -21,9 +22,14 @@ def _outline(tokens: Sequence[str]) -> str:
 def _place(rewrite: Rewrite, hunk: Hunk, line: str) -> tuple[int, int, int] | None:
     """The one column whose surroundings are most like the example's, and how many tokens agree on each side."""
     indented = rewrite.old[0].isspace() and hunk.start > 0
-    own, site = _outline(rewrite.old[indented:]), _outline(tokens := TOKEN.findall(line.lstrip(" \t")))
-    start, end = hunk.start + 1 - indented, hunk.end + 1 - indented
-    before, old, after = own[:start][::-1][:_CONTEXT_TOKENS], own[start:end], own[end:][:_CONTEXT_TOKENS]
+    own = _outline(rewrite.old[indented:])
+    tokens = TOKEN.findall(line.lstrip(" \t"))
+    site = _outline(tokens)
+    start = hunk.start + 1 - indented
+    end = hunk.end + 1 - indented
+    before = own[:start][::-1][:_CONTEXT_TOKENS]
+    old = own[start:end]
+    after = own[end:][:_CONTEXT_TOKENS]
     found = []
     for at in (at for at in range(1, len(site)) if site.startswith(old, at)):
         left = common_prefix_length(before, site[at - 1 :: -1][:_CONTEXT_TOKENS])
@@ -38,7 +44,7 @@ def _place(rewrite: Rewrite, hunk: Hunk, line: str) -> tuple[int, int, int] | No
     return len(indent_of(line) + "".join(tokens[: at - 1])), left, right
 
 
-def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
+def sites(example: Example, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
     """Only at the cursor, and next to the example."""
     rewrite = example.rewrite
     old, new = rewrite.texts(hunk)
@@ -46,9 +52,12 @@ def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
         return
     beside = (example.row - 1, example.rows.stop) if page.is_of(example.page) else ()
     for row in {page.focus, *beside} - {example.row if beside else None}:
-        if (line := page.line(row)).strip() and (found := _place(rewrite, hunk, line)):
+        line = page.line(row)
+        if line.strip() and (found := _place(rewrite, hunk, line)):
             column, left, right = found
-            head, tail, start = line[:column], line[column + len(old) :], page.start(row) + column
+            head = line[:column]
+            tail = line[column + len(old) :]
+            start = page.start(row) + column
             is_done = bool(new.strip()) and (head.endswith(new.strip()) or line[column:].startswith(new))
             is_held = (left and right) or not (head.strip() and tail)
             is_code = not likeness.is_prose(head, line) or likeness.is_prose(rewrite.before, rewrite.before)
@@ -63,4 +72,4 @@ def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
                     "a comment": new.lstrip().startswith(("#", "//")),
                     "same depth": indent_of(line) == indent_of(rewrite.before),
                 }
-                yield Site("place", (old, new), start, start + len(old), new, evidence)
+                yield EditLocation("place", (old, new), start, start + len(old), new, evidence)

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lsp_ai.next_edit.rules import soundness
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
-from lsp_ai.next_edit.rules.learning import Lesson
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
+from lsp_ai.next_edit.rules.learning import LearntRules
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.edits import Replacement
 from lsp_ai.text.tokens import by_words
 
 
-def _undoes(replacement: Replacement, page: Page, known: Sequence[tuple[range, Example]]) -> bool:
+def _undoes(replacement: Replacement, page: SearchWindow, known: Sequence[tuple[range, Example]]) -> bool:
     """Whether it removes what the user has just written there, or brings back what they took out."""
     first, last = (point.line - page.top for point in (replacement.start, replacement.old_end))
-    old, new = replacement.removed.strip(), replacement.inserted.strip()
+    old = replacement.removed.strip()
+    new = replacement.inserted.strip()
     for rows, example in known:
         if rows.start - 1 <= last and first <= rows.stop:
             is_on_it = rows.start <= last and first < rows.stop
@@ -27,7 +28,7 @@ def _undoes(replacement: Replacement, page: Page, known: Sequence[tuple[range, E
     return False
 
 
-def _of_rule(rewrite: Rewrite, backers: Sequence[Example], page: Page) -> dict[str, float]:
+def _of_rule(rewrite: Rewrite, backers: Sequence[Example], page: SearchWindow) -> dict[str, float]:
     changed = sum(hunk.end - hunk.start + hunk.new_end - hunk.new_start for hunk in rewrite.changes)
     return {
         "base": 1,
@@ -52,8 +53,12 @@ def _of_row(row: int, done: Sequence[int]) -> dict[str, float]:
 
 
 def weighed(
-    found: Sequence[Site], page: Page, cursor: int | None, example: Example, lessons: Sequence[Lesson]
-) -> Iterator[tuple[Site, Replacement, dict[str, float]]]:
+    found: Sequence[EditLocation],
+    page: SearchWindow,
+    cursor: int | None,
+    example: Example,
+    lessons: Sequence[LearntRules],
+) -> Iterator[tuple[EditLocation, Replacement, dict[str, float]]]:
     """The sites that the example found, less those that the history rules out. `cursor` is a row of the page."""
     counts = Counter((site.kind, site.rule) for site in found)
     known = [(each.example.rows, each.example) for each in lessons if each.example.page is page]
@@ -67,7 +72,9 @@ def weighed(
         replacement = by_words(page.replacement(site.start, site.end, site.text))
         if replacement.changes_nothing or "\0" in replacement.removed or _undoes(replacement, page, known):
             continue
-        row, backers, done = replacement.start.line - page.top, backing[site.rule], rows_done[site.rule]
+        row = replacement.start.line - page.top
+        backers = backing[site.rule]
+        done = rows_done[site.rule]
         holds_the_name_twice = site.kind == "rename" and row in done
         was_edited = ages.get(row, math.inf) <= backers[-1].age and not holds_the_name_twice
         if site.kind == "call" and was_edited:

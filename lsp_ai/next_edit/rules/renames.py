@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from lsp_ai.next_edit.rules import likeness
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
 from lsp_ai.next_edit.rules.names import KEYWORDS, is_declaration, is_keyword_argument, sides_of
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.next_edit.rules.spellings import parts_of, respelt
 from lsp_ai.text.strings import trailing_word
 from lsp_ai.text.tokens import Hunk
@@ -20,8 +20,9 @@ def renamed(rewrite: Rewrite, hunk: Hunk) -> tuple[str, str] | None:
     return (old, new) if old.isidentifier() and new.isidentifier() and KEYWORDS.isdisjoint((old, new)) else None
 
 
-def _other_spellings(page: Page, old: str, new: str) -> Iterator[tuple[int, str, str]]:
-    parts, new_parts = parts_of(old), parts_of(new)
+def _other_spellings(page: SearchWindow, old: str, new: str) -> Iterator[tuple[int, str, str]]:
+    parts = parts_of(old)
+    new_parts = parts_of(new)
     if len("".join(parts)) < _FEWEST_RESPELT_CHARS or parts == new_parts:
         return
     for needle in {"_".join(parts), "".join(parts)}:
@@ -35,14 +36,18 @@ def _other_spellings(page: Page, old: str, new: str) -> Iterator[tuple[int, str,
                 yield start, name, other
 
 
-def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
-    rewrite, home = example.rewrite, example.page
+def sites(example: Example, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
+    rewrite = example.rewrite
+    home = example.page
     old, new = rewrite.texts(hunk)
     same = [(at, old, new) for at in page.find(old)]
-    if not (found := [*same, *_other_spellings(page, old, new)]):
+    found = [*same, *_other_spellings(page, old, new)]
+    if not found:
         return
-    head, tail = "".join(rewrite.old[: hunk.start]), "".join(rewrite.old[hunk.end :])
-    scope, is_member = home.scope(example.row), head.endswith(".") or tail.startswith("(")
+    head = "".join(rewrite.old[: hunk.start])
+    tail = "".join(rewrite.old[hunk.end :])
+    scope = home.scope(example.row)
+    is_member = head.endswith(".") or tail.startswith("(")
     uses = [(home.row(at), is_declaration(*sides_of(home, at, at + len(new)))) for at in home.find(new)]
     is_local = bool(scope and not is_member and any(declared and row in scope for row, declared in uses))
     declares = is_declaration(head, tail)
@@ -56,7 +61,8 @@ def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
         "one letter": len(old) == 1,
     }
     for start, name, other in found:
-        row, sides = page.row(start), sides_of(page, start, start + len(name))
+        row = page.row(start)
+        sides = sides_of(page, start, start + len(name))
         is_inside = bool(page.is_of(home) and scope and row in scope)
         evidence = likeness.around(rewrite, hunk, page, start, start + len(name))
         evidence |= {
@@ -73,4 +79,4 @@ def sites(example: Example, hunk: Hunk, page: Page) -> Iterator[Site]:
         is_respelt = evidence["respelt"] and len(parts_of(old)) > 1
         evidence["plain"] = is_code and (is_respelt or (is_same_thing and (is_inside or not is_local)))
         limit = scope if evidence["out of its scope"] and name == old else None
-        yield Site("rename", (old, new), start, start + len(name), other, of_rule | evidence, limit)
+        yield EditLocation("rename", (old, new), start, start + len(name), other, of_rule | evidence, limit)

@@ -1,4 +1,4 @@
-"""The chance that the user wants a candidate. `python -m benchmarks.calibrate_edits` fits the weights."""
+"""The probability that the user wants a candidate. `python -m benchmarks.calibrate_edits` fits the weights."""
 
 import json
 import math
@@ -23,7 +23,7 @@ def tables_for(kind: str, evidence: Mapping[str, float]) -> list[str]:
     return [kind, "at the cursor"] if evidence.get("at the cursor") else [kind]
 
 
-def chance(candidate: Candidate, penalty: float = 0) -> float:
+def probability(candidate: Candidate, penalty: float = 0) -> float:
     """`penalty` is in log-odds."""
     return 1 / (1 + math.exp(penalty - max(starmap(_odds, evidence_for(candidate.reasons)))))
 

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from lsp_ai.context.history import PastEdit
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site, examples
-from lsp_ai.next_edit.rules.learning import Lesson
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite, examples
+from lsp_ai.next_edit.rules.learning import LearntRules
 from lsp_ai.next_edit.rules.reasons import weighed
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 
-_CHANGES_IN_THE_FILE, _MOST_EXAMPLES = 2, 60
+_CHANGES_IN_THE_FILE = 2
+_MOST_EXAMPLES = 60
 _SITES = 4  # for each rule, on each side of the cursor
-_OTHER_FILES, _OTHER_CHARS = 20, 1_000_000
+_OTHER_FILES = 20
+_OTHER_CHARS = 1_000_000
 
 
 @dataclass
@@ -25,9 +27,11 @@ class Candidate:
     reasons: list[tuple[str, dict[str, float]]] = field(default_factory=list)  # each rule's kind and evidence
 
 
-def _trials(lessons: Sequence[Lesson], pages: Sequence[Page]) -> Iterator[tuple[Lesson, Page, bool]]:
+def _trials(
+    lessons: Sequence[LearntRules], pages: Sequence[SearchWindow]
+) -> Iterator[tuple[LearntRules, SearchWindow, bool]]:
     """The newest change goes to every page, the one before to the first, and the rest only to its focus (True)."""
-    by_change: dict[object, list[Lesson]] = {}
+    by_change: dict[object, list[LearntRules]] = {}
     for lesson in lessons:
         by_change.setdefault(lesson.example.rewrite.pairs, []).append(lesson)
     for rank, times in enumerate(by_change.values()):
@@ -43,37 +47,43 @@ class Search:
 
     def __init__(self, most_sites: int = _SITES) -> None:
         self._most_sites = most_sites
-        self._pages: dict[str, Page] = {}
-        self._found: dict[tuple[Rewrite, Page, bool], list[Site]] = {}
-        self._lessons: dict[Rewrite, Lesson] = {}
+        self._pages: dict[str, SearchWindow] = {}
+        self._found: dict[tuple[Rewrite, SearchWindow, bool], list[EditLocation]] = {}
+        self._lessons: dict[Rewrite, LearntRules] = {}
 
-    def _page(self, document: Document, line: int | None, edits: Sequence[PastEdit]) -> Page:
+    def _page(self, document: Document, line: int | None, edits: Sequence[PastEdit]) -> SearchWindow:
         old = self._pages.get(document.uri)
         if old and old.document.lines is document.lines and (page := old if line is None else old.refocused(line)):
             page.document = document
             return page
         if line is None:
             line = next((edit.line for edit in reversed(edits) if edit.uri == document.uri), 0)
-        return Page(document, min(line, len(document.lines) - 1), self._most_sites)
+        return SearchWindow(document, min(line, len(document.lines) - 1), self._most_sites)
 
-    def _lesson(self, example: Example) -> Lesson:
+    def _lesson(self, example: Example) -> LearntRules:
         known = self._lessons.get(example.rewrite)
-        return Lesson(example, known.call, known.rules) if known else Lesson.of(example)
+        return LearntRules(example, known.call, known.rules) if known else LearntRules.of(example)
 
     def candidates(
         self, document: Document, cursor: Point, others: Sequence[Document], edits: Sequence[PastEdit]
     ) -> list[Candidate]:
         """`others` are the open documents, most recently used first."""
-        here, room = self._page(document, cursor.line, edits), _OTHER_CHARS
+        here = self._page(document, cursor.line, edits)
+        room = _OTHER_CHARS
         pages = {document.uri: here}
         for each in others[:_OTHER_FILES]:
             if each.size <= room:
-                room, pages[each.uri] = room - each.size, self._page(each, None, edits)
+                room = room - each.size
+                pages[each.uri] = self._page(each, None, edits)
         lessons = [self._lesson(each) for each in islice(examples(edits, pages), _MOST_EXAMPLES)]
-        self._pages, self._lessons = pages, {each.example.rewrite: each for each in lessons}
-        earlier, self._found, gathered = self._found, {}, dict[object, Candidate]()
+        self._pages = pages
+        self._lessons = {each.example.rewrite: each for each in lessons}
+        earlier = self._found
+        self._found = {}
+        gathered = dict[object, Candidate]()
         for lesson, page, is_narrow in _trials(lessons, list(pages.values())):
-            if (key := (lesson.example.rewrite, page, is_narrow)) not in earlier:
+            key = (lesson.example.rewrite, page, is_narrow)
+            if key not in earlier:
                 earlier[key] = list(lesson.sites(page.narrowed if is_narrow else page))
             found = self._found[key] = earlier[key]
             row = here.focus if page is here else None

@@ -16,18 +16,20 @@ from lsp_ai.text.strings import indent_of, is_word, to_lf
 
 LONGEST_LINE_CHARS = 400
 _REACH_LINES = 5000  # on each side of the focus
-_LEAST_LIKENESS, _MOST_ALIKE = 55, 6
+_LEAST_LIKENESS = 55
+_MOST_ALIKE = 6
 _SCOPE_LINES = 300
 FUNCTION = re.compile(
     r"\b(?:def|function|fn|func|fun|sub)\b|=> ?\{\s*$|^(?!\W*(?:if|for|while|switch|catch|else)\b).*\)[^()]*\{\s*$"
 )
 
 
-class Page:
+class SearchWindow:
     """Rows count from the page's own first line. A line that is too long to be code stands as a NUL."""
 
     def __init__(self, document: Document, focus_line: int, most_sites: int) -> None:
-        self.document, self.most_sites = document, most_sites
+        self.document = document
+        self.most_sites = most_sites
         self.top = max(0, focus_line - _REACH_LINES)
         lines = document.lines[self.top : focus_line + _REACH_LINES]
         if max(map(len, lines)) > LONGEST_LINE_CHARS:
@@ -39,7 +41,7 @@ class Page:
         self._is_narrow = False
         self._scopes: dict[int, range | None] = {}
 
-    def refocused(self, line: int) -> "Page | None":
+    def refocused(self, line: int) -> "SearchWindow | None":
         """None if other lines would be in reach from there."""
         if line == self.top + self.focus:
             return self
@@ -51,13 +53,13 @@ class Page:
         return page
 
     @cached_property
-    def narrowed(self) -> "Page":
+    def narrowed(self) -> "SearchWindow":
         """The same page, but its searches cover only the focus's line."""
         page = copy(self)
         page._is_narrow = True
         return page
 
-    def is_of(self, other: "Page") -> bool:
+    def is_of(self, other: "SearchWindow") -> bool:
         return self.lines is other.lines
 
     def start(self, row: int) -> int:
@@ -76,7 +78,8 @@ class Page:
     @cached_property
     def lowered(self) -> str:
         """With every character in its place."""
-        return lowered if len(lowered := self.text.lower()) == len(self.text) else self.text
+        lowered = self.text.lower()
+        return lowered if len(lowered) == len(self.text) else self.text
 
     @cached_property
     def stripped(self) -> list[str]:
@@ -88,7 +91,8 @@ class Page:
         return not (cuts_start or (is_word(text[end : end + 1]) and is_word(text[end - 1])))
 
     def has(self, name: str, rows: range) -> bool:
-        at, end = self.start(rows.start) - 1, self.start(rows.stop)
+        at = self.start(rows.start) - 1
+        end = self.start(rows.stop)
         while (at := self.text.find(name, at + 1, end)) >= 0:
             if self._is_whole(at, at + len(name)):
                 return True
@@ -96,7 +100,9 @@ class Page:
 
     def find(self, needle: str, *, any_case: bool = False, anywhere: bool = False) -> list[int]:
         """The offsets nearest to the focus, on each side. Unless in any case, never from or to the middle of a word."""
-        text, middle, size = self.lowered if any_case else self.text, self.start(self.focus), len(needle)
+        text = self.lowered if any_case else self.text
+        middle = self.start(self.focus)
+        size = len(needle)
         is_narrow = self._is_narrow and not anywhere
         first, end = (middle, self.start(self.focus + 1) + size - 2) if is_narrow else (0, len(text))
         if text.find(needle, first, end) < 0:
@@ -134,12 +140,14 @@ class Page:
     def _scope(self, row: int) -> range | None:
         depth = len(indent_of(self.line(row))) + 1
         for top in range(min(row, len(self.lines) - 1), max(-1, row - _SCOPE_LINES), -1):
-            line, text = self.lines[top], self.stripped[top]
+            line = self.lines[top]
+            text = self.stripped[top]
             if text and text[0] != ")" and (indent := line.index(text[0])) < depth:
                 if FUNCTION.search(line):
                     rows = range(max(top, row) + 1, min(len(self.lines), row + _SCOPE_LINES))
                     ends = (n for n in rows if self.lines[n][: indent + 1].strip() and self.stripped[n][0] not in "){")
                     return range(top, next(ends, rows.stop))
-                if not (depth := indent):
+                depth = indent
+                if not depth:
                     break
         return None

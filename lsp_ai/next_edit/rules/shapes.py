@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lsp_ai.next_edit.rules import likeness
-from lsp_ai.next_edit.rules.examples import Rewrite, Site
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.examples import EditLocation, Rewrite
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.tokens import Hunk, is_word
 
 _STRING = r"""(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
@@ -16,17 +16,19 @@ for _ in range(2):
     _GROUP = rf"""[(\[{{](?:{_STRING}|[^()\[\]{{}}\n"']|{_GROUP})*+[)\]}}]"""
 _OPERAND = rf"(?:\w*+{_STRING}|\w++|{_GROUP})(?:\.\w++|{_GROUP})*"
 _ARGUMENT = rf"""(?:{_STRING}|{_GROUP}|[^()\[\]{{}}\n,"'])+"""
-_IS_OPERAND, _IS_ARGUMENT = re.compile(_OPERAND), re.compile(_ARGUMENT)
-_MOST_TOKENS, _MOST_HOLES = 60, 4
+_IS_OPERAND = re.compile(_OPERAND)
+_IS_ARGUMENT = re.compile(_ARGUMENT)
+_MOST_TOKENS = 60
+_MOST_HOLES = 4
 
 
-def _is_done(page: Page, start: int, old: str, new: str) -> bool:
+def _is_done(page: SearchWindow, start: int, old: str, new: str) -> bool:
     """Whether the site already reads as the new text, which may hold the old."""
     places = [0, len(new)] if not old else [new.find(old)] * (old in new)
     return any(page.text.startswith(new, max(0, start - place)) for place in places)
 
 
-def _has_its_edges(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: int) -> bool:
+def _has_its_edges(rewrite: Rewrite, hunk: Hunk, page: SearchWindow, start: int, end: int) -> bool:
     """A change that makes or removes line breaks must start and end a line wherever the example did, and only there."""
     if "\n" not in "".join(rewrite.texts(hunk)):
         return True
@@ -36,13 +38,16 @@ def _has_its_edges(rewrite: Rewrite, hunk: Hunk, page: Page, start: int, end: in
 
 def _needles(rewrite: Rewrite, hunk: Hunk) -> Iterator[tuple[str, int]]:
     """Text with a word in it to look for, and where in that the change starts."""
-    tokens, old = rewrite.old, rewrite.texts(hunk)[0]
+    tokens = rewrite.old
+    old = rewrite.texts(hunk)[0]
     if any(map(is_word, tokens[hunk.start : hunk.end])):
         yield old, 0
         return
-    if (left := next((n for n in range(hunk.start - 1, -1, -1) if is_word(tokens[n])), None)) is not None:
+    left = next((n for n in range(hunk.start - 1, -1, -1) if is_word(tokens[n])), None)
+    if left is not None:
         yield (head := "".join(tokens[left : hunk.start])) + old, len(head)
-    if (right := next((n for n in range(hunk.end, len(tokens)) if is_word(tokens[n])), None)) is not None:
+    right = next((n for n in range(hunk.end, len(tokens)) if is_word(tokens[n])), None)
+    if right is not None:
         yield "".join(tokens[hunk.start : right + 1]), 0
 
 
@@ -58,12 +63,12 @@ def _of_change(old: str, new: str) -> dict[str, float]:
     }
 
 
-def literal(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
+def literal(rewrite: Rewrite, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
     old, new = rewrite.texts(hunk)
     for start in {at + offset for needle, offset in _needles(rewrite, hunk) for at in page.find(needle)}:
         if not _is_done(page, start, old, new) and _has_its_edges(rewrite, hunk, page, start, start + len(old)):
             evidence = likeness.around(rewrite, hunk, page, start, start + len(old))
-            yield Site("literal", (old, new), start, start + len(old), new, evidence | _of_change(old, new))
+            yield EditLocation("literal", (old, new), start, start + len(old), new, evidence | _of_change(old, new))
 
 
 class _Shape(NamedTuple):
@@ -86,7 +91,8 @@ def _carried(old: Sequence[str | int], new: Sequence[str | int]) -> tuple[slice,
             places = [at for at in range(len(new) - size + 1) if new[at] == run[0] and new[at : at + size] == run]
             if not places or int in map(type, run) or (start and old[start - 1] in (".", '"', "'")):
                 continue
-            text, is_called = "".join(map(str, run)), old[start + size : start + size + 1] == ["("]
+            text = "".join(map(str, run))
+            is_called = old[start + size : start + size + 1] == ["("]
             is_free = _is_delimited(old, start, start + size) and all(
                 _is_delimited(new, at, at + size) for at in places
             )
@@ -100,8 +106,10 @@ def _carried(old: Sequence[str | int], new: Sequence[str | int]) -> tuple[slice,
 def _shape(rewrite: Rewrite, hunk: Hunk) -> _Shape | None:
     start, end, new_start, new_end = hunk
     while start and new_start and (rewrite.old[start - 1] == "." or is_word(rewrite.old[start - 1])):
-        start, new_start = start - 1, new_start - 1
-    old, new = list[str | int](rewrite.old[start:end]), list[str | int](rewrite.new[new_start:new_end])
+        start = start - 1
+        new_start = new_start - 1
+    old = list[str | int](rewrite.old[start:end])
+    new = list[str | int](rewrite.new[new_start:new_end])
     holes: list[str] = []
     while len(old + new) <= _MOST_TOKENS and len(holes) < _MOST_HOLES and (found := _carried(old, new)):
         place, new_places, is_free = found
@@ -119,11 +127,13 @@ def _shape(rewrite: Rewrite, hunk: Hunk) -> _Shape | None:
 
 
 def rule_of(rewrite: Rewrite, hunk: Hunk) -> object:
-    return (shape.pattern, shape.result) if (shape := _shape(rewrite, hunk)) else None
+    shape = _shape(rewrite, hunk)
+    return (shape.pattern, shape.result) if shape else None
 
 
-def alike(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
-    if not (shape := _shape(rewrite, hunk)):
+def alike(rewrite: Rewrite, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
+    shape = _shape(rewrite, hunk)
+    if not shape:
         return
     gone = {token for token in rewrite.old[hunk.start : hunk.end] if is_word(token)}.difference(rewrite.new)
     for row in set(map(page.row, page.find(shape.anchor))):
@@ -135,4 +145,4 @@ def alike(rewrite: Rewrite, hunk: Hunk, page: Page) -> Iterator[Site]:
                 evidence |= {"retires a word": bool(gone), "length of anchor": min(len(shape.anchor), 12) / 12}
                 is_code = not (evidence["from prose"] or evidence["other medium"])
                 evidence["plain"] = is_code and any(len(word) > 3 for word in gone) and len(match.groups()) > 1
-                yield Site("shape", rule_of(rewrite, hunk), start, end, new, evidence)
+                yield EditLocation("shape", rule_of(rewrite, hunk), start, end, new, evidence)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from lsp_ai.next_edit.rules.examples import Example, Rewrite, Site
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
 from lsp_ai.next_edit.rules.names import IMPORT, STARTS_A_FIELD, names_in
-from lsp_ai.next_edit.rules.search_window import FUNCTION, Page
+from lsp_ai.next_edit.rules.search_window import FUNCTION, SearchWindow
 
 _MEMBER = re.compile(
     rf"(?:^{STARTS_A_FIELD.pattern}(?:self\.|this\.)?|[(,{{] ?|\bimport )"
@@ -19,7 +19,8 @@ _USES = {
     "passes it": re.compile(r"""["']?(\w+)["']?(?:=|: +)(?:(?:self|this)\._?)?\1,"""),
     "lists it": re.compile(r"""["']?(\w+)["']?,"""),
 }
-_MOST_LINES, _NEAR_LINES = 3, 4
+_MOST_LINES = 3
+_NEAR_LINES = 4
 
 
 class _Pair(NamedTuple):
@@ -65,11 +66,13 @@ def _use(line: str) -> tuple[str, re.Match[str]] | None:
     return next(((use, match) for use, pattern in _USES.items() if (match := pattern.fullmatch(line.strip()))), None)
 
 
-def sites(example: Example, page: Page) -> Iterator[Site]:
-    home, written = example.page, example.rewrite.after
+def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+    home = example.page
+    written = example.rewrite.after
     for name, sibling, is_after in _pairs(example):
         for row in set(map(page.row, page.find(sibling))):
-            line, at = page.lines[row], row + is_after
+            line = page.lines[row]
+            at = row + is_after
             if not (at and (use := _use(line)) and use[1][1] == sibling):
                 continue
             text = re.sub(rf"(?<![^\W_]){sibling}\b", name, line)
@@ -88,4 +91,4 @@ def sites(example: Example, page: Page) -> Iterator[Site]:
                 "plain": is_inside and is_after and use[0] == "stores it" and f".{name} =" not in written,
             }
             end = page.start(at) - 1
-            yield Site("sibling", ("sibling", name), end, end, "\n" + text, evidence)
+            yield EditLocation("sibling", ("sibling", name), end, end, "\n" + text, evidence)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from lsp_ai.next_edit.rules.examples import Example
 from lsp_ai.next_edit.rules.names import declared_in, names_in
-from lsp_ai.next_edit.rules.search_window import Page
+from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.edits import Replacement
 from lsp_ai.text.tokens import TOKEN, balance
 
@@ -26,13 +26,17 @@ def _declared(text: str) -> frozenset[str]:
 
 def _locals(example: Example) -> frozenset[str]:
     """What the example's function declares, above the example."""
-    page, scope = example.page, example.page.scope(example.row)
+    page = example.page
+    scope = example.page.scope(example.row)
     return _declared(page.text[page.start(scope.start) : page.start(example.row)]) if scope else frozenset()
 
 
-def of(replacement: Replacement, page: Page, example: Example) -> dict[str, float]:
-    row, (old, new) = replacement.start.line - page.top, map(names_in, (replacement.removed, replacement.inserted))
-    line, come, evidence = page.line(row), new - old, _of_texts(replacement.removed, replacement.inserted)
+def of(replacement: Replacement, page: SearchWindow, example: Example) -> dict[str, float]:
+    row = replacement.start.line - page.top
+    (old, new) = map(names_in, (replacement.removed, replacement.inserted))
+    line = page.line(row)
+    come = new - old
+    evidence = _of_texts(replacement.removed, replacement.inserted)
     undeclared = (old - new) & declared_in(line) if old - new else frozenset()
     if not (come or undeclared):
         return evidence

@@ -34,18 +34,22 @@ def respelt(name: str, old: Parts, new: Parts, snake: bool = True) -> str:
     if start is None:
         return name
     places = list(_PART.finditer(name))
-    first, last = places[start].start(), places[start + len(old) - 1].end()
+    first = places[start].start()
+    last = places[start + len(old) - 1].end()
     return name[:first] + _spelt_like(new, name[first:last], name, snake) + name[last:]
 
 
 @lru_cache(4096)
 def differing(one: str, other: str) -> tuple[Parts, Parts]:
     """Without the parts that they share at either end."""
-    a, b = parts_of(one), parts_of(other)
+    a = parts_of(one)
+    b = parts_of(other)
     while len(a) > 1 and len(b) > 1 and a[0] == b[0]:
-        a, b = a[1:], b[1:]
+        a = a[1:]
+        b = b[1:]
     while len(a) > 1 and len(b) > 1 and a[-1] == b[-1]:
-        a, b = a[:-1], b[:-1]
+        a = a[:-1]
+        b = b[:-1]
     return a, b
 
 

@@ -32,22 +32,23 @@ def _jobs(session: Session, document: Document, data: Any) -> list[Job]:
         if (message := optional(each, "message", str)) and optional(each, "range", dict)
     ]
     start, end = session.points(document, data, "range")
-    has_selection = len(document.between(start, end)) > session.abilities.cursor_chars
+    has_selection = len(document.between(start, end)) > session.client.cursor_chars
     jobs = catalog.offered(session.engine.settings, document, start, end, diagnostics)
     return [job for job in jobs if has_selection or not job.needs_selection]
 
 
 def _choices(session: Session, document: Document, params: Any) -> Choices:
     start, end = session.points(document, params, "range")
-    if talk := conversations.of(session, document):
-        return talk.choices(start.line)
+    if conversation := conversations.of(session, document):
+        return conversation.choices(start.line)
     if not catalog.chat_model(session.engine.settings):
         return {_WHY_SO_FEW: partial(session.window.say, catalog.NO_CHAT_MODEL)}
-    return conversations.choices(session, document, start, end) if session.abilities.has_no_plugin else {}
+    return conversations.choices(session, document, start, end) if session.client.has_no_plugin else {}
 
 
 def code_action(session: Session, params: Any) -> list[Json]:
-    document, span = session.document(params), required(params, "range", dict)
+    document = session.document(params)
+    span = required(params, "range", dict)
     only = optional(params, "context.only", list)
     if not document:
         return []
@@ -65,7 +66,7 @@ def code_action(session: Session, params: Any) -> list[Json]:
     for job in [] if conversations.of(session, document) else _jobs(session, document, place):
         data = place | {"id": _remember(session, document, job)}
         action: Json = {"title": job.title, "data": data} | ({"kind": "quickfix"} if job.title == catalog.FIX else {})
-        if session.abilities.applies_edits:
+        if session.client.applies_edits:
             action["command"] = {"title": job.title, "command": RUN, "arguments": [{"title": job.title, "data": data}]}
         actions.append(action)
     actions += [
@@ -100,8 +101,10 @@ def _as_it_stands(session: Session, title: str, number: int, document: Document)
 
 
 def _prepare(session: Session, action: Any) -> tuple[Job, Document, Target]:
-    title, uri = required(action, "title", str), required(action, "data.text_document.uri", str)
-    if not (document := session.engine.buffers.documents.get(uri)):
+    title = required(action, "title", str)
+    uri = required(action, "data.text_document.uri", str)
+    document = session.engine.buffers.documents.get(uri)
+    if not document:
         raise InputError("the action's document is not open")
     if number := optional(action, "data.id", int):  # a client of the Rust server may build the data itself
         job = _as_it_stands(session, title, number, document)
@@ -112,7 +115,7 @@ def _prepare(session: Session, action: Any) -> tuple[Job, Document, Target]:
     return (
         job,
         document,
-        Target(session.engine.buffers, document, *job.place(document, session.abilities.keeps_final_newline)),
+        Target(session.engine.buffers, document, *job.place(document, session.client.keeps_final_newline)),
     )
 
 
@@ -162,7 +165,7 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
     job, document, target = _prepare(session, action)
     session.listed.pop(optional(action, "data.id", int) or 0, None)  # it runs once
     task = running.start(session, job.title, session.engine.runner.perform(job, document, target, session))
-    if not session.abilities.waits_for_commands:  # elsewhere an open request lets `$/cancelRequest` stop the work
+    if not session.client.waits_for_commands:  # elsewhere an open request lets `$/cancelRequest` stop the work
         return None
     reply = asyncio.create_task(_outcome_shown(task))
     reply.add_done_callback(lambda _: task.cancel())  # even if it is cancelled before it starts

@@ -18,7 +18,8 @@ def assistant(session: Session) -> Assistant:
 
 
 def _selection(session: Session, params: Any, *, needs_range: bool) -> Selection:
-    if not (document := session.document(params)):
+    document = session.document(params)
+    if not document:
         raise InputError("the document is not open")
     if needs_range or params.get("range") is not None:
         return Selection(document, *session.points(document, params, "range"))
@@ -30,7 +31,8 @@ def rewrite(session: Session, params: Any) -> Coroutine[Any, Any, Json]:
         text = await assistant(session).rewrite(selection, instruction, earlier)
         return {"text": text} | ({"diff": diffs.compared(selection.text, text)} if wants_diff else {})
 
-    selection, instruction = _selection(session, params, needs_range=True), required(params, "instruction", str)
+    selection = _selection(session, params, needs_range=True)
+    instruction = required(params, "instruction", str)
     wants_diff = optional(params, "diff", bool)
     earlier = [
         Round(required(each, "instruction", str), to_lf(required(each, "text", str)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
-from lsp_ai.completion.request import Manner
+from lsp_ai.completion.request import RequestOptions
 from lsp_ai.server import items
 from lsp_ai.server.params import optional, position
 from lsp_ai.server.session import Json, Session
@@ -20,7 +20,8 @@ from lsp_ai.text.strings import PAIRS, trailing_word
 _INVOKED = 1
 _FIRST_WORDS_S = 0.05  # for a plugin that takes the rest later; a fast model has finished by then
 _WORD_CHARS = 2  # enough to tell whether an editor takes the cursor to follow a word
-_AFTER_A_WORD_S, _AFTER_A_SIGN_S = 1.0, 0.1  # an editor opens its menu by itself within this time of a key
+_AFTER_A_WORD_S = 1.0
+_AFTER_A_SIGN_S = 0.1  # an editor opens its menu by itself within this time of a key
 _AFTER_ANY_KEY_S = 0.35  # or within this, if it is set to ask after every character
 
 
@@ -36,9 +37,12 @@ class _Asked:
     """It takes its place in the document at once, before a later message can change that."""
 
     def __init__(self, session: Session, document: Document, point: Point, explicit: bool, channel: str) -> None:
-        self.document, self.point = document, point
-        self._session, self.explicit, self._channel = session, explicit, channel
-        self._typing = Typing(session.engine.buffers, document, point) if session.abilities.waits_while_typing else None
+        self.document = document
+        self.point = point
+        self._session = session
+        self.explicit = explicit
+        self._channel = channel
+        self._typing = Typing(session.engine.buffers, document, point) if session.client.waits_while_typing else None
         session.latest_requests[channel] = self
 
     def repeats(self, other: object) -> bool:
@@ -46,21 +50,24 @@ class _Asked:
 
     async def answer(self, *, wants_others: bool = False, selected: Json | None = None) -> _Found | None:
         """None if the request was superseded. `selected` is the row of the editor's menu that an item must extend."""
-        session, document, cursor = self._session, self.document, self.point
-        abilities, is_inline = session.abilities, self._channel == "inline"
-        unasked_patience_s = _FIRST_WORDS_S if abilities.asks_again else None
-        manner = Manner(
+        session = self._session
+        document = self.document
+        cursor = self.point
+        client = session.client
+        is_inline = self._channel == "inline"
+        unasked_patience_s = _FIRST_WORDS_S if client.asks_again else None
+        options = RequestOptions(
             self.explicit,
             self._channel,
-            patience_s=abilities.explicit_patience_s if self.explicit else unasked_patience_s,
-            may_dedent=is_inline and abilities.honours_ranges,
-            takes_edits=is_inline and abilities.takes_edits,
+            patience_s=client.explicit_patience_s if self.explicit else unasked_patience_s,
+            may_dedent=is_inline and client.honours_ranges,
+            takes_edits=is_inline and client.takes_edits,
             wants_others=wants_others,
             can_show=partial(items.extending, session, selected=selected) if selected else None,
         )
         while True:
             try:
-                result = await session.engine.completer.complete(document, cursor, manner)
+                result = await session.engine.completer.complete(document, cursor, options)
                 return _Found(document, cursor, result.suggestion)
             except Superseded:
                 is_latest = session.latest_requests[self._channel] is self
@@ -68,14 +75,16 @@ class _Asked:
                     document
                 ):
                     return None
-                document, cursor = self._typing.document, self.point.after(self._typing.text)
+                document = self._typing.document
+                cursor = self.point.after(self._typing.text)
 
 
 def _asked(session: Session, params: Any, channel: str) -> _Asked | None:
-    document, at = session.document(params), position(params, "position")
+    document = session.document(params)
+    at = position(params, "position")
     explicit = (optional(params, "context.triggerKind", int) or _INVOKED) == _INVOKED
     return (
-        _Asked(session, document, document.point_at(*at, session.abilities.encoding), explicit, channel)
+        _Asked(session, document, document.point_at(*at, session.client.encoding), explicit, channel)
         if document
         else None
     )
@@ -85,14 +94,16 @@ def inline_completion(session: Session, params: Any) -> Coroutine[Any, Any, Json
     async def answer(asked: _Asked) -> Json | None:
         selected = optional(params, "context.selectedCompletionInfo", dict)
         # Null leaves Neovim's ghost text alone, where an empty list would clear a newer one.
-        if not (found := await asked.answer(selected=selected)):
+        found = await asked.answer(selected=selected)
+        if not found:
             return None
         if selected:
             return {"items": items.extending(session, *found, selected)}
         return {"items": items.inline(session, *found)}
 
     session.uses_inline = True
-    return answer(asked) if (asked := _asked(session, params, "inline")) else {"items": []}
+    asked = _asked(session, params, "inline")
+    return answer(asked) if asked else {"items": []}
 
 
 def candidates(session: Session, params: Any) -> Coroutine[Any, Any, Json | None] | Json:
@@ -100,31 +111,36 @@ def candidates(session: Session, params: Any) -> Coroutine[Any, Any, Json | None
         found = await asked.answer(wants_others=True)
         return {"items": items.inline(session, *found)} if found else None
 
-    if not (document := session.document(params)):
+    document = session.document(params)
+    if not document:
         return {"items": []}
     return answer(_Asked(session, document, session.point(document, params, "position"), True, "inline"))
 
 
 def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None:
     async def answer(asked: _Asked) -> Any:
-        is_asked_again = session.abilities.has_no_plugin and asked.explicit and asked.repeats(last)
-        if not (found := await asked.answer(wants_others=is_asked_again)):
+        is_asked_again = session.client.has_no_plugin and asked.explicit and asked.repeats(last)
+        found = await asked.answer(wants_others=is_asked_again)
+        if not found:
             return None
         if texts := items.texts(found.suggestion, found.point):
             session.last_offer = found.document, found.point, texts[0]
         return items.menu(session, asked.document, asked.point, found.document.between(asked.point, found.point), texts)
 
-    is_in_step = session.abilities.reports_our_insertions or _catch_up(session, params)
-    ghost_text_is_enough = session.uses_inline and session.abilities.menu_waits_for_all_servers
+    is_in_step = session.client.reports_our_insertions or _catch_up(session, params)
+    ghost_text_is_enough = session.uses_inline and session.client.menu_waits_for_all_servers
     last = session.latest_requests.get("menu")
-    if not (asked := _asked(session, params, "menu")):
+    asked = _asked(session, params, "menu")
+    if not asked:
         return None
-    since_key_s, word = _since_key_s(session), trailing_word(asked.document.before(asked.point, _WORD_CHARS))
+    since_key_s = _since_key_s(session)
+    word = trailing_word(asked.document.before(asked.point, _WORD_CHARS))
     # Editors mark a menu that typing opens as invoked, like one that the user asks for.
     follows_a_key = since_key_s < (_AFTER_A_WORD_S if word else _AFTER_A_SIGN_S)
-    may_be_the_editors = 0 < session.abilities.asks_after_word_chars <= len(word) and not asked.repeats(last)
+    may_be_the_editors = 0 < session.client.asks_after_word_chars <= len(word) and not asked.repeats(last)
     is_unprompted = follows_a_key or since_key_s < _AFTER_ANY_KEY_S or may_be_the_editors
-    is_by_hand, uri = asked.explicit and not is_unprompted, asked.document.uri
+    is_by_hand = asked.explicit and not is_unprompted
+    uri = asked.document.uri
     would_cover_a_hint = uri in session.inlay_uris and session.engine.settings.completion.inlay_hints
     is_unwanted = (follows_a_key and not session.engine.settings.completion.automatic) or (
         not is_by_hand and (session.engine.switches.is_off(uri) or would_cover_a_hint)
@@ -134,13 +150,15 @@ def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None
 
 def _since_key_s(session: Session) -> float:
     """Infinite if a menu has been asked for since the last key, or the editor opens none by itself."""
-    changed_at_s, session.unanswered_change_at_s = session.unanswered_change_at_s, None
-    return math.inf if session.abilities.only_menu or changed_at_s is None else now_s() - changed_at_s
+    changed_at_s = session.unanswered_change_at_s
+    session.unanswered_change_at_s = None
+    return math.inf if session.client.only_menu or changed_at_s is None else now_s() - changed_at_s
 
 
 def _catch_up(session: Session, params: Any) -> bool:
     """Make the insertion that the editor did not report. False if our copy is stale in some other way."""
-    document, (line, column) = session.document(params), position(params, "position")
+    document = session.document(params)
+    (line, column) = position(params, "position")
     if not document:
         return False
     asked = {"line": line, "character": column}
@@ -161,7 +179,8 @@ def inlay_hint(session: Session, params: Any) -> Coroutine[Any, Any, list[Json]]
     if not (document and change and session.engine.settings.completion.inlay_hints):
         return []
     point = change.start.after(change.inserted[:-1] if change.inserted in PAIRS else change.inserted)
-    asked, session.last_hint = _Asked(session, document, point, False, "hint"), None
+    asked = _Asked(session, document, point, False, "hint")
+    session.last_hint = None
 
     async def answer() -> list[Json]:
         found = await asked.answer()
@@ -176,6 +195,8 @@ def inlay_hint(session: Session, params: Any) -> Coroutine[Any, Any, list[Json]]
 async def accept_hint(session: Session) -> None:
     """Insert what is left of the hint, if the user has only typed along with it."""
     if session.last_hint:
-        (typing, text), session.last_hint = session.last_hint, None
-        if (typed := typing.text) is not None and text.startswith(typed) and text != typed:
+        (typing, text) = session.last_hint
+        session.last_hint = None
+        typed = typing.text
+        if typed is not None and text.startswith(typed) and text != typed:
             await session.apply(typing.document, Replacement(typing.start, typed, text).trimmed())

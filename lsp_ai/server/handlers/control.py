@@ -23,7 +23,7 @@ def code_actions(session: Session, document: Document) -> list[Json]:
         title = f"Turn lsp-ai {'off' if command == OFF else 'on'} {where}"
         return {"title": title, "command": {"title": title, "command": command, "arguments": list(arguments)}}
 
-    if not session.abilities.has_no_plugin:
+    if not session.client.has_no_plugin:
         return []
     switches = session.engine.switches
     command = ON if switches.is_off(document.uri) else OFF
@@ -35,7 +35,7 @@ def execute(session: Session, command: str, params: Any) -> None:
     uri = required(arguments[0], "uri", str) if arguments else None
     session.engine.turn(uri, off=command == OFF)
     next_edit.switched(session)
-    if session.abilities.has_no_plugin:
+    if session.client.has_no_plugin:
         where = "this file" if uri else "all files"
         session.window.say(f"automatic suggestions are {'off' if command == OFF else 'on'} in {where}")
 

@@ -1,4 +1,4 @@
-"""Rewrites and chat for an editor without plugins: open a talk's file, and pass on what happens to it."""
+"""Rewrites and chat for an editor without plugins: open a conversation's file, and pass on what happens to it."""
 
 import asyncio
 import tempfile
@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lsp_ai.actions.conversation import Choices, Host, Talk
+from lsp_ai.actions.conversation import Choices, Conversation, Host
 from lsp_ai.actions.review import HOW_TO_SEND, PROMPT, Review
 from lsp_ai.actions.target import Target
-from lsp_ai.privacy.judge import TALK_FOLDER
+from lsp_ai.privacy.judge import CONVERSATION_FOLDER
 from lsp_ai.server.handlers import running, sync
 from lsp_ai.server.handlers.assistant import assistant
 from lsp_ai.server.params import optional
@@ -19,14 +19,16 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import one_line
 
-REWRITE, CHAT = "Rewrite by an instruction…", "Chat about this code…"
+REWRITE = "Rewrite by an instruction…"
+CHAT = "Chat about this code…"
 _OPENING_S = 10.0
 
 
 async def _hold(session: Session, subject: Target, document: Document, title: str) -> None:
     """The file lasts until its buffer is closed, or the server ends."""
-    workspace, last = session.engine.workspace, subject.end.line + bool(subject.end.column or not subject.text)
-    await workspace.judged(document)
+    workspace = session.engine.workspace
+    last = subject.end.line + bool(subject.end.column or not subject.text)
+    await workspace.checked(document)
     if reason := workspace.why_private(document):
         return session.window.say(f"this file is never sent to a model: {reason}", error=True)
     lines = f"lines {subject.start.line + 1}-{last}" if last > subject.start.line + 1 else f"line {last}"
@@ -34,27 +36,27 @@ async def _hold(session: Session, subject: Target, document: Document, title: st
     heading = f"# {name.title()}: {one_line(workspace.label(document.key))}, {lines}"
     review = Review(heading) if title == REWRITE else None
     text = review.page("") if review else f"{heading}\n\n{HOW_TO_SEND}\n\n{PROMPT}\n\n"
-    with tempfile.TemporaryDirectory(prefix=TALK_FOLDER, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix=CONVERSATION_FOLDER, ignore_cleanup_errors=True) as folder:
         path = Path(folder, f"{name}.md")
         path.write_text(text, encoding="utf-8", newline="\n")
         start = partial(running.start, session)
         host = Host(session.engine.buffers, session, partial(assistant, session), session.window.say, start)
-        talk = session.talks[path] = Talk(host, path, subject, review)
+        conversation = session.conversations[path] = Conversation(host, path, subject, review)
         cursor = {"line": text.count("\n") - 1, "character": 0}
         params = {"uri": path.as_uri(), "selection": {"start": cursor, "end": cursor}}
         try:
             if not optional(await session.window.ask("window/showDocument", params), "success", bool):
                 session.window.say(f"open {path} to go on")
-            session.engine.tasks.start(_check_attached(session, talk))
-            await talk.is_closed.wait()
+            session.engine.tasks.start(_check_attached(session, conversation))
+            await conversation.is_closed.wait()
         finally:
-            talk.stop()
-            del session.talks[path]
+            conversation.stop()
+            del session.conversations[path]
 
 
-async def _check_attached(session: Session, talk: Talk) -> None:
+async def _check_attached(session: Session, conversation: Conversation) -> None:
     await asyncio.sleep(_OPENING_S)
-    if not (talk.page or talk.is_closed.is_set()):
+    if not (conversation.page or conversation.is_closed.is_set()):
         session.window.say("that file does not reach the server; add lsp-ai to the servers of Markdown", error=True)
 
 
@@ -65,8 +67,8 @@ async def _open(session: Session, subject: Target, document: Document, title: st
         session.window.say(f"cannot write a temporary file: {error.strerror or error}; TMPDIR moves it", error=True)
 
 
-def of(session: Session, document: Document | None) -> Talk | None:
-    return session.talks.get(document.path) if document and document.path else None
+def of(session: Session, document: Document | None) -> Conversation | None:
+    return session.conversations.get(document.path) if document and document.path else None
 
 
 def choices(session: Session, document: Document, start: Point, end: Point) -> Choices:
@@ -76,7 +78,7 @@ def choices(session: Session, document: Document, start: Point, end: Point) -> C
         subject = Target(session.engine.buffers, document, first, last)
         return lambda: session.engine.tasks.start(_open(session, subject, document, title))
 
-    if len(document.between(start, end)) > session.abilities.cursor_chars:
+    if len(document.between(start, end)) > session.client.cursor_chars:
         return {title: choice(title, start, end) for title in (REWRITE, CHAT)}
     line = Point(start.line, 0), Point(start.line, len(document.line(start.line)))
     return {REWRITE: choice(REWRITE, *line), CHAT: choice(CHAT, start, start)}
@@ -84,11 +86,11 @@ def choices(session: Session, document: Document, start: Point, end: Point) -> C
 
 def did_save(session: Session, params: Any) -> None:
     sync.did_save(session, params)
-    if talk := of(session, session.document(params)):
-        talk.saved()
+    if conversation := of(session, session.document(params)):
+        conversation.saved()
 
 
 def did_close(session: Session, params: Any) -> None:
-    if talk := of(session, session.document(params)):
-        talk.is_closed.set()
+    if conversation := of(session, session.document(params)):
+        conversation.is_closed.set()
     sync.did_close(session, params)

@@ -14,9 +14,11 @@ from lsp_ai.server.session import Json, Session
 
 
 def _request(session: Session, params: Any) -> tuple[Generation, PostProcess]:
-    if not (document := session.document(params)):
+    document = session.document(params)
+    if not document:
         raise InputError("the document is not open")
-    point, settings = session.point(document, params, "position"), session.engine.settings
+    point = session.point(document, params, "position")
+    settings = session.engine.settings
     name = optional(params, "model", str) or next(iter(settings.completion_models), "")
     try:
         own = params.get("parameters")

@@ -34,11 +34,12 @@ def _summary(offer: Offer) -> str:
 
 def inline_edit(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
     async def answer(document: Document, cursor: Point) -> Json:
-        offer = await session.engine.proposer.propose(document, cursor, elsewhere=session.abilities.jumps_to_files)
+        offer = await session.engine.proposer.propose(document, cursor, elsewhere=session.client.jumps_to_files)
         return {"edits": [item(offer, each) for each in offer.suggestion.replacements] if offer else []}
 
     def item(offer: Offer, replacement: Replacement) -> Json:
-        edit, document = session.text_edit(offer.document, replacement), offer.document
+        edit = session.text_edit(offer.document, replacement)
+        document = offer.document
         return {
             "text": edit["newText"],
             "range": edit["range"],
@@ -74,7 +75,7 @@ def changed(session: Session, uri: str) -> None:
             is_in_the_way = start and start.line == change.new_end.line and session.engine.completer.is_showing(uri)
             _show_hint(session, None if is_in_the_way else offer)
 
-    if session.abilities.next_edit_hints:
+    if session.client.next_edit_hints:
         _show_hint(session, None)
         if session.hinting:
             session.hinting.cancel()
@@ -110,10 +111,11 @@ def _fresh(session: Session, number: object = None) -> Offer | None:
 
 
 def code_actions(session: Session, document: Document, cursor: Point) -> list[Json]:
-    if not session.abilities.next_edit_hints:
+    if not session.client.next_edit_hints:
         return []
     hinted = _fresh(session) if session.hinted_uri else None
-    if not (offer := hinted or session.engine.proposer.by_rules(document, cursor, elsewhere=True)):
+    offer = hinted or session.engine.proposer.by_rules(document, cursor, elsewhere=True)
+    if not offer:
         return []
     file = "" if offer.document.uri == document.uri else f"{session.engine.workspace.label(offer.document.key)} "
     titles = {APPLY_EDIT: f"Next edit, {file}line {offer.suggestion.replacements[0].start.line + 1}: {_summary(offer)}"}
@@ -126,8 +128,10 @@ def code_actions(session: Session, document: Document, cursor: Point) -> list[Js
 
 
 def execute(session: Session, name: str, params: Any) -> Coroutine[Any, Any, None] | None:
-    number, proposer = next(iter(optional(params, "arguments", list) or ()), None), session.engine.proposer
-    current, offer = proposer.offers.current, _fresh(session, number)
+    number = next(iter(optional(params, "arguments", list) or ()), None)
+    proposer = session.engine.proposer
+    current = proposer.offers.current
+    offer = _fresh(session, number)
     if name in (APPLY_EDIT, APPLY_ALL_EDITS):
         if not offer:
             session.window.say("there is no next edit for the text as it is now")

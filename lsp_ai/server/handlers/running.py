@@ -14,7 +14,8 @@ def start(session: Session, title: str, work: Coroutine[Any, Any, Any]) -> async
 
     That comes after the progress has ended, which clears Helix's message line.
     """
-    token, task = session.window.begin(title, cancellable=True), session.engine.tasks.start(work)
+    token = session.window.begin(title, cancellable=True)
+    task = session.engine.tasks.start(work)
     session.actions[token] = task
 
     def finish(_: object) -> None:

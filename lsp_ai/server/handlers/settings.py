@@ -12,7 +12,7 @@ from lsp_ai.config import sources, validation
 from lsp_ai.config.salvage import salvage, without_models
 from lsp_ai.config.settings import Settings
 from lsp_ai.engine import Engine
-from lsp_ai.server.client_capabilities import Abilities
+from lsp_ai.server.client_capabilities import ClientCapabilities
 from lsp_ai.server.params import optional
 from lsp_ai.server.session import Flags, Json, Session
 from lsp_ai.server.window import Window
@@ -49,7 +49,7 @@ def _folders(entries: list[Any] | None) -> list[Path]:
     return [path for path in paths if path and path.is_absolute()]
 
 
-def start(params: Any, abilities: Abilities, window: Window, flags: Flags) -> Session:
+def start(params: Any, client: ClientCapabilities, window: Window, flags: Flags) -> Session:
     roots = _folders(optional(params, "workspaceFolders", list)) or _folders(
         [{"uri": optional(params, "rootUri", str)}]
     )
@@ -60,16 +60,17 @@ def start(params: Any, abilities: Abilities, window: Window, flags: Flags) -> Se
         options = sources.as_table(params.get("initializationOptions"), "`initializationOptions`")
         settings, mistakes = _load(flags, options)
     except SettingsError as error:
-        settings, mistakes = without_models(), [error]
+        settings = without_models()
+        mistakes = [error]
     _tell(window, mistakes)
 
     def improved(uri: str) -> None:
-        if abilities.asks_again:
+        if client.asks_again:
             window.notify("lspAi/refresh", {"uri": uri})
 
     engine = Engine(settings, roots, window, trace=flags.trace, improved=improved, changed=window.status_changed)
     _note(engine, mistakes)
-    return Session(abilities, window, flags, roots, options, engine, mistakes=list(map(str, mistakes)))
+    return Session(client, window, flags, roots, options, engine, mistakes=list(map(str, mistakes)))
 
 
 def did_change_configuration(session: Session, params: Any) -> None:
@@ -85,14 +86,15 @@ def pull(session: Session, params: Any) -> None:
         if isinstance(answer, list) and answer and answer[0] and isinstance(answer[0], dict):
             _change(session, answer[0])
 
-    if session.abilities.answers_configuration:
+    if session.client.answers_configuration:
         session.engine.tasks.start(ask())
 
 
 def reload(session: Session) -> None:
     """A settings file has changed."""
     engine = session.engine
-    old, was_broken = engine.settings, engine.settings_error
+    old = engine.settings
+    was_broken = engine.settings_error
     _apply(session, session.options, *_load(session.flags, session.options), from_file=True)
     if engine.settings.completion.inlay_hints and not old.completion.inlay_hints:
         session.window.say("`inlay_hints` is read at the start; restart the server")
@@ -133,7 +135,8 @@ def _apply(
     _tell(session.window, new, "old settings kept: " if from_file and not is_taken else "")
     _note(session.engine, new or mistakes)
     if is_taken:
-        session.options, session.mistakes = options, list(map(str, mistakes))
+        session.options = options
+        session.mistakes = list(map(str, mistakes))
         session.engine.configure(settings)
 
 
@@ -144,15 +147,15 @@ def did_change_workspace_folders(session: Session, params: Any) -> None:
 
 
 def status(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
-    async def once_judged(document: Document) -> Json:
-        await engine.workspace.judged(document)
+    async def once_checked(document: Document) -> Json:
+        await engine.workspace.checked(document)
         return _status(session, engine.why_quiet(document))
 
     engine = session.engine
     if optional(params, "textDocument.uri", str) is None:
         return _status(session, engine.why_quiet(None))
     if document := session.document(params):
-        return once_judged(document)
+        return once_checked(document)
     return _status(session, "the server does not have it open: it may be over the size limit")
 
 
@@ -163,9 +166,11 @@ def _status(session: Session, off: str | None) -> Json:
         if session.latest_requests["status"] is request:
             engine.changed()
 
-    engine, request = session.engine, object()
-    session.latest_requests["status"], is_indexing = request, engine.workspace.is_indexing
-    if is_indexing and session.abilities.shows_status:
+    engine = session.engine
+    request = object()
+    session.latest_requests["status"] = request
+    is_indexing = engine.workspace.is_indexing
+    if is_indexing and session.client.shows_status:
         engine.tasks.start(tell_when_indexed())
     models = engine.completer.models
     return {

@@ -26,7 +26,8 @@ def _open(session: Session, uri: str, text: str, language: str, version: int | N
 
 
 def did_open(session: Session, params: Any) -> None:
-    uri, text = required(params, "textDocument.uri", str), required(params, "textDocument.text", str)
+    uri = required(params, "textDocument.uri", str)
+    text = required(params, "textDocument.text", str)
     _open(
         session,
         uri,
@@ -37,10 +38,12 @@ def did_open(session: Session, params: Any) -> None:
 
 
 def did_change(session: Session, params: Any) -> None:
-    uri, version = required(params, "textDocument.uri", str), optional(params, "textDocument.version", int)
+    uri = required(params, "textDocument.uri", str)
+    version = optional(params, "textDocument.version", int)
     try:
         for change in required(params, "contentChanges", list):
-            text, whole = required(change, "text", str), change.get("range") is None
+            text = required(change, "text", str)
+            whole = change.get("range") is None
             if document := session.document(params):
                 document = replace(document, version=version)
                 changed = (
@@ -66,14 +69,17 @@ def did_save(session: Session, params: Any) -> None:
 
 
 def did_close(session: Session, params: Any) -> None:
-    session.engine.close_document(uri := required(params, "textDocument.uri", str))
+    uri = required(params, "textDocument.uri", str)
+    session.engine.close_document(uri)
     session.inlay_uris.discard(uri)
 
 
 def did_rename_files(session: Session, params: Any) -> None:
-    workspace, switches = session.engine.workspace, session.engine.switches
+    workspace = session.engine.workspace
+    switches = session.engine.switches
     for rename in required(params, "files", list):
-        old, new = required(rename, "oldUri", str), required(rename, "newUri", str)
+        old = required(rename, "oldUri", str)
+        new = required(rename, "newUri", str)
         if document := session.engine.buffers.documents.get(old):
             session.engine.close_document(old)
             switches.turn(new, off=switches.is_off(old))

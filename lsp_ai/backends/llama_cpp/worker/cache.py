@@ -15,12 +15,16 @@ from lsp_ai.base.errors import BackendError
 from lsp_ai.text.strings import common_prefix_length
 
 # A long batch costs less for each token, but a key that cannot use it aborts it, or waits for it on a GPU.
-_SHORT_BATCH_S, _LONG_BATCH_S = 0.06, 0.4
+_SHORT_BATCH_S = 0.06
+_LONG_BATCH_S = 0.4
 _SMALLEST_BATCH_TOKENS = 8
 _SPARE_TOKENS = 128  # a place's tail is overwritten up to this length; a longer one is another place, worth keeping
-_MOST_PARKED, _PARKED_BYTES = 8, 384 * 1024 * 1024
+_MOST_PARKED = 8
+_PARKED_BYTES = 384 * 1024 * 1024
 _REMEMBERED_ROWS = 48
-_CHECKPOINT_STEP_TOKENS, _LONGEST_UNSAVED_TOKENS, _MOST_CHECKPOINTS = 8, 128, 6
+_CHECKPOINT_STEP_TOKENS = 8
+_LONGEST_UNSAVED_TOKENS = 128
+_MOST_CHECKPOINTS = 6
 _NEGLIGIBLE_LOGITS = 6.0  # below the highest
 
 
@@ -95,7 +99,8 @@ class Cache:
         return max((length for length in place.checkpoints if length <= shared), default=0)
 
     def _rewind(self, length: int) -> None:
-        place, native = self._current, self.native
+        place = self._current
+        native = self.native
         if not native.rewinds:
             length = max((each for each in place.checkpoints if each <= length), default=0)
             length = length if length and native.load(place.checkpoints[length], recurrent=True) else 0
@@ -105,7 +110,8 @@ class Cache:
 
     def _checkpoint(self, first_output: int) -> int:
         """Save the state if this is a length for it. Returns the next such one: just before what a key may change."""
-        length, saved = len(self._current.tokens), self._current.checkpoints
+        length = len(self._current.tokens)
+        saved = self._current.checkpoints
         due = (first_output - _CHECKPOINT_STEP_TOKENS // 2) // _CHECKPOINT_STEP_TOKENS * _CHECKPOINT_STEP_TOKENS
         is_due = length == due or due > length >= max(saved, default=0) + _LONGEST_UNSAVED_TOKENS
         if length and is_due and length not in saved:
@@ -128,7 +134,8 @@ class Cache:
             if not self.native.rewinds and start < (due := self._checkpoint(first_output)):
                 end = min(end, due)
             last = end == len(tokens)
-            self.evaluating, began = tokens[:end], time.perf_counter()
+            self.evaluating = tokens[:end]
+            began = time.perf_counter()
             try:
                 rows = self.native.decode(start, tokens[start:end], outputs if last else 0)
             except BackendError:
@@ -173,6 +180,7 @@ class Cache:
 
     def _park(self) -> None:
         parked = self._parked
-        parked[self._current.copy()], self._vacated = self.native.state(over=self._vacated), None
+        parked[self._current.copy()] = self.native.state(over=self._vacated)
+        self._vacated = None
         while len(parked) > _MOST_PARKED or (len(parked) > 1 and sum(map(len, parked.values())) > _PARKED_BYTES):
             del parked[next(iter(parked))]

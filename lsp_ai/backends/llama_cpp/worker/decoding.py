@@ -4,10 +4,10 @@ import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
-from lsp_ai.backends.llama_cpp.worker import forks, healing
+from lsp_ai.backends.llama_cpp.worker import healing, next_tokens
 from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row, leading
-from lsp_ai.backends.llama_cpp.worker.forks import Fork, Move
-from lsp_ai.backends.llama_cpp.worker.logit_bias import evidence, steered
+from lsp_ai.backends.llama_cpp.worker.logit_bias import biased, evidence
+from lsp_ai.backends.llama_cpp.worker.next_tokens import Candidates, Move
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.backends.spelling import END, Option, Speller, likeliest
 from lsp_ai.base.model_io import Chunk, Counts
@@ -15,7 +15,8 @@ from lsp_ai.base.model_request import Continuation
 from lsp_ai.predictor.prediction import continuations_after
 
 # On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
-_FEWEST_DRAFT_TOKENS, _MOST_DRAFT_TOKENS = 3, 7
+_FEWEST_DRAFT_TOKENS = 3
+_MOST_DRAFT_TOKENS = 7
 _MOST_COPIED_TOKENS = 15  # of a draft of several lines, which is text to rewrite and so mostly right
 
 
@@ -34,20 +35,26 @@ class Decoding:
 
     def run(self) -> Iterator[Chunk | None]:
         """Yields None where other work may run."""
-        tokens, speller, written, output = self.prompt, Speller(), b"", 0
-        fork = yield from self._healing()
+        tokens = self.prompt
+        speller = Speller()
+        written = b""
+        output = 0
+        candidates = yield from self._healing()
         while True:
-            if not fork:
+            if not candidates:
                 (row,) = yield from self._rows(tokens, 1, self._draft_after(written), in_prompt=not output)
-                fork = forks.after(tokens, row)
+                candidates = next_tokens.after(tokens, row)
             if is_near_avoided := any(each.startswith(written) for each in self.avoid):
-                fork = fork._replace(leading=self._even_unlikely(fork))
-            options = speller.options(self._options(tokens, fork, () if speller.inside_character else self.hints))
+                candidates = candidates._replace(leading=self._even_unlikely(candidates))
+            options = speller.options(self._options(tokens, candidates, () if speller.inside_character else self.hints))
             if is_near_avoided:
                 options = [each for each in options if not (written + each.text).startswith(self.avoid)]
             chosen = likeliest(options or [Option(END, 1.0, tokens, 0)])
             chunk = speller.take(chosen, options)
-            tokens, written, output, fork = chosen.tokens, written + chosen.text, output + bool(chosen.text), None
+            tokens = chosen.tokens
+            written = written + chosen.text
+            output = output + bool(chosen.text)
+            candidates = None
             if not chunk.finish and (output >= self.max_tokens or len(tokens) >= self.cache.native.context_tokens):
                 chunk = replace(chunk, finish="length")
             if chunk.text or chunk.finish:
@@ -79,30 +86,39 @@ class Decoding:
         tokens = self.vocabulary.encode(self.draft[len(written) :].decode(errors="ignore"))[:most]
         return tokens if len(tokens) >= _FEWEST_DRAFT_TOKENS else []
 
-    def _even_unlikely(self, fork: Fork) -> list[Move]:
+    def _even_unlikely(self, candidates: Candidates) -> list[Move]:
         moves: list[Move] = []
-        for branch in fork.branches:
+        for branch in candidates.branches:
             covers = self.vocabulary.starting_with(branch.typed)
             moves += map(branch.move, covers[leading(branch.row.logits[covers], math.inf)].tolist())
         return moves
 
-    def _options(self, tokens: list[int], fork: Fork, hints: tuple[Continuation, ...]) -> list[Option]:
+    def _options(self, tokens: list[int], candidates: Candidates, hints: tuple[Continuation, ...]) -> list[Option]:
         vocabulary = self.vocabulary
-        routes = {branch.route: (branch.route.through(tokens), len(branch.typed)) for branch in fork.branches}
+        tokenizations = {
+            branch.tokenization: (branch.tokenization.through(tokens), len(branch.typed))
+            for branch in candidates.branches
+        }
         options = []
-        for (route, token), chance in steered(fork.leading, evidence(vocabulary, fork, hints)).items():
-            before, typed_bytes = routes[route]
+        for (tokenization, token), probability in biased(
+            candidates.leading, evidence(vocabulary, candidates, hints)
+        ).items():
+            before, typed_bytes = tokenizations[tokenization]
             text = END if vocabulary.ends_reply(token) else vocabulary.pieces[token][typed_bytes:]
-            options.append(Option(text, chance, before, token))
+            options.append(Option(text, probability, before, token))
         return options
 
-    def _healing(self) -> Generator[None, None, Fork | None]:
+    def _healing(self) -> Generator[None, None, Candidates | None]:
         """The ways to end the prompt, if there are several."""
         prompt = self.prompt
-        if not (openings := healing.openings(self.vocabulary, prompt, self.healable)):
+        openings = healing.openings(self.vocabulary, prompt, self.healable)
+        if not openings:
             return None
-        rows = yield from self._rows(prompt[:-1], len(prompt) - openings[0].route.start, prompt[-1:], in_prompt=True)
-        weighing, detours = healing.Healing(prompt, openings, rows), {}
-        for route in weighing.detours():
-            (detours[route],) = yield from self._rows(route.through(prompt), 1, [], in_prompt=True)
-        return weighing.fork(detours)
+        rows = yield from self._rows(
+            prompt[:-1], len(prompt) - openings[0].tokenization.start, prompt[-1:], in_prompt=True
+        )
+        weighing = healing.Healing(prompt, openings, rows)
+        detours = {}
+        for tokenization in weighing.detours():
+            (detours[tokenization],) = yield from self._rows(tokenization.through(prompt), 1, [], in_prompt=True)
+        return weighing.candidates(detours)

@@ -32,7 +32,8 @@ _UPGRADED = "lsp-ai was upgraded while it ran; restart the editor"
 
 class Editor:
     def __init__(self, lines: Iterable[bytes], write: Callable[[bytes], object]) -> None:
-        self.lines, self._write = lines, write
+        self.lines = lines
+        self._write = write
         self.calls: set[int] = set()  # that have not ended
         self.asked_at_s = 0.0  # for an answer that its user waits for
         self._writing = threading.Lock()
@@ -52,7 +53,8 @@ def _on_pipes() -> Editor:
         output.write(data)
         output.flush()
 
-    lines, output = os.fdopen(take_stdin(), "rb"), os.fdopen(take_stdout(), "wb")
+    lines = os.fdopen(take_stdin(), "rb")
+    output = os.fdopen(take_stdout(), "wb")
     return Editor(lines, write)
 
 

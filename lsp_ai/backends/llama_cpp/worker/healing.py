@@ -1,7 +1,7 @@
 """Where the token that the user is typing may have begun.
 
 Every token that starts at one of the last boundaries and covers the rest of the typed text is a candidate, weighed by
-the chance of the tokens before it. The whole word may also be cut where its start is not: `=v` is one of Qwen's
+the probability of the tokens before it. The whole word may also be cut where its start is not: `=v` is one of Qwen's
 tokens, but `=verify` is `=` and `verify`. Such a boundary is reached by a detour.
 """
 
@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsp_ai.backends.llama_cpp.worker.cache import Row, leading, log_sum
-from lsp_ai.backends.llama_cpp.worker.forks import Branch, Fork, Route
+from lsp_ai.backends.llama_cpp.worker.next_tokens import Branch, Candidates, Tokenization
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.backends.spelling import MOST_DETOURS, MOST_HEALED_TOKENS, WORTH_A_DETOUR
 
 
 class Opening(NamedTuple):
-    route: Route
+    tokenization: Tokenization
     typed: bytes  # from there to the cursor
     covers: NDArray[np.intp]
 
@@ -36,30 +36,32 @@ def _from(vocabulary: Vocabulary, prompt: Sequence[int], start: int) -> Iterator
     for token in vocabulary.starts_of(typed[:-1], 1):
         rest = typed[len(vocabulary.pieces[token]) :]
         if token != prompt[start] and vocabulary.cuts_after(token, rest):
-            yield Opening(Route(start, (token,)), rest, vocabulary.starting_with(rest))
-    yield Opening(Route(start), typed, vocabulary.starting_with(typed))
+            yield Opening(Tokenization(start, (token,)), rest, vocabulary.starting_with(rest))
+    yield Opening(Tokenization(start), typed, vocabulary.starting_with(typed))
 
 
 class Healing:
     def __init__(self, prompt: Sequence[int], found: Sequence[Opening], rows: Sequence[Row]) -> None:
         """`rows` are those at each of the prompt's boundaries, from the first opening's on."""
-        self._prompt, self._found = prompt, found
-        self._rows = {Route(start): row for start, row in enumerate(rows, len(prompt) - len(rows))}
-        self._paths: dict[Route, float] = {}  # the log-probability of each route
+        self._prompt = prompt
+        self._found = found
+        self._rows = {Tokenization(start): row for start, row in enumerate(rows, len(prompt) - len(rows))}
+        self._paths: dict[Tokenization, float] = {}  # the log-probability of each tokenization
         path = 0.0
-        for route, row in self._rows.items():
-            self._paths[route], path = path, path + row.logprob(prompt[route.start])
-        for route in (opening.route for opening in found if opening.route.detour):
-            fork = Route(route.start)
-            self._paths[route] = self._paths[fork] + self._rows[fork].logprob(*route.detour)
+        for tokenization, row in self._rows.items():
+            self._paths[tokenization] = path
+            path = path + row.logprob(prompt[tokenization.start])
+        for tokenization in (opening.tokenization for opening in found if opening.tokenization.detour):
+            candidates = Tokenization(tokenization.start)
+            self._paths[tokenization] = self._paths[candidates] + self._rows[candidates].logprob(*tokenization.detour)
 
-    def detours(self) -> list[Route]:
+    def detours(self) -> list[Tokenization]:
         """Those that are likely enough to be worth a row."""
         least = _total(self._branches(self._rows)) + math.log(WORTH_A_DETOUR)
-        likely = [route for route, path in self._paths.items() if route.detour and path > least]
+        likely = [tokenization for tokenization, path in self._paths.items() if tokenization.detour and path > least]
         return sorted(likely, key=self._paths.__getitem__, reverse=True)[:MOST_DETOURS]
 
-    def fork(self, detours: Mapping[Route, Row]) -> Fork:
+    def candidates(self, detours: Mapping[Tokenization, Row]) -> Candidates:
         found = self._branches({**self._rows, **detours})
         total = _total(found)
         branches = [branch._replace(shift=branch.shift - total) for branch, _ in found]
@@ -68,13 +70,18 @@ class Healing:
             for branch, (_, covers) in zip(branches, found, strict=True)
             for token in covers[leading(branch.row.logits[covers])].tolist()
         ]
-        return Fork(branches, moves, branches[-1].move(self._prompt[-1]))
+        return Candidates(branches, moves, branches[-1].move(self._prompt[-1]))
 
-    def _branches(self, rows: Mapping[Route, Row]) -> list[tuple[Branch, NDArray[np.intp]]]:
+    def _branches(self, rows: Mapping[Tokenization, Row]) -> list[tuple[Branch, NDArray[np.intp]]]:
         return [
-            (Branch(route, typed, rows[route], self._paths[route] - rows[route].log_total), covers)
-            for route, typed, covers in self._found
-            if route in rows
+            (
+                Branch(
+                    tokenization, typed, rows[tokenization], self._paths[tokenization] - rows[tokenization].log_total
+                ),
+                covers,
+            )
+            for tokenization, typed, covers in self._found
+            if tokenization in rows
         ]
 
 

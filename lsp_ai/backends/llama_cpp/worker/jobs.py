@@ -43,8 +43,10 @@ class Jobs:
     """`receive` runs on each editor's thread, and `work` on the main one."""
 
     def __init__(self, native: Native, name: str) -> None:
-        self._native, self._name = native, native.metadata("general.name") or name
-        self._vocabulary, self._cache = Vocabulary(native), Cache(native)
+        self._native = native
+        self._name = native.metadata("general.name") or name
+        self._vocabulary = Vocabulary(native)
+        self._cache = Cache(native)
         self._jobs: dict[tuple[Editor, int], _Job] = {}
         self._running: _Job | None = None
         self._changed = threading.Condition()
@@ -59,9 +61,9 @@ class Jobs:
             "markers": [marker for marker in order["markers"] if len(self._vocabulary.marker(marker)) == 1],
             "context_tokens": self._native.context_tokens,
             "memory_bytes": self._native.memory_bytes,
-        } | self._pace()
+        } | self._typing_rate()
 
-    def _pace(self) -> Json:
+    def _typing_rate(self) -> Json:
         return {"speed": self._cache.tokens_per_s, "spare": self._native.cores.has_spare()}
 
     def receive(self, editor: Editor, message: Json) -> None:
@@ -84,7 +86,8 @@ class Jobs:
             self._jobs[job.key] = job
             if job.priority == COMPLETION:
                 job.editor.asked_at_s = time.monotonic()
-            running, batch = self._running, self._cache.evaluating
+            running = self._running
+            batch = self._cache.evaluating
             outranked = running and (running.key not in self._jobs or job.rank < running.rank)
             if outranked and batch and job.tokens[: len(batch)] != batch:  # else the new job needs this very batch
                 self._native.abort(True)
@@ -95,7 +98,8 @@ class Jobs:
             own = None if message["chat_format"] else self._native.metadata("tokenizer.chat_template")
             messages = [Message(*pair) for pair in message["messages"]]
             parts = chat.lay_out(messages, self._vocabulary, message["chat_template"] or own, message["chat_format"])
-            tokens, healable = self._vocabulary.encode_parts(parts), 0
+            tokens = self._vocabulary.encode_parts(parts)
+            healable = 0
         else:
             parts = [Part(*pair) for pair in message["parts"]]
             tokens, healable = self._vocabulary.encode_typed(parts)
@@ -106,8 +110,10 @@ class Jobs:
             )
         if message.get("prefill"):
             return PREFILL, tokens, self._prefill(tokens)
-        draft, hints = message["draft"].encode(errors="replace"), tuple(map(Continuation._make, message["hints"]))
-        most, urgent = message["max_tokens"], not message["background"]
+        draft = message["draft"].encode(errors="replace")
+        hints = tuple(map(Continuation._make, message["hints"]))
+        most = message["max_tokens"]
+        urgent = not message["background"]
         avoid = tuple(text.encode(errors="replace") for text in message["avoid"] if text)
         decoding = Decoding(self._cache, self._vocabulary, tokens, healable, most, draft, hints, urgent, avoid)
         return COMPLETION if urgent else CHAT, tokens, decoding.run()
@@ -129,10 +135,11 @@ class Jobs:
             reply: Json | None
             try:
                 chunk = next(job.steps)
-                reply = {"chunk": asdict(chunk), **self._pace()} if chunk else None
+                reply = {"chunk": asdict(chunk), **self._typing_rate()} if chunk else None
                 over = bool(chunk and chunk.finish)
             except BackendError as error:
-                reply, over = {"error": str(error)}, True
+                reply = {"error": str(error)}
+                over = True
             if over:
                 with self._changed:
                     self._jobs.pop(job.key, None)

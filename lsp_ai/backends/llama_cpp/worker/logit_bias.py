@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lsp_ai.backends.llama_cpp.worker.forks import Branch, Fork, Move, Route
+from lsp_ai.backends.llama_cpp.worker.next_tokens import Branch, Candidates, Move, Tokenization
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.model_request import Continuation
 
@@ -34,24 +34,28 @@ def _moves(vocabulary: Vocabulary, branch: Branch, text: bytes) -> Iterator[tupl
     for token in vocabulary.starts_of(typed + text, len(typed) + 1):
         yield branch.move(token), len(vocabulary.pieces[token]) - len(typed)
     # Many tokens end a line, each with other space after it.
-    if len(endings := vocabulary.ending_line(typed + text)):
+    endings = vocabulary.ending_line(typed + text)
+    if len(endings):
         yield branch.any_of(endings), len(text) + 1
 
 
-def evidence(vocabulary: Vocabulary, fork: Fork, hints: Sequence[Continuation]) -> dict[Move, Evidence]:
+def evidence(vocabulary: Vocabulary, candidates: Candidates, hints: Sequence[Continuation]) -> dict[Move, Evidence]:
     """A hint that would lengthen no typed token backs leaving them as they are."""
     backers: dict[tuple[Move, int], list[Continuation]] = {}
     for hint in hints:
         text = hint.text.encode(errors="replace")
-        moves = [move for branch in fork.branches for move in _moves(vocabulary, branch, text)]
+        moves = [move for branch in candidates.branches for move in _moves(vocabulary, branch, text)]
         if moves:  # a short token is likely for the sake of other words too, so each byte doubles a token's claim
             backers.setdefault(max(moves, key=lambda each: each[0].logprob + each[1] * math.log(2)), []).append(hint)
-        elif fork.as_typed:
-            backers.setdefault((fork.as_typed, 1), []).append(hint)
-    total, found = sum(hint.weight for hint in hints), {}
+        elif candidates.as_typed:
+            backers.setdefault((candidates.as_typed, 1), []).append(hint)
+    total = sum(hint.weight for hint in hints)
+    found = {}
     for (move, size), same in backers.items():
-        share, surprise = sum(hint.weight for hint in same) / total, min(_MOST_SURPRISE, -move.logprob)
-        places, matched = sum(hint.places for hint in same), max(hint.matched for hint in same)
+        share = sum(hint.weight for hint in same) / total
+        surprise = min(_MOST_SURPRISE, -move.logprob)
+        places = sum(hint.places for hint in same)
+        matched = max(hint.matched for hint in same)
         found[move] = Evidence(
             1.0, share * math.log(places), share * math.log(matched) * surprise, math.log(size) * surprise
         )
@@ -63,11 +67,14 @@ def _gained(move: Move, facts: Evidence) -> float:
     return move.logprob + WEIGHTS.backed + WEIGHTS.votes * facts.votes + min(forgiven, _MOST_FORGIVEN * -move.logprob)
 
 
-def steered(leading: Sequence[Move], backed: Mapping[Move, Evidence]) -> dict[tuple[Route, int], float]:
-    """The chances, by route and token, once the backed moves have gained."""
-    chances, total = {(route, token): math.exp(logprob) for logprob, route, token in leading}, 1.0
+def biased(leading: Sequence[Move], backed: Mapping[Move, Evidence]) -> dict[tuple[Tokenization, int], float]:
+    """The probabilities, by tokenization and token, once the backed moves have gained."""
+    probabilities = {(tokenization, token): math.exp(logprob) for logprob, tokenization, token in leading}
+    total = 1.0
     for move, facts in backed.items():
         gain = math.exp(_gained(move, facts)) - math.exp(move.logprob)
-        chances[move.route, move.token] = chances.get((move.route, move.token), math.exp(move.logprob)) + gain
+        probabilities[move.tokenization, move.token] = (
+            probabilities.get((move.tokenization, move.token), math.exp(move.logprob)) + gain
+        )
         total += gain
-    return {key: chance / total for key, chance in chances.items()}
+    return {key: probability / total for key, probability in probabilities.items()}

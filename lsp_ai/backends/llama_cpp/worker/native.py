@@ -100,19 +100,26 @@ class Native:
 
     def _open(self, capacity: int) -> None:
         params = self.llama.context_default_params()
-        params.n_ctx, params.n_outputs_max = capacity, self._most_outputs
+        params.n_ctx = capacity
+        params.n_outputs_max = self._most_outputs
         params.n_batch = params.n_ubatch = MOST_BATCH_TOKENS
         # On a CPU, flash attention is only fast for batches of 64 tokens or more, and a key has a handful.
         params.flash_attn_type = bindings.FLASH_ATTENTION_AUTO if self.gpu else bindings.FLASH_ATTENTION_DISABLED
-        params.swa_full, params.no_perf = True, True
-        if not (context := self.llama.init_from_model(self.model, params)):
+        params.swa_full = True
+        params.no_perf = True
+        context = self.llama.init_from_model(self.model, params)
+        if not context:
             raise BackendError(f"no room for a context of {capacity} tokens; lower `n_ctx` or `n_gpu_layers`")
         self.llama.set_abort_callback(context, self._poll, self._flag)
-        self._context, self._capacity = context, capacity
-        self._memory, self._batch = self.llama.get_memory(context), self.llama.batch_ext_init(context)
+        self._context = context
+        self._capacity = capacity
+        self._memory = self.llama.get_memory(context)
+        self._batch = self.llama.batch_ext_init(context)
 
     def _grow(self, tokens: int) -> None:
-        state, context, batch = self.state(), self._context, self._batch
+        state = self.state()
+        context = self._context
+        batch = self._batch
         self._open(min(self.context_tokens, max(tokens, 2 * self._capacity)))
         self.llama.batch_ext_free(batch)
         self.llama.free(context)
@@ -132,7 +139,9 @@ class Native:
         """The logits after each of the last `outputs` tokens, valid until the next call. None if aborted."""
         if position + len(tokens) > self._capacity:
             self._grow(position + len(tokens))
-        batch, count, threads = self._batch, len(tokens), self.cores.threads()
+        batch = self._batch
+        count = len(tokens)
+        threads = self.cores.threads()
         self.llama.set_n_threads(self._context, threads, threads)
         self.llama.batch_ext_clear(batch)
         for index, token in enumerate(tokens):

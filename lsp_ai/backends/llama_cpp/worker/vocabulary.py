@@ -26,9 +26,11 @@ class Vocabulary:
             size = self.llama.token_to_piece(vocab, token, buffer, len(buffer), 0, False)
             self.pieces.append(buffer[: max(0, size)])  # type: ignore[arg-type]
         order = sorted(range(len(self.pieces)), key=self.pieces.__getitem__)
-        self._sorted_ids, self._sorted_pieces = np.array(order), [self.pieces[token] for token in order]
+        self._sorted_ids = np.array(order)
+        self._sorted_pieces = [self.pieces[token] for token in order]
         self._silent = np.flatnonzero([not piece for piece in self.pieces])
-        self.ends_reply, self.cuts_after = cache(self._ends_reply), lru_cache(4096)(self._cuts_after)
+        self.ends_reply = cache(self._ends_reply)
+        self.cuts_after = lru_cache(4096)(self._cuts_after)
         self.start: list[int] = [self.llama.vocab_bos(vocab)] if self.llama.vocab_get_add_bos(vocab) else []
         self.bos_text = self._text_of(self.llama.vocab_bos(vocab))
         self.eos_text = self._text_of(self.llama.vocab_eos(vocab))
@@ -54,7 +56,8 @@ class Vocabulary:
 
     def _encode_marker(self, text: str) -> list[int]:
         for spelling in (text, text.replace(" ", "▁")):
-            if len(tokens := self._encode(spelling, special=True)) == 1:
+            tokens = self._encode(spelling, special=True)
+            if len(tokens) == 1:
                 return tokens
         if not text.startswith(" ") and self._adds_space:  # CodeLlama's "<PRE>" is a token only with its space
             return self.marker(" " + text) if len(self.marker(" " + text)) == 1 else self._encode(text, special=True)
@@ -81,7 +84,8 @@ class Vocabulary:
 
     def starts_of(self, text: bytes, fewest_bytes: int) -> Iterator[int]:
         """The tokens that the text starts with."""
-        pieces, index = self._sorted_pieces, 0
+        pieces = self._sorted_pieces
+        index = 0
         for size in range(fewest_bytes, len(text) + 1):
             index = bisect_left(pieces, text[:size], index)
             if index == len(pieces) or not pieces[index].startswith(text[:size]):

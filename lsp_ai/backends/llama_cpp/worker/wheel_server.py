@@ -17,7 +17,8 @@ def main(options_json: str) -> None:
     params.model.path = options["model"]
     params.hostnames = [options["host"]]
     params.port = 0
-    params.api_keys = [key] if (key := os.environ.get("LLAMA_API_KEY")) else []
+    key = os.environ.get("LLAMA_API_KEY")
+    params.api_keys = [key] if key else []
     params.n_parallel = options["slots"]
     params.n_ctx = options["context_tokens"]
     params.cpuparams.n_threads = options["threads"]
