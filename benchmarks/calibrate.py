@@ -19,7 +19,7 @@ from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import WORD, indent_of
 
 
-def examples(project: Path, lines_cut: int, probability: random.Random) -> Iterator[tuple[tuple[float, ...], bool]]:
+def examples(project: Path, lines_cut: int, rng: random.Random) -> Iterator[tuple[tuple[float, ...], bool]]:
     paths = sorted(path for path in project.rglob("*") if path.suffix in SOURCE_ENDINGS)
     files = {str(path): path.read_text(encoding="utf-8").split("\n") for path in paths}
     shards = [Shard({key: flatten(lines) for key, lines in files.items()})]

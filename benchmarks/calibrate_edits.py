@@ -50,7 +50,7 @@ def _is_right(candidate: Candidate, target: list[str], pairs: dict[int, int]) ->
     return distance(text, changed) + distance(changed, wanted) == distance(text, wanted)
 
 
-def asks(files: Mapping[str, Sequence[str]], probability: random.Random) -> Iterator[tuple[str, list[Row]]]:
+def asks(files: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[tuple[str, list[Row]]]:
     history = History(lambda _: False)
     search = Search()
     documents = dict[str, Document]()

@@ -13,8 +13,8 @@ from benchmarks import instant, processes
 from benchmarks.holes import cut
 from benchmarks.lspclient import Client, position
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.request import RequestOptions
 from lsp_ai.config.validation import validate
+from lsp_ai.controller.options import RequestOptions
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -83,7 +83,7 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
                 document = Document.of(hole.path.as_uri(), hole.text)
                 point = Point(hole.before.count("\n"), 0)
                 engine.open(document)
-                await engine.completer.complete(
+                await engine.controller.complete(
                     document, point, RequestOptions(explicit=True)
                 )  # the prompt is evaluated
                 for key in "\n".join(hole.lines):
@@ -91,7 +91,7 @@ async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]
                     engine.edit(document, edit)
                     began = time.perf_counter()
                     point = edit.new_end
-                    answer = await engine.completer.complete(document, point, RequestOptions(explicit=False))
+                    answer = await engine.controller.complete(document, point, RequestOptions(explicit=False))
                     took = time.perf_counter() - began
                     passes = answer.usage.passes
                     whole, cached, output, _ = passes[-1].counted if len(passes) == 1 else (None,) * 4

@@ -12,7 +12,9 @@ async def full_prompt(
     engine: Engine, settings: Completion, document: Document, point: Point
 ) -> tuple[FrozenPrompt, str]:
     """Its frozen part, and the text that follows that."""
-    chain = ModelChain(engine.completer.models, settings, engine.workspace, engine.stats, engine.reporter, engine.tasks)
+    chain = ModelChain(
+        engine.completion.models, settings, engine.workspace, engine.stats, engine.reporter, engine.tasks
+    )
     anchors = (await chain.ready(chain.models[0])).anchors
     cursor = anchors.cursor(document, point, explicit=True)
     return await anchors.full_prompt(cursor), cursor.typed

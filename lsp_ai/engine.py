@@ -14,18 +14,19 @@ from lsp_ai.base.errors import InputError
 from lsp_ai.base.masking import mask
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.completion.completer import Completer
-from lsp_ai.completion.request import RequestOptions
+from lsp_ai.completion.source import CompletionSource
 from lsp_ai.completion.streamed import MAX_TOKENS
 from lsp_ai.config import validation
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Settings
 from lsp_ai.context.workspace import Workspace
+from lsp_ai.controller.controller import Configuration, Controller
+from lsp_ai.controller.options import RequestOptions
 from lsp_ai.models.model import Model
-from lsp_ai.next_edit.proposer import Proposer
 from lsp_ai.next_edit.rewriting import Rewriter
+from lsp_ai.next_edit.source import NextEditSource
 from lsp_ai.prompting.formats import MARKERS
-from lsp_ai.suggestions.switches import Switches
+from lsp_ai.suggestions.silence import Reason
 from lsp_ai.text.buffers import Buffers
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
@@ -65,20 +66,18 @@ class Engine:
         reporter: Reporter,
         *,
         trace: str | None = None,
-        improved: Callable[[str], None] = lambda uri: None,
         changed: Callable[[], None] = lambda: None,
     ) -> None:
         """`changed` is called when the state of a model, or the reason why a document is off, may be another."""
         self.changed = changed
         self.reporter = _Once(reporter, changed)
-        self.switches = Switches()
         self.settings_error: str | None = None  # about the settings as last read, in force or not
         self.stats = Stats()
         self.tasks = Tasks()
         self.buffers = Buffers()
         self._roots = roots
         self._trace_flag = trace
-        self._improved = improved
+        self.controller = Controller(self.buffers, self.stats, self.reporter)
         self._host = Host(self.reporter, Trace(self.reporter), changed)
         self._models: dict[str, Model] = {}
         self.embedder: Embedder | None = None
@@ -89,7 +88,7 @@ class Engine:
         """Models whose settings are the same stay loaded."""
         if settings == self.settings:
             return
-        retired: list[Any] = [self.completer, self.proposer]
+        retired: list[Any] = [self.completion, self._next_edit]
         for name, model in list(self._models.items()):
             used = name in settings.models or name in settings.completion_models
             if not used or settings.model(name) != model.settings:
@@ -106,23 +105,21 @@ class Engine:
 
     def turn(self, uri: str | None, *, off: bool) -> None:
         """Switch automatic suggestions for one document, or for all."""
-        self.switches.turn(uri, off=off)
-        if off:
-            self.completer.turned_off()
-        else:
+        self.controller.turn(uri, off=off)
+        if not off:
             self._warm_up()
         self.changed()
 
-    def _why_unasked(self, document: Document) -> str | None:
-        return self.completer.why_off(document) or ("it is turned off" if self.switches.is_off(document.uri) else None)
-
     def why_quiet(self, document: Document | None) -> str | None:
-        """Why typing brings no suggestions in the document, or in any. The document must have been judged."""
-        if reason := self._why_unasked(document) if document else self.switches.all_off and "it is turned off":
-            return reason
-        if not self.settings.completion.automatic:
-            return "`completion.automatic` is false"
-        return None if self.completer.models or self.settings.completion.predictor else NO_MODEL_COMPLETES
+        """Why typing brings no suggestions in the document, or in any. The workspace must have checked it."""
+        if document:
+            if silence := self.controller.why_not_unasked(document):
+                return silence.message
+        elif self.controller.switches.all_off:
+            return Reason.TURNED_OFF.value
+        elif not self.settings.completion.automatic:
+            return Reason.NOT_AUTOMATIC.value
+        return None if self.completion.models or self.settings.completion.predictor else NO_MODEL_COMPLETES
 
     def set_roots(self, roots: list[Path]) -> None:
         self._roots = roots
@@ -144,20 +141,19 @@ class Engine:
         for warning in validation.warnings(settings):
             self.reporter.say(warning)
         models = [self.model(name) for name in settings.completion_models]
-        self.completer = Completer(
-            settings.completion, models, self.workspace, self.stats, self.reporter, self.switches, self._improved
-        )
-        wanted = settings.next_edit
-        sources = settings.completion.context
-        rewriter = (
-            Rewriter(self.model(wanted.model), wanted, self.workspace, sources, self.stats) if wanted.model else None
-        )
-        self.proposer = Proposer(wanted, rewriter, self.workspace, self.stats, self._why_unasked)
+        self.completion = CompletionSource(settings.completion, models, self.workspace, self.stats, self.reporter)
+        rewriter = None
+        if settings.next_edit.model:
+            model = self.model(settings.next_edit.model)
+            rewriter = Rewriter(model, settings.next_edit, self.workspace, settings.completion.context, self.stats)
+        controller = self.controller
+        self._next_edit = NextEditSource(rewriter, self.workspace, controller.tracker.rejections, controller.why_off)
+        controller.configure(Configuration(settings, self.workspace, self.completion, self._next_edit))
         self.generator = Generator(self.workspace, settings.completion.context, self.stats)
         self.runner = Runner(self.buffers, self.generator, self._complete_here, self.model, self.reporter)
 
     async def _complete_here(self, document: Document, point: Point) -> str:
-        result = await self.completer.complete(document, point, RequestOptions(explicit=True, channel="action"))
+        result = await self.controller.complete(document, point, RequestOptions(explicit=True, channel="action"))
         if result.error and not result.suggestion:
             raise result.error
         return result.suggestion.text_at(point) if result.suggestion else ""
@@ -175,7 +171,7 @@ class Engine:
 
     def load(self) -> asyncio.Task[Any] | None:
         """Start to load a local completion model, so that the first key need not wait for it."""
-        first = next(iter(self.completer.models), None)
+        first = next(iter(self.completion.models), None)
         return first.start() if first and first.is_local and not first.info else None
 
     def warm_up(self, document: Document) -> None:
@@ -183,11 +179,11 @@ class Engine:
 
         async def load() -> None:
             await self.workspace.checked(document)
-            if document.uri in self.buffers.documents and not self._why_unasked(document):
+            if document.uri in self.buffers.documents and not self.controller.why_off(document):
                 self.load()
 
         self.tasks.start(load())
-        self.completer.prepare(document, None)
+        self.controller.prepare(document, None)
 
     def _warm_up(self) -> None:
         for document in self.buffers.documents.values():  # the last one used is the one prepared for
@@ -212,13 +208,12 @@ class Engine:
         before = self.buffers.edit(after, change)
         if not change.changes_nothing:
             self.workspace.edited(change, before, after)
-            self.completer.edited(change, before, after)
-            self.proposer.edited(change, before, after)
+            self.controller.edited(change, before, after)
 
     def close_document(self, uri: str) -> None:
         if document := self.buffers.close(uri):
             self.workspace.closed(document)
-            self.completer.closed(uri)
+            self.controller.closed(uri)
 
     async def __aenter__(self) -> Self:
         return self
@@ -227,9 +222,15 @@ class Engine:
         await self.close()
 
     async def close(self) -> None:
-        for part in filter(
-            None, (self.completer, self.proposer, *self._models.values(), self.workspace, self.embedder)
-        ):
+        parts = (
+            self.controller,
+            self.completion,
+            self._next_edit,
+            *self._models.values(),
+            self.workspace,
+            self.embedder,
+        )
+        for part in filter(None, parts):
             await part.close()
         await self.tasks.stop()
         await self.stats.close()

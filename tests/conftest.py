@@ -35,6 +35,16 @@ def pytest_configure(config):
         raise pytest.UsageError(f"lsp-ai loads {real.library_name()} here")
 
 
+_REAL_FIXTURES = {"models", "granite", "launch", "browser", "engine"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _REAL_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("library"):
+            item.add_marker("real")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Every test has user folders of its own. Only the hub's cache is shared."""

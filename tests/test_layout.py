@@ -18,9 +18,7 @@ MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
-LAYERS = (ROOT / "docs" / "architecture.md").read_text().partition("| Under `lsp_ai/` |")[2].partition("\n\n")[0]
-ROWS = [["__main__"], *(re.findall(r"`(\w+)", row.split("|")[1]) for row in LAYERS.splitlines()[2:])]
-DEPTH = {name: depth for depth, row in enumerate(ROWS) for name in row}
+SHARED = ["base", "text", "config", "accounting", "suggestions"]  # any other package may import these
 OWNERS = {
     "pygls": "lsp_ai.server.",
     "lsprotocol": "lsp_ai.server.",
@@ -41,11 +39,25 @@ def imports(module):
             )
 
 
-def test_a_layer_imports_only_from_the_rows_below_and_never_from_one_beside_it():
-    assert DEPTH["completion"] == DEPTH["actions"]
-    pairs = {(module, other) for module in MODULES for other in imports(module) if other.startswith("lsp_ai.")}
-    layers = {pair: [name.split(".")[1] for name in pair] for pair in pairs}
-    assert [pair for pair, (own, other) in layers.items() if own != other and DEPTH[other] <= DEPTH[own]] == []
+def may_import():
+    """By package, from the table in docs/architecture.md."""
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    table = page.partition("| Under `lsp_ai/` |")[2].partition("\n\n")[0]
+    allowed = {"__main__": {"cli"}}
+    for row in table.splitlines()[2:]:
+        _, packages, _, others, _ = row.split("|")
+        for package in re.findall(r"`(\w+)", packages):
+            shared = [] if package in SHARED else SHARED
+            allowed[package] = {package, *shared, *re.findall(r"`(\w+)", others)}
+    return allowed
+
+
+def test_a_package_imports_only_what_the_layout_allows():
+    allowed = may_import()
+    pairs = [(module, other) for module in MODULES for other in imports(module) if other.startswith("lsp_ai.")]
+    assert [
+        (module, other) for module, other in pairs if other.split(".")[1] not in allowed[module.split(".")[1]]
+    ] == []
 
 
 def test_there_is_no_import_circle_and_no_loose_module():
@@ -66,7 +78,7 @@ def test_each_library_stays_in_its_place_and_is_declared():
 
 def test_the_tests_mirror_the_package():
     ours, theirs = ({path.parent.name for path in (ROOT / name).glob("*/__init__.py")} for name in ("lsp_ai", "tests"))
-    assert theirs - {"editors", "support"} == ours
+    assert theirs - {"editors", "support"} == ours - {"suggestions"}  # it holds only values
 
 
 def test_initialize_is_answered_before_any_heavy_import(tmp_path, user_settings):

@@ -1,4 +1,4 @@
-"""All that 1.0.0 offered still works, and all that it stored still opens. It wrote the files that this reads."""
+"""All that 1.0.0 stored still opens. It wrote the files that this reads."""
 
 import hashlib
 import json
@@ -9,10 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.hub import SETTINGS
-from tests.support.scripted import as_json, continues, says
-from tests.support.surface import surface
-from tests.support.terminal import Micro, Neovim
-from tests.support.waiting import until
+from tests.support.scripted import as_json, says
 from tests.support.workspace import indexed, write
 
 RELEASE = Path(__file__).parent / "data" / "release-1.0.0"
@@ -29,10 +26,6 @@ def restore(name, folder):
 
 def shape(value):
     return {key: shape(item) for key, item in value.items()} if isinstance(value, dict) else type(value)
-
-
-def test_its_commands_settings_methods_and_python_names():
-    assert set((RELEASE / "surface.txt").read_text().splitlines()) - surface() == set()
 
 
 def test_its_json_output_and_trace_lines(scripted, user_settings, tmp_path):
@@ -88,21 +81,3 @@ def test_its_proof_of_a_checksum_spares_reading_the_file(hub, home, user_setting
     proof = f"{hashlib.sha256(hub.data).hexdigest()}-{path.stat().st_size}-{path.stat().st_mtime_ns}"
     write(home / "cache" / "lsp-ai" / "verified-v1", {proof: b""})
     assert Path(run("download").strip()).read_bytes() == b"only the proof vouches for this"
-
-
-@pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)
-def test_its_plugins_type_along_and_accept_a_word_and_the_rest(launch, scripted, user_settings, kind):
-    user_settings(scripted.settings())
-    scripted.reply = continues('é = "😀"\nif ready:\n    go(41)\n    stop()')
-    editor = launch(kind, install=False)
-    editor.install(RELEASE / "editors")
-    editor.open("main.txt", 'é = "😀"\nif r', "\n")
-    editor.type("e")
-    editor.see("stop()")
-    editor.type("a")
-    editor.keys("M-w")
-    editor.see("if ready")
-    editor.settle()
-    editor.accept()
-    assert editor.saved() == 'é = "😀"\nif ready:\n    go(41)\n    stop()\n'
-    until(lambda: json.loads(run("stats", "--json"))["models"].get("m", {}).get("accepted"))

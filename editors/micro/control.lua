@@ -50,6 +50,7 @@ function control.status(pane)
     local parts = {}
     parts[#parts + 1] = status.settingsError
     parts[#parts + 1] = off and "off here: " .. off or nil
+    parts[#parts + 1] = not off and status.silence and "no suggestion: " .. status.silence.message or nil
     for _, model in ipairs(status.models) do
       parts[#parts + 1] = model.name .. ": " .. (model.error or model.state)
     end

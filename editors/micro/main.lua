@@ -10,6 +10,7 @@ local BYTES_PER_MS = 10000 -- the whole text is sent on each change, so a large 
 
 local seen = { edits = nil, place = nil, path = nil }
 local shown -- { text, from, to, place, message, items, index }; the text replaces what lies between `from` and `to`
+local answeredAt -- the place of the last answer, which later words are for
 local accepted = false
 local progress = {} -- { title, message }
 
@@ -50,7 +51,7 @@ local function suggestionOf(pane, item)
   local first = documents.locOf(buf, item.range.start)
   local from = (first.Y < cursor.Y or (first.Y == cursor.Y and first.X < cursor.X)) and first or cursor
   local text, to = "", from
-  for _, edit in ipairs(item.edits or { { range = item.range, newText = item.insertText } }) do
+  for _, edit in ipairs(item.edits) do
     text = text .. documents.between(buf, to, documents.locOf(buf, edit.range.start)) .. edit.newText:gsub("\r\n?", "\n")
     to = documents.locOf(buf, edit.range["end"])
   end
@@ -115,6 +116,7 @@ local function ask(pane, kind)
     if kind == AUTOMATIC and isShownIn(now) and shown.items then -- the user has chosen this one
       return
     end
+    answeredAt = placeOf(now)
     hide()
     if items[1] then
       show(now, suggestionOf(now, items[1]))
@@ -123,6 +125,13 @@ local function ask(pane, kind)
   end)
 end
 
+local function onRefresh(items)
+  local pane = micro.CurPane()
+  local isForHere = isShownIn(pane) and answeredAt == shown.place and not shown.items
+  if isForHere and items[1] and not micro.InfoBar().HasPrompt then
+    show(pane, suggestionOf(pane, items[1]))
+  end
+end
 
 local function askSoon(pane)
   local place = placeOf(pane)
@@ -359,11 +368,7 @@ end
 
 function init()
   server.onProgress, server.onReady = onProgress, onReady
-  server.onRefresh = function()
-    if isShownIn(micro.CurPane()) then
-      ask(micro.CurPane(), AUTOMATIC)
-    end
-  end
+  server.onRefresh = onRefresh
   config.MakeCommand("lspai", command, config.NoComplete)
   config.AddRuntimeFile("lspai", config.RTHelp, "help/lspai.md")
   config.TryBindKey("Alt-l", "lua:lspai.acceptLine", false)

@@ -66,9 +66,8 @@ local function dispatch(message)
     micro.InfoBar():Message(message.params.message)
   elseif message.method == "window/logMessage" then
     note(message.params.message)
-
   elseif message.method == "lspAi/refresh" then
-    server.onRefresh()
+    server.onRefresh(message.params.items)
   elseif message.method == "window/workDoneProgress/create" then
     send('"id":' .. (type(message.id) == "string" and quote(message.id) or message.id) .. ',"result":null')
   elseif message.method == "$/progress" then

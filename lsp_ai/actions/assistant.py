@@ -76,7 +76,12 @@ class Assistant:
         own = selection.text
         draft = earlier[-1].text if earlier else ""
         is_prose = document.language in PROSE
-        asked = catalog.AROUND + _SELECTED * bool(own) + _EARLIER * bool(earlier) + (_REWRITE if own else _INSERT)
+        asked = catalog.AROUND
+        if own:
+            asked += _SELECTED
+        if earlier:
+            asked += _EARLIER
+        asked += _REWRITE if own else _INSERT
         model, parameters = self._model(_EDITS_PROSE if is_prose else catalog.EDITS_CODE, asked)
         if not instruction.strip():
             raise InputError("the instruction is empty; say what to change")
@@ -95,7 +100,12 @@ class Assistant:
 
     def conversation(self, selection: Selection | None, turns: Sequence[Message]) -> Generation:
         own = selection.text if selection else ""
-        model, parameters = self._model((_TALKS + _SEES * bool(selection) + _SELECTED * bool(own)).rstrip())
+        system = _TALKS
+        if selection:
+            system += _SEES
+        if own:
+            system += _SELECTED
+        model, parameters = self._model(system.rstrip())
         if not turns or turns[-1].role != "user" or not turns[-1].content.strip():
             raise InputError("there is nothing to answer; write a message first")
         place = selection or Selection(_NOWHERE, _NOWHERE.end, _NOWHERE.end)

@@ -151,19 +151,19 @@ def _built_in(
     if line.lstrip().startswith(line_comment(document.language)):
         jobs.append(job(OBEY, end_of(row), end_of(row), indent(row)))
     elif next(defined_names(line[:500]), None):
-        rows = range(row, min(len(document.lines), row + _LONGEST_SIGNATURE_LINES))
         if document.language != "python":
             jobs.append(job(DOCUMENT, Point(row, 0), Point(row, 0), indent(row)))
-        elif (
-            colon := next((n for n in rows if document.line(n).partition("#")[0].rstrip().endswith(":")), None)
-        ) is not None:
-            body = indent(colon + 1) if colon + 1 < len(document.lines) else ""
-            jobs.append(
-                job(
-                    DOCUMENT,
-                    end_of(colon),
-                    end_of(colon),
-                    max(body, indent(row) + "    " * (body <= indent(row)), key=len),
-                )
-            )
+        elif (colon := _end_of_signature(document, row)) is not None:
+            below = indent(colon + 1) if colon + 1 < len(document.lines) else ""
+            body = below if len(below) > len(indent(row)) else indent(row) + "    "
+            jobs.append(job(DOCUMENT, end_of(colon), end_of(colon), body))
     return jobs
+
+
+def _end_of_signature(document: Document, first: int) -> int | None:
+    """In Python, the line with the colon."""
+    for row in range(first, min(len(document.lines), first + _LONGEST_SIGNATURE_LINES)):
+        code = document.line(row).partition("#")[0]
+        if code.rstrip().endswith(":"):
+            return row
+    return None

@@ -23,7 +23,7 @@ class Review:
     shown: list[list[str]] = field(default_factory=list)  # every diff so far, since an undo brings one back
 
     def page(self, unsent: str) -> str:
-        parts = [self.heading, HOW_TO_SEND + f"\n{_HOW_TO_DECIDE}" * bool(self.shown)]
+        parts = [self.heading, f"{HOW_TO_SEND}\n{_HOW_TO_DECIDE}" if self.shown else HOW_TO_SEND]
         if self.shown:
             diff = "\n".join(self.shown[-1])
             parts += ["\n".join(f"> {one_line(each.instruction)}" for each in self.rounds)]

@@ -60,7 +60,8 @@ def error_in(body: Any, status: int = 200, retry_after_s: float | None = None) -
     message = ": ".join(filter(None, (f"the server answered {status or 'with an error'}", text)))
     if any(sign in str(detail).lower() for sign in _OVERFLOW):
         return ContextOverflow(f"{message}; lower `max_context`")
-    if advice := _ADVICE.get(status) or ("redirects are not followed, so use the final URL" * (300 <= status < 400)):
+    advice = "redirects are not followed, so use the final URL" if 300 <= status < 400 else _ADVICE.get(status)
+    if advice:
         return Rejected(f"{message}; {advice}", status, body)
     # llama.cpp's server gives a template's refusal the status 500.
     if (status in (0, 408, 409, 429) or status >= 500) and not REFUSES_SYSTEM.search(str(detail)[:4000]):

@@ -129,7 +129,8 @@ class Reply:
             self._has_deltas = True
         reason = at(response, "incomplete_details", "reason") or at(response, "status") or kind.partition(".")[2]
         finish = _finish(reason) if is_last else None
-        return Chunk(text, reasoning=delta * ("reasoning" in kind), finish=finish, shape="OpenAI Responses")
+        reasoning = delta if "reasoning" in kind else ""
+        return Chunk(text, reasoning=reasoning, finish=finish, shape="OpenAI Responses")
 
     def _llama_cpp(self, frame: Json) -> Chunk:
         self.streamed = self.streamed or frame.get("stop") is False

@@ -9,8 +9,9 @@ import sys
 from lsp_ai.base.errors import InputError
 from lsp_ai.cli import files
 from lsp_ai.cli.terminal import Terminal, settings_from
-from lsp_ai.completion.request import CompletionResult, RequestOptions
+from lsp_ai.completion.request import CompletionResult
 from lsp_ai.config.settings import Settings
+from lsp_ai.controller.options import RequestOptions
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -36,11 +37,11 @@ async def _complete(settings: Settings, trace: str | None, document: Document, p
     async with Engine(settings, [files.root_of(document)], Terminal(), trace=trace) as engine:
         engine.open(document)
         await engine.workspace.checked(document)
-        if reason := engine.completer.why_off(document):
-            raise InputError(f"no suggestions in this file: {reason}")
+        if silence := engine.controller.why_never(document):
+            raise InputError(f"no suggestions in this file: {silence.message}")
         if loading := engine.load():
             await loading
-        result = await engine.completer.complete(document, point, RequestOptions(explicit=True))
+        result = await engine.controller.complete(document, point, RequestOptions(explicit=True))
         if result.reply and result.reply.task:
             await asyncio.wait([result.reply.task])
         return result
@@ -61,6 +62,7 @@ def run(args: argparse.Namespace) -> int:
             "format": reply and reply.frozen.style.name,
             "shape": result.usage.shape or None,
             "error": result.error and str(result.error),
+            "silence": None if best else result.silence.as_json(),
             **result.usage.as_json(),
         }
         print(json.dumps(report | ({"prompt": prompt} if args.show_prompt else {}), indent=2))
@@ -70,6 +72,6 @@ def run(args: argparse.Namespace) -> int:
         if text:
             print(text)
         elif not result.error:
-            print("lsp-ai: no suggestion here", file=sys.stderr)
+            print(f"lsp-ai: no suggestion here: {result.silence.message}", file=sys.stderr)
     # With no model asked for by name, the predictor's answer is a fair result.
     return 1 if result.error and not (best and not settings.models) else 0

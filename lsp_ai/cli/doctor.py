@@ -145,7 +145,9 @@ def run(args: argparse.Namespace) -> int:
         report.line("ok", "settings", ", ".join(paths) or "no file")
     passed = list(_check_editors(args, document, report))
     # The default model is not fetched for someone whose editor names another.
-    checked = [own] * bool(own.models or not passed) + ([] if args.config or args.model else passed)
+    checked = [own] if own.models or not passed else []
+    if not (args.config or args.model):
+        checked += passed
     for index, settings in enumerate(checked or [own]):
         if settings not in checked[:index]:
             if document:

@@ -76,7 +76,7 @@ def _stepping_out(request: CompletionRequest, result: CompletionResult) -> Compl
     keeps_a_gap = "\n" in blank or line.lstrip().startswith("@") or any(defined_names(line))
     inserted = text.lstrip(" \t") if keeps_a_gap else text[len(blank) + 1 :]
     edit = Replacement(Point(request.point.line, 0), site.line, inserted)
-    return replace(result, suggestion=Suggestion((edit,), request.document.version, result.reply.model.name))
+    return replace(result, suggestion=Suggestion.of(request.document, [edit], result.reply.model.name))
 
 
 async def _with_keyword(request: CompletionRequest, result: CompletionResult, chain: ModelChain) -> CompletionResult:
@@ -94,4 +94,4 @@ async def _with_keyword(request: CompletionRequest, result: CompletionResult, ch
     elif is_at_cursor or indent_of(line) not in fitting:
         return result
     edit = Replacement(Point(request.point.line, 0), request.site.line, line)
-    return replace(result, suggestion=Suggestion((edit,), request.document.version, result.reply.model.name))
+    return replace(result, suggestion=Suggestion.of(request.document, [edit], result.reply.model.name))

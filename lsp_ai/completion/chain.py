@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from dataclasses import replace
 
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.base.errors import BackendError
@@ -11,12 +11,13 @@ from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion.prefilling import PrefillingReplyCache
 from lsp_ai.completion.reply_cache import ReplyCache
-from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
 from lsp_ai.prompting.builder import PromptBuilder
 from lsp_ai.prompting.style import style_of
+from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
@@ -87,6 +88,8 @@ class ModelChain:
             if not result.error:
                 break
             self._stats.count(model.name, "requests", "errors")
+        if result.error:
+            return replace(result, silence=Silence(Reason.MODEL_FAILED, str(result.error)))
         return result
 
     async def prepare(self, model: Model, document: Document, point: Point, grow: bool) -> None:
@@ -94,13 +97,11 @@ class ModelChain:
             with contextlib.suppress(BackendError):
                 await (await self.ready(model)).prepare(document, point, grow)
 
-    async def after_key(
-        self, model: Model, request: CompletionRequest, offer: Callable[[CompletionResult], None] | None
-    ) -> None:
-        """Finish the answer and decode ahead, if there is one to `offer` more of. Then evaluate the full prompt."""
+    async def after_key(self, model: Model, request: CompletionRequest, revised: Revised | None) -> None:
+        """Finish the answer and decode ahead, if anyone takes what is `revised`. Then evaluate the full prompt."""
         await asyncio.sleep(_ANSWER_FIRST_S)
         if model.info and not model.backing_off(explicit=False):
-            if offer:
-                await (await self.ready(model)).revise(request, offer)
+            if revised:
+                await (await self.ready(model)).revise(request, revised)
             await asyncio.sleep(model.backend.idle_after_s)
         await self.prepare(model, request.document, request.point, grow=True)

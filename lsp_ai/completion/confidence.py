@@ -9,6 +9,7 @@ from lsp_ai.completion.blending import agree, blend, carry_on, likely
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.predictor.prediction import Word, joined
+from lsp_ai.suggestions.silence import Reason
 from lsp_ai.text.strings import first_line, is_word
 
 SHORTEST_CHARS = 3  # accepting takes a key too
@@ -18,6 +19,7 @@ class Verdict(NamedTuple):
     text: str
     is_final: bool  # more of the reply would not change it
     is_predicted: bool = False  # the predictor, not the model, chose its start
+    reason: Reason = Reason.EMPTY_REPLY  # why there is no text, if there is none
 
 
 def predicted(prediction: Sequence[Word], site: postprocess.CursorContext, threshold: float) -> str:
@@ -27,9 +29,10 @@ def predicted(prediction: Sequence[Word], site: postprocess.CursorContext, thres
 
 def whole(reply: StreamedReply, typed: str, site: postprocess.CursorContext) -> Verdict:
     """For an explicit request: never cut for low confidence. Until the reply ends, its whole lines."""
-    text, stopped = postprocess.trim(reply.after(typed), replace(site, finish=reply.finish))
+    raw = reply.after(typed)
+    text, stopped = postprocess.trim(raw, replace(site, finish=reply.finish))
     is_final = stopped or reply.finish is not None
-    return Verdict(text if is_final else text.rpartition("\n")[0].rstrip(), is_final)
+    return Verdict(text if is_final else text.rpartition("\n")[0].rstrip(), is_final, reason=_why_nothing_fits(raw))
 
 
 def confident(
@@ -49,7 +52,7 @@ def confident(
         text = postprocess.trim(line, site)[0]
         ended = True
     if not reply.has_probabilities:
-        return Verdict(text if ended else "", ended)
+        return Verdict(text if ended else "", ended, reason=_why_nothing_fits(raw))
 
     words = reply.words(typed, text)
     unfinished = False
@@ -65,7 +68,17 @@ def confident(
     if unfinished and not is_final:  # agreement on the words before it has saved it from the cut
         kept = kept[: len(words) - 1]
     offered = _presentable(joined(kept), text, site, ended=ended, whole_lines=not any_lines)
-    return Verdict(offered, is_final, is_predicted=bool(combined) and combined[0].is_predicted)
+    if not text.strip():
+        reason = _why_nothing_fits(raw)
+    elif len(kept) < len(combined):
+        reason = Reason.LOW_CONFIDENCE
+    else:
+        reason = Reason.TOO_SHORT
+    return Verdict(offered, is_final, bool(combined) and combined[0].is_predicted, reason)
+
+
+def _why_nothing_fits(raw: str) -> Reason:
+    return Reason.OUT_OF_PLACE if raw.strip() else Reason.EMPTY_REPLY
 
 
 def _before_word_ends(

@@ -14,4 +14,6 @@ class Dwell(NamedTuple):
 
     def moved_to(self, uri: str, point: Point) -> "Dwell":
         is_same_part = uri == self.uri and abs(point.line - self.point.line) <= NEARBY_LINES
-        return Dwell(uri, point, self.keys + (point != self.point) if is_same_part else 0)
+        if not is_same_part:
+            return Dwell(uri, point)
+        return self if point == self.point else Dwell(uri, point, self.keys + 1)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
 from dataclasses import replace
 
 from lsp_ai.accounting.usage import Usage
@@ -10,7 +9,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.completion import confidence
 from lsp_ai.completion.anchor import AnchoredCursor
 from lsp_ai.completion.reply_cache import ReplyCache
-from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.completion.streamed import StreamedReply, request_for
 from lsp_ai.prompting.frozen import FrozenPrompt
 
@@ -54,10 +53,10 @@ class PrefillingReplyCache(ReplyCache):
         if self._style.kind == "raw":
             await self._model.prefill(request_for(prompt, typed), prompt.sources)
 
-    async def revise(self, request: CompletionRequest, offer: Callable[[CompletionResult], None]) -> None:
+    async def revise(self, request: CompletionRequest, revised: Revised) -> None:
         request = replace(request, usage=Usage())
         while (result := await self.ask(replace(request, soft_deadline_s=now_s() + _REVISE_EVERY_S))).reply:
-            offer(result)
+            await revised(result)
             if result.is_final or not result.reply.running:
                 return await self._look_ahead(result.reply, request)
 

@@ -1,6 +1,5 @@
 """One model's answer for one cursor: from a reply that we have, one that is streaming, or a new one."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from lsp_ai.accounting.stats import Stats
@@ -12,13 +11,14 @@ from lsp_ai.completion import confidence
 from lsp_ai.completion.anchor import AnchoredCursor
 from lsp_ai.completion.anchor_cache import AnchorCache
 from lsp_ai.completion.blending import likely
-from lsp_ai.completion.request import CompletionRequest, CompletionResult
+from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.config.settings import Completion
 from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import joined
 from lsp_ai.prompting.builder import PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt
+from lsp_ai.suggestions.silence import Silence
 from lsp_ai.suggestions.suggestion import PREDICTOR
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -143,18 +143,14 @@ class ReplyCache:
         site = self._site(request)
         prediction = request.prediction.words
         if request.explicit:
-            text, is_final, is_predicted = confidence.whole(reply, cursor.typed, site)
+            verdict = confidence.whole(reply, cursor.typed, site)
         elif reply.has_begun:
-            text, is_final, is_predicted = confidence.confident(
-                reply, cursor.typed, site, prediction, self._settings.confidence
-            )
+            verdict = confidence.confident(reply, cursor.typed, site, prediction, self._settings.confidence)
         else:
             text = confidence.predicted(prediction, site, request.least_predicted_probability)
-            is_final = False
-            is_predicted = True
-        return CompletionResult(
-            request.suggest(text, PREDICTOR if is_predicted else self._model.name), is_final, reply=reply
-        )
+            verdict = confidence.Verdict(text, is_final=False, is_predicted=True)
+        suggestion = request.suggest(verdict.text, PREDICTOR if verdict.is_predicted else self._model.name)
+        return CompletionResult(suggestion, verdict.is_final, reply=reply, silence=Silence(verdict.reason))
 
     def _run(self, reply: StreamedReply, request: CompletionRequest) -> None:
         for anchor in self.anchors.of(request.document.uri):
@@ -186,5 +182,5 @@ class ReplyCache:
     async def _prefill(self, prompt: FrozenPrompt, typed: str) -> None:
         return
 
-    async def revise(self, request: CompletionRequest, offer: Callable[[CompletionResult], None]) -> None:
+    async def revise(self, request: CompletionRequest, revised: Revised) -> None:
         """Let the model finish with a cursor that has had its first answer."""

@@ -1,17 +1,19 @@
 """What goes down through this package for one cursor, and what comes back."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.errors import BackendError
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
+
+_EMPTY = Silence(Reason.EMPTY_REPLY)
 
 
 @dataclass(frozen=True)
@@ -40,16 +42,7 @@ class CompletionResult:
     reply: StreamedReply | None = None  # that of the last model to be asked
     error: BackendError | None = None  # why no model answered
     usage: Usage = field(default_factory=Usage)
-    closers: str = ""  # that the editor has put after the cursor since the suggestion was made, which may have them too
+    silence: Silence = _EMPTY  # why there is no suggestion, if there is none
 
 
-class RequestOptions(NamedTuple):
-    """How a client asks, and what it can take."""
-
-    explicit: bool = False
-    channel: str = ""  # a newer request on it supersedes the last
-    patience_s: float | None = None
-    may_dedent: bool = False
-    takes_edits: bool = False
-    wants_others: bool = False  # than the suggestion on show
-    can_show: Callable[[Document, Point, Suggestion], object] | None = None  # one that it cannot is not counted
+Revised = Callable[[CompletionResult], Awaitable[None]]

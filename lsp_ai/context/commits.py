@@ -55,9 +55,12 @@ def _diff(name: str, old: bytes, new: bytes) -> str:
     rows = (row for hunk in diffs.hunks(lines) for row in range(hunk.start - _AROUND_LINES, hunk.stop + _AROUND_LINES))
     text = ""
     last = -2
+    end = len(lines) - 1 if lines[-1:] == [" "] else len(lines)
     for row in rows:
-        if len(text) < _FILE_CHARS and max(last, -1) < row < len(lines) - (lines[-1] == " "):
-            text += "@@\n" * (row > last + 1) + lines[row][: 1 + _LINE_CHARS] + "\n"
+        if len(text) < _FILE_CHARS and max(last, -1) < row < end:
+            if row > last + 1:
+                text += "@@\n"
+            text += lines[row][: 1 + _LINE_CHARS] + "\n"
             last = row
     return text
 
@@ -65,7 +68,9 @@ def _diff(name: str, old: bytes, new: bytes) -> str:
 def _snippet(change: git.Change, blobs: dict[str, bytes]) -> Snippet:
     old, new = (blobs.get(blob, b"\0") if blob else b"" for blob in (change.old_blob, change.new_blob))
     old_name, new_name = (one_line(blot(without_surrogates(name))) for name in (change.old_name, change.new_name))
-    head = _STATUSES.get(change.status, "changed") + f" from {old_name}" * (old_name != new_name)
+    head = _STATUSES.get(change.status, "changed")
+    if old_name != new_name:
+        head += f" from {old_name}"
     return Snippet(f"{new_name}.diff", f"{head}\n{'' if 0 in old or 0 in new else _diff(new_name, old, new)}", KEY)
 
 

@@ -148,7 +148,9 @@ class Index:
                 self.ready.set()
                 if not has_news:
                     self.idle.set()
-                moments = [*self._resting.values(), *[self._due_at] * has_news]
+                moments = list(self._resting.values())
+                if has_news:
+                    moments.append(self._due_at)
                 self._wake.wait(min(moments) - now if moments else None)
         return None
 

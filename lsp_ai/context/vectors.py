@@ -93,7 +93,7 @@ class Vectors:
     def changed(self, key: str) -> None:
         self._withheld.discard(key)
         is_known = bool(self._files.pop(key, None)) or self._waiting.pop(key, None) is not None
-        self._waiting[key] = now_s() + _SETTLE_S * is_known
+        self._waiting[key] = now_s() + _SETTLE_S if is_known else now_s()
         if not self._failed:
             self._resume()
 

@@ -33,7 +33,12 @@ def transfer(url: str, partial: Path, size: int, report: Callable[[int], None]) 
         try:
             _append(url, partial, size, report)
         except httpx2.TransportError:
-            most, fruitless = max(most, size_of(partial)), 0 if size_of(partial) > most else fruitless + 1
+            received = size_of(partial)
+            if received > most:
+                most = received
+                fruitless = 0
+            else:
+                fruitless += 1
             if fruitless == _FRUITLESS_TRIES:
                 raise
             time.sleep(_PAUSE_S * fruitless)

@@ -201,7 +201,9 @@ class Zeta21(Zeta2):
 class _Chat(Format):
     def region(self, reply: str, prompt_input: PromptInput, is_whole: bool) -> str | None:
         code = unwrapping.fenced_code(reply, prompt_input.language, prompt_input.region, amid_talk=False)
-        text = reply if code is None else code + "\n" * is_whole
+        text = reply
+        if code is not None:
+            text = f"{code}\n" if is_whole else code
         for tag in self.tags:
             text = re.sub(rf"^{re.escape(tag)}\n" if "cursor" not in tag else re.escape(tag), "", text, flags=re.M)
         return None if text.strip() == "None" else text

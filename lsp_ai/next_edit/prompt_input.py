@@ -23,7 +23,8 @@ def _lines(document: Document, start: int, end: int) -> str:
 
 
 def _line_count(document: Document) -> int:
-    return max(1, len(document.lines) - (not document.lines[-1]))
+    count = len(document.lines)
+    return count if document.lines[-1] else max(1, count - 1)
 
 
 def _may_be_sent(edit: PastEdit, document: Document, redactor: Redactor) -> bool:

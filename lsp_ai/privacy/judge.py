@@ -80,7 +80,8 @@ class Privacy:
         is_message = path.name in commit_messages.NAMES
         if not self._quotes_private(path, quoted, is_message):
             return None
-        return "it shows the diff of a file that is, or may be, private" + "; commit without `--verbose`" * is_message
+        reason = "it shows the diff of a file that is, or may be, private"
+        return f"{reason}; commit without `--verbose`" if is_message else reason
 
     def _quotes_private(self, path: Path, quoted: list[str], is_message: bool) -> bool:
         bare = [name.partition("/")[2] for name in quoted if "/" in name]  # git's config sets a prefix, or none

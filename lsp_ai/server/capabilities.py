@@ -26,7 +26,7 @@ def capabilities(client: ClientCapabilities, inlay_hints: bool) -> dict[str, Any
     }
     if client.only_menu:
         return ours
-    if client.asks_again:
+    if client.takes_revisions:
         del ours["completionProvider"]
     if inlay_hints:
         ours["inlayHintProvider"] = True

@@ -16,7 +16,7 @@ class ClientCapabilities:
     versioned_edits: bool = False
     watches_files: bool = False
     answers_configuration: bool = False
-    asks_again: bool = False  # on every key, and on `lspAi/refresh`
+    takes_revisions: bool = False  # it asks on every key, and gets later words by `lspAi/refresh`
     takes_edits: bool = False  # suggestions may do more than insert at the cursor
     shows_status: bool = False  # it gets `lspAi/statusChanged`
     # What we know of it.
@@ -86,7 +86,7 @@ def client_capabilities(params: Any) -> ClientCapabilities:
     if not name and list(declared) == ["textDocument"] and "hover" in text and "inlineCompletion" not in text:
         return _MLSP if "completion" in text else _MICRO_LSP
     known = _EDITORS.get((name or "").lower(), ClientCapabilities())
-    asks_again = can("experimental.lspAi.refresh")
+    takes_revisions = can("experimental.lspAi.refresh")
     offered = optional(declared, "general.positionEncodings", list) or []
     return replace(
         known,
@@ -96,12 +96,12 @@ def client_capabilities(params: Any) -> ClientCapabilities:
         versioned_edits=known.versioned_edits or can("workspace.workspaceEdit.documentChanges"),
         watches_files=can("workspace.didChangeWatchedFiles.dynamicRegistration"),
         answers_configuration=can("workspace.configuration"),
-        asks_again=asks_again,
-        jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not asks_again),
+        takes_revisions=takes_revisions,
+        jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not takes_revisions),
         takes_edits=can("experimental.lspAi.edits"),
         shows_status=can("experimental.lspAi.status"),
-        honours_ranges=can("experimental.lspAi.edits") or (known.honours_ranges and not asks_again),
-        waits_while_typing=known.waits_while_typing and not asks_again,
-        shows_progress_text=can("window.workDoneProgress") and (known.shows_progress_text or asks_again),
+        honours_ranges=can("experimental.lspAi.edits") or known.honours_ranges,
+        waits_while_typing=known.waits_while_typing and not takes_revisions,
+        shows_progress_text=can("window.workDoneProgress") and (known.shows_progress_text or takes_revisions),
         long_messages=known.long_messages or can("experimental.lspAi.longMessages"),
     )

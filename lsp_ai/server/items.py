@@ -10,7 +10,7 @@ from lsp_ai.server.session import Json, Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
-from lsp_ai.text.strings import first_line, indent_of, trailing_word
+from lsp_ai.text.strings import counted, first_line, indent_of, trailing_word
 
 _PAST_ANY_LINE = 2**31 - 1
 
@@ -103,7 +103,7 @@ def _make_snippet(item: Json, text: str, indent: str, line_at_whose_end: int | N
 def _label(text: str) -> str:
     head = first_line(text)
     more = text[len(head) :].count("\n")
-    return head.strip() + (f" … +{more} line{'s' * (more > 1)}" if more else "")
+    return f"{head.strip()} … +{counted(more, 'line')}" if more else head.strip()
 
 
 def _within_indent(text: str, indent: str) -> str:

@@ -102,7 +102,7 @@ class Window:
             self.say(f"{title if self._client.long_messages else one_line(title, _SHORT_CHARS - 5)} {percent}%")
 
     def _may_say(self, percent: int) -> bool:
-        if self._client.asks_again:  # in micro, a message takes the place of the suggestion
+        if self._client.takes_revisions:  # in micro, a message takes the place of the suggestion
             return percent == 100
         return percent == 100 or now_s() - self._percent_said_at >= _PROGRESS_GAP_S
 

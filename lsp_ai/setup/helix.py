@@ -13,6 +13,7 @@ from lsp_ai.base.errors import InputError
 from lsp_ai.setup import helix_defaults, toml_text
 from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped
 from lsp_ai.setup.user_file import UserFile, only_adds
+from lsp_ai.text.strings import counted
 
 EXECUTABLES = helix_defaults.EXECUTABLES
 NAME = "lsp-ai"
@@ -134,9 +135,8 @@ def _read() -> UserFile:
 
 
 def text(everything: bool = False) -> str:
-    return (
-        f"# Add to {_path()}, or run `lsp-ai setup helix {'--all ' * everything}--write`.\n{_with_us('', everything)}"
-    )
+    flags = "--all --write" if everything else "--write"
+    return f"# Add to {_path()}, or run `lsp-ai setup helix {flags}`.\n{_with_us('', everything)}"
 
 
 def files(everything: bool = False) -> dict[Path, bytes]:
@@ -162,5 +162,5 @@ def check() -> Finding:
     if not names:
         raise InputError(f"no language in {_path()} lists lsp-ai; run `lsp-ai setup helix --write`")
     check_that_it_reads_the_file()
-    summary = f"set up for {len(names)} language{'s' * (len(names) > 1)}"
+    summary = f"set up for {counted(len(names), 'language')}"
     return Finding(summary, str(server.get("command", "")), [server["config"]] if "config" in server else [], names)

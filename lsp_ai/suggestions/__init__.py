@@ -1,1 +1,1 @@
-"""What is on show, and what the user does with it."""
+"""What a source gives: a suggestion, or the reason for none."""

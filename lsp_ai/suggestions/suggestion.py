@@ -1,6 +1,7 @@
 """What is offered to the user."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from lsp_ai.text.documents import Document
@@ -12,6 +13,7 @@ PREDICTOR = "(predictor)"
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
+    uri: str
     replacements: tuple[Replacement, ...]  # in the document's order
     version: int | None  # of the document that they fit
     source: str  # a model's name, or PREDICTOR
@@ -19,8 +21,12 @@ class Suggestion:
     id: int = field(default_factory=itertools.count(1).__next__)
 
     @classmethod
+    def of(cls, document: Document, replacements: Iterable[Replacement], source: str) -> "Suggestion":
+        return cls(document.uri, tuple(replacements), document.version, source)
+
+    @classmethod
     def at_cursor(cls, document: Document, point: Point, text: str, source: str) -> "Suggestion | None":
-        return cls((Replacement(point, "", text),), document.version, source) if text else None
+        return cls.of(document, [Replacement(point, "", text)], source) if text else None
 
     @classmethod
     def first_of(cls, candidates: list["Suggestion"]) -> "Suggestion | None":

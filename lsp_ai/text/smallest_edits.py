@@ -31,7 +31,8 @@ def smallest_edits(start: Point, old: str, new: str) -> Iterator[Replacement]:
             )
         else:  # the document may have no line break after the last line
             place = Point(row - 1, len(was[done - 1])) if done else start
-            yield by_words(Replacement(place, *("\n".join([""] * bool(done) + each) for each in (removed, added))))
+            lead = [""] if done else []
+            yield by_words(Replacement(place, "\n".join(lead + removed), "\n".join(lead + added)))
         done = block.a + block.size
         new_done = block.b + block.size
 

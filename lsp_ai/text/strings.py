@@ -63,3 +63,7 @@ def one_line(text: str, most: int = 300) -> str:
 def before_any(text: str, stops: Iterable[str]) -> str:
     """Up to the first stop sequence."""
     return text[: min((start for stop in stops if stop and (start := text.find(stop)) >= 0), default=len(text))]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -70,9 +70,9 @@ async def test_loading_has_a_deadline(tmp_path, monkeypatch, open_backend):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_no_thread_reads_descriptor_zero(start, models):
+def test_no_thread_reads_descriptor_zero(spawn, models):
     """On Windows that would hang the import of numpy."""
-    client = start(local(models["plain"], context=[], parameters={"max_tokens": 2}))
+    client = spawn(local(models["plain"], context=[], parameters={"max_tokens": 2}))
     assert client.complete("import os\nimport numpy a‸") == ["s np"]
     pids = [client.process.pid, *(each.pid for each in shared_processes())]
     assert [os.readlink(f"/proc/{pid}/fd/0") for pid in pids] == [os.devnull] * 2
@@ -145,10 +145,10 @@ def test_too_little_memory_is_not_called_a_damaged_file(tmp_path):
     assert "damaged" not in message
 
 
-def test_the_shared_process_is_a_fresh_program_and_no_fork(start, models, home, monkeypatch):
+def test_the_shared_process_is_a_fresh_program_and_no_fork(spawn, models, home, monkeypatch):
     """Metal cannot start after a fork without exec."""
     write(home / "site", {"sitecustomize.py": "import os\ndel os.fork, os.forkpty\n"})
     monkeypatch.setenv("PYTHONPATH", str(home / "site"))
-    client = start(local(models["plain"], context=[], parameters={"max_tokens": 2}))
+    client = spawn(local(models["plain"], context=[], parameters={"max_tokens": 2}))
     assert client.complete("import os\nimport numpy a‸") == ["s np"]
     assert (len(shared_processes()), psutil.Process(client.process.pid).children()) == (1, [])

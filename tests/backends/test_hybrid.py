@@ -14,7 +14,7 @@ WIDTH, TOKENS = 32, 64
 
 
 def write_model(path):
-    out, probability = gguf.GGUFWriter(path, "lfm2"), np.random.default_rng(1)
+    out, rng = gguf.GGUFWriter(path, "lfm2"), np.random.default_rng(1)
     out.add_block_count(2)
     out.add_context_length(1024)
     out.add_embedding_length(WIDTH)
@@ -30,7 +30,7 @@ def write_model(path):
     rows |= {f"blk.1.attn_{name}": WIDTH for name in ("q", "k", "v", "output")}
     shapes = {name: (count, WIDTH) for name, count in rows.items()} | {"blk.0.shortconv.conv": (WIDTH, 3)}
     for name, shape in shapes.items():
-        out.add_tensor(f"{name}.weight", probability.normal(0, 0.2, shape).astype(np.float32))
+        out.add_tensor(f"{name}.weight", rng.normal(0, 0.2, shape).astype(np.float32))
     norms = [f"blk.{n}.{name}_norm" for n in (0, 1) for name in ("attn", "ffn")]
     for name in (*norms, "blk.1.attn_q_norm", "blk.1.attn_k_norm", "token_embd_norm"):
         out.add_tensor(f"{name}.weight", np.ones(WIDTH, np.float32))
@@ -45,7 +45,7 @@ def test_a_key_evaluates_few_tokens_and_gives_the_logits_of_a_cold_start(tmp_pat
     from lsp_ai.backends.llama_cpp.worker.cache import Cache
     from lsp_ai.backends.llama_cpp.worker.native import Native
 
-    path, probability, evaluated = write_model(tmp_path / "hybrid.gguf"), random.Random(1), []
+    path, rng, evaluated = write_model(tmp_path / "hybrid.gguf"), random.Random(1), []
     cache, cold = Cache(Native(real.library(), path, 512, 0, 1)), Native(real.library(), path, 512, 0, 1)
     assert not cold.rewinds
     decode = cache.native.decode

@@ -18,9 +18,9 @@ from lsp_ai.backends import Request
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import ChatPrompt, Message, Part, RawPrompt
 from lsp_ai.cli.terminal import Terminal
-from lsp_ai.completion.request import RequestOptions
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.validation import validate
+from lsp_ai.controller.options import RequestOptions
 from lsp_ai.engine import Engine
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -62,8 +62,8 @@ async def test_a_warm_cache_gives_the_text_of_a_cold_one(load):
     for prompt in PROMPTS:
         await run(backend, prompt[:-4])
     warm = [await run(backend, prompt) for prompt in reversed(PROMPTS)][::-1]
-    starts = [start for start, _ in cold]
-    assert [text[: len(start)] for (text, _), start in zip(warm, starts, strict=True)] == starts
+    starts = [start for spawn, _ in cold]
+    assert [text[: len(spawn)] for (text, _), start in zip(warm, starts, strict=True)] == starts
     assert sum(counts.cached for _, counts in cold) == 0 < sum(counts.cached for _, counts in warm)
     assert [start[:3] for start in starts[:3]] == ["s n", "lot", "urn"]  # healed
 
@@ -86,7 +86,7 @@ async def test_several_places_stay_cached(load):
 async def test_a_longer_prompt_grows_the_context_and_keeps_what_was_cached(load):
     backend, lines = await load(), [f"v{n} = {n}\n" for n in range(140)]
     other, start = "".join(lines[::-1][:30]), "".join(lines[:30])
-    (_, first), _ = await run(backend, start, 1), await run(backend, other, 1)
+    (_, first), _ = await run(backend, spawn, 1), await run(backend, other, 1)
     text, counts = await run(backend, "".join(lines) + "v140 = 1", 3)
     assert text.startswith("40") and first.input - 4 <= counts.cached < 1024 < counts.input
     _, counts = await run(backend, other + "x", 1)
@@ -169,7 +169,7 @@ async def test_a_key_evaluates_at_most_eight_prompt_tokens(models, name):
             document, edit = document.edited(point, point, key)
             engine.edit(document, edit)
             usage = (
-                await engine.completer.complete(document, point := edit.new_end, RequestOptions(explicit=True))
+                await engine.controller.complete(document, point := edit.new_end, RequestOptions(explicit=True))
             ).usage
             if usage.passes:
                 assert usage.count("input").source == "client"
@@ -179,18 +179,18 @@ async def test_a_key_evaluates_at_most_eight_prompt_tokens(models, name):
     assert max(evaluated[1:]) <= 8 < 200 < evaluated[0]
 
 
-def test_only_automatic_requests_are_cut_for_low_confidence(start, models):
-    client = start(local(models["plain"], confidence=0.95, parameters={"max_tokens": 6}))
+def test_only_automatic_requests_are_cut_for_low_confidence(spawn, models):
+    client = spawn(local(models["plain"], confidence=0.95, parameters={"max_tokens": 6}))
     assert client.complete("# The colour of my bicycle is‸\n", explicit=False) == []
     assert client.complete("# The colour of my bicycle is‸\n", "b.py")
     assert ["left to right" in message for message in client.messages()] == [True]
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
-def test_a_lost_model_that_is_not_shared_comes_back_and_dies_with_the_server(start, models, blow):
+def test_a_lost_model_that_is_not_shared_comes_back_and_dies_with_the_server(spawn, models, blow):
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
     settings["models"]["m"] |= {"timeout": 6, "shared": False}
-    client = start(settings)
+    client = spawn(settings)
     assert client.complete("import os\nimport numpy a‸") == ["s np"]
     (worker,) = psutil.Process(client.process.pid).children()
     assert worker.net_connections() == []
@@ -204,20 +204,20 @@ def test_a_lost_model_that_is_not_shared_comes_back_and_dies_with_the_server(sta
 @pytest.mark.parametrize(
     ("size", "message"), [(None, "there is no model file"), (5_000_000, "cannot load"), (3, "cannot load")]
 )
-def test_a_bad_model_file_is_one_message(start, models, tmp_path, engine, size, message):
+def test_a_bad_model_file_is_one_message(spawn, models, tmp_path, engine, size, message):
     if size:
         (tmp_path / "bad.gguf").write_bytes(models["plain"].read_bytes()[:size])
-    client = start(local(tmp_path / "bad.gguf"))
+    client = spawn(local(tmp_path / "bad.gguf"))
     assert client.complete("f(‸)") == client.complete("g(‸)") == []
     assert [message in shown and "bad.gguf" in shown for shown in client.messages() if "no wheel" not in shown] == [
         True
     ]
 
 
-def test_a_repository_cannot_run_code_in_the_model_process(start, models, tmp_path):
+def test_a_repository_cannot_run_code_in_the_model_process(spawn, models, tmp_path):
     for name in ("numpy.py", "llama_cpp.py", "xllamacpp.py", "subprocess.py", "json.py"):
         (tmp_path / name).write_text("open('ran', 'w')")
-    assert start(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete(
+    assert spawn(local(models["plain"], context=[], parameters={"max_tokens": 2})).complete(
         "import os\nimport numpy a‸"
     ) == ["s np"]
     assert not (tmp_path / "ran").exists()

@@ -29,11 +29,11 @@ def server_engine(request):
 
 
 @pytest.fixture
-def served(start, models, server_engine):
+def served(spawn, models, server_engine):
     """A client whose model has answered, and the server behind it."""
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
     settings["models"]["m"] |= {"timeout": 6, "shared": False, "engine": server_engine}
-    client = start(settings)
+    client = spawn(settings)
     assert client.complete(CODE) == ["s np"]
     return client, server_of(client)
 
@@ -125,25 +125,25 @@ def _noting(method, objects):
     return lambda self, *arguments: objects.append(self) or method(self, *arguments)
 
 
-def test_the_model_flag_and_a_chat(without_library, models, tmp_path, start):
+def test_the_model_flag_and_a_chat(without_library, models, tmp_path, spawn):
     real.program("llama-server")
     (tmp_path / "a.py").write_text("import os\nimport numpy a")
     command = ["lsp-ai", "complete", "a.py:2:15", "--json", "--model", models["plain"]]
     report = json.loads(subprocess.check_output(command, cwd=tmp_path))
     assert (report["text"][:4], report["usage"]["input"]["source"]) == ("s np", "server")
-    client = start(local(models["plain"]))
+    client = spawn(local(models["plain"]))
     parameters = {"messages": [{"role": "user", "content": "{CODE}"}], "max_tokens": 16}
     at = client.at(client.open("a.md", "What is the capital of France?"), 30)
     assert "Paris" in client.call("textDocument/generation", at | {"parameters": parameters})["generatedText"]
 
 
 def test_with_neither_engine_the_predictor_serves_and_a_repositorys_program_is_not_run(
-    without_library, start, hub, tmp_path, monkeypatch
+    without_library, spawn, hub, tmp_path, monkeypatch
 ):
     (tmp_path / "llama-server").write_text("#!/bin/sh\n: > ran\n")
     (tmp_path / "llama-server").chmod(0o755)
     monkeypatch.setenv("PATH", os.pathsep.join([".", ""]))
-    client = start(command=[sys.executable, "-P", "-m", "lsp_ai"])
+    client = spawn(command=[sys.executable, "-P", "-m", "lsp_ai"])
     for name in ("a.py", "b.py"):
         assert client.complete("total = measure(crates)\n" * 3 + "total = mea‸", name) == ["sure(crates)"]
     assert ["`llama-server` on the PATH" in shown for shown in client.messages()] == [True]

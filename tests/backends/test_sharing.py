@@ -29,11 +29,11 @@ NUMPY, PANDAS = "import os\nimport numpy a‸", "import numpy as np\nimport pand
 
 
 @pytest.fixture
-def editor(start, models):
+def editor(spawn, models):
     def editor(command=("lsp-ai",), **model):
         settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
         settings["models"]["m"] |= model
-        return start(settings, command=command)
+        return spawn(settings, command=command)
 
     return editor
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import CAPABILITIES, INLINE
+from tests.support.client import INLINE
 from tests.support.scripted import continues, says
 
 NESTED = "def f():\n    if a:\n        if b:\n            c()\n"
@@ -52,8 +52,8 @@ def test_other_code_at_the_margin_is_not_offered(start, scripted):
     assert accepted(start(scripted.settings()), "if a:\n    b()\n    ", True) == "if a:\n    b()\n    "
 
 
-def test_a_plugin_that_ignores_ranges_gets_none(start, scripted):
+def test_neovims_own_ghost_text_ignores_ranges_and_gets_none(start, scripted):
     scripted.reply = continues("if a:\n    b()\nelse:")
-    old = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"refresh": True}}}}
-    assert start(scripted.settings(), initialize=old).complete("if a:\n    b()\n    ‸") == []
+    client = start(scripted.settings(), initialize={"clientInfo": {"name": "Neovim"}})
+    assert client.complete("if a:\n    b()\n    ‸") == []
     assert len(scripted.seen) == 1

@@ -20,13 +20,28 @@ def key(client, uri, text):
     return client.suggest(uri, len(client.texts[uri]), explicit=False)
 
 
-def test_a_plugin_gets_the_first_words_after_50_ms_and_is_told_of_the_rest(simulate):
+def test_a_plugin_gets_the_first_words_after_50_ms_and_is_sent_the_rest(simulate):
     client = simulate(FakeModel(LINE, word_s=0.018).settings(), initialize=PLUGIN)
     uri = client.open("a.py", "total ")
     assert client.timed(lambda: key(client, uri, "=")) == ([" measure("], 0.05)
     client.wait(1)
-    assert refreshes(client) > 0
+    pushed = [message["params"] for message in client.received if message["method"] == "lspAi/refresh"]
+    item = {"insertText": LINE[7:], "range": client.span(uri, 7, 7)}
+    assert pushed[-1] == {"uri": uri, "version": 2, "position": item["range"]["start"], "items": [item]}
     assert client.timed(lambda: client.suggest(uri, 7, explicit=False)) == ([LINE[7:]], 0)
+
+
+@pytest.mark.parametrize("event", ["a key", "a dismissal"])
+def test_no_later_words_are_sent_after(simulate, event):
+    client = simulate(FakeModel(LINE, word_s=0.018).settings(), initialize=PLUGIN)
+    uri = client.open("a.py", "total ")
+    key(client, uri, "=")
+    if event == "a key":
+        client.edit(uri, 7, " ")
+    else:
+        client.notify("lspAi/dismiss", {"textDocument": {"uri": uri}})
+    client.wait(1)
+    assert refreshes(client) == 0
 
 
 def test_a_model_that_is_paid_by_the_request_is_waited_for_and_gets_no_idle_work(simulate):

@@ -29,10 +29,10 @@ def repository(tmp_path):
 def prompt(start, scripted):
     """For a message file, from a server of its own unless one is given."""
 
-    def prompt(name=".git/COMMIT_EDITMSG", text=MESSAGE, language="", client=None, **more):
+    def prompt(name=".git/COMMIT_EDITMSG", text=MESSAGE, language="", client=None):
         scripted.reply = says("tides")
         scripted.seen.clear()
-        client = client or start(scripted.settings(), **more)
+        client = client or start(scripted.settings())
         uri = (client.root / name).as_uri()
         if uri not in client.texts:
             client.open(name, text, language)
@@ -100,11 +100,13 @@ def committing(repository, home):
 
 @pytest.mark.parametrize("is_told", [True, False], ids=["started by git", "running before"])
 @pytest.mark.parametrize("argument", ["-a", "tide.py"])
-def test_a_commit_with_a_temporary_index(repository, committing, prompt, argument, is_told):
+def test_a_commit_with_a_temporary_index(repository, committing, prompt, monkeypatch, argument, is_told):
     stage(repository, {"berth.py": "count = 2\n"})
     write(repository, {"tide.py": "level = 2\n"})
     index = committing(argument)
-    text = prompt(env=os.environ | ({"GIT_INDEX_FILE": index} if is_told else {}))
+    if is_told:
+        monkeypatch.setenv("GIT_INDEX_FILE", index)
+    text = prompt()
     assert ("+level = 2" in text, "+count = 2" in text) == (True, argument == "-a")
 
 

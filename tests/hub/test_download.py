@@ -99,9 +99,9 @@ def test_a_broken_connection_resumes(hub, download, ranges, starts):
     assert (fetched(download()), hub.starts) == (hub.data, starts)
 
 
-def test_the_predictor_answers_during_a_download_which_resumes_at_the_next_start(hub, download, start, engine):
+def test_the_predictor_answers_during_a_download_which_resumes_at_the_next_start(hub, download, spawn, engine):
     hub.limit = 0.5
-    client = start({"completion": {"predictor": True}})
+    client = spawn({"completion": {"predictor": True}})
     client.open("first.py", "")
     until(lambda: 50 in percents(client))
     assert client.complete("total = measure(crates)\n" * 3 + "total = mea‸", explicit=False) == ["sure(crates)"]
@@ -114,9 +114,9 @@ def test_the_predictor_answers_during_a_download_which_resumes_at_the_next_start
     assert not list(hub.cache.rglob("*.incomplete"))
 
 
-def test_two_editors_share_one_transfer_and_both_show_it(hub, download, start, models):
+def test_two_editors_share_one_transfer_and_both_show_it(hub, download, spawn, models):
     hub.data, hub.limit = models["plain"].read_bytes(), 0.505
-    clients = [start({"completion": {"predictor": False, "parameters": {"max_tokens": 2}}}) for _ in range(2)]
+    clients = [spawn({"completion": {"predictor": False, "parameters": {"max_tokens": 2}}}) for _ in range(2)]
     for client in clients:
         client.open("first.py", "")
     until(lambda: all(50 in percents(client) for client in clients))

@@ -6,16 +6,16 @@ from pathlib import Path
 from tests.support.workspace import write
 
 
-def test_granite_fills_in_the_middle_with_no_settings(default_model, start):
-    client = start({"completion": {"predictor": False, "parameters": {"max_tokens": 6}}})
+def test_granite_fills_in_the_middle_with_no_settings(default_model, spawn):
+    client = spawn({"completion": {"predictor": False, "parameters": {"max_tokens": 6}}})
     (text,) = client.complete("import ‸\n\nnow = datetime.datetime.now()\n")
     assert text.startswith("datetime")  # only the text after the cursor says so
     assert ["using the weaker Granite" in message for message in client.messages()] == [True]
 
 
-def test_granite_answers_for_the_chat_model_that_setup_wrote(default_model, start):
+def test_granite_answers_for_the_chat_model_that_setup_wrote(default_model, spawn):
     subprocess.run(["lsp-ai", "setup", "chat", "--write"], check=True)
-    client = start({"completion": {"predictor": "only"}})
+    client = spawn({"completion": {"predictor": "only"}})
     question = {"role": "user", "content": "What is the capital of France? Answer in one word."}
     assert "Paris" in client.call("lspAi/chat", {"messages": [question]})["text"]
 

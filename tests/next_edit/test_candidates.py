@@ -119,7 +119,7 @@ def test_every_candidate_fits_the_document_whatever_was_edited(newline):
         "{",
         "}",
     ]
-    probability, count = random.Random(1), 0
+    rng, count = random.Random(1), 0
 
     def some(most):
         return "".join(rng.choices(pieces, k=rng.randrange(most))).replace("\n", newline)

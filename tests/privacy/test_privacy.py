@@ -22,7 +22,7 @@ PRIVATE = [
 
 
 def test_planted_secrets_reach_no_request_log_or_database(
-    start, scripted, tmp_path, tmp_path_factory, home, monkeypatch
+    spawn, scripted, tmp_path, tmp_path_factory, home, monkeypatch
 ):
     secret = "harbour_login = unlock(PLANTED, vessel)\n" * 3
     write(tmp_path, dict.fromkeys(PRIVATE, secret) | {"a.py": "harbour_login = 'public'\n", ".gitignore": "out/\n"})
@@ -42,7 +42,7 @@ def test_planted_secrets_reach_no_request_log_or_database(
         "embedding_model": {"model": "e", "endpoint": f"{scripted.url}/api/embeddings"},
     }
     settings = scripted.settings(predictor=True, model={"auth_token": API_KEY}) | {"memory": {"vector_store": store}}
-    client = start(settings, args=["--use-seperate-log-file", "--trace", str(home / "trace")])
+    client = spawn(settings, args=["--use-seperate-log-file", "--trace", str(home / "trace")])
     client.open("link.py", secret)
     client.notify(
         "textDocument/didOpen", {"textDocument": {"uri": "ssh://host/app/.env", "languageId": "python", "text": secret}}

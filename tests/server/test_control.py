@@ -200,11 +200,11 @@ def test_the_editors_settings_wait_for_a_broken_file_to_be_mended(simulate, user
     assert status(client)["off"] == "`completion.automatic` is false"
 
 
-def test_a_config_file_behind_a_link_applies_too(start, scripted, tmp_path):
+def test_a_config_file_behind_a_link_applies_too(spawn, scripted, tmp_path):
     scripted.reply = says("1")
     (real := tmp_path / "real.json").write_text(json.dumps(scripted.settings(disabled_languages=["python"])))
     (tmp_path / "link.json").symlink_to(real)
-    client = start(args=["--config", "link.json"])
+    client = spawn(args=["--config", "link.json"])
     uri = client.open("a.py", "a = ")
     assert client.suggest(uri, 4) == []
     real.write_text(json.dumps(scripted.settings()))

@@ -40,8 +40,8 @@ NOTE = frame({"method": "x", "params": {}})
     ],
     ids=lambda data: repr(data[:36]),
 )
-def test_the_next_message_is_read_after_a_bad_one(start, data):
-    client = start(PREDICTOR)
+def test_the_next_message_is_read_after_a_bad_one(spawn, data):
+    client = spawn(PREDICTOR)
     client.write(data)
     assert client.complete(WORKS) == ["sure(crates)"]
 
@@ -134,9 +134,9 @@ def test_sloppy_clients(start, user_settings, tmp_path):
 @pytest.mark.parametrize(
     ("steps", "code"), [("shutdown exit", 0), ("shutdown eof", 0), ("exit", 1), ("eof", 1), ("sigint", 1)]
 )
-def test_exit_codes(start, scripted, steps, code):
+def test_exit_codes(spawn, scripted, steps, code):
     scripted.reply = says(HOLD)
-    client = start(scripted.settings())
+    client = spawn(scripted.settings())
     waiting = client.request(INLINE, client.at(client.open("a.py", "f()"), 2))
     until(lambda: scripted.seen)
     if "shutdown" in steps:
@@ -153,9 +153,9 @@ def test_exit_codes(start, scripted, steps, code):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere only the end of the input tells")
-def test_it_exits_with_an_editor_whose_pipe_stays_open(start):
+def test_it_exits_with_an_editor_whose_pipe_stays_open(spawn):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as editor:
-        client = start(PREDICTOR, initialize={"processId": editor.pid})
+        client = spawn(PREDICTOR, initialize={"processId": editor.pid})
         client.messages()
     assert client.process.wait(30) == 1
 
@@ -171,8 +171,8 @@ def test_large_files_work(start, scripted, line_end):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_past_a_limit_comes_a_refusal_within_a_memory_cap(start):
-    client = start(PREDICTOR)
+def test_past_a_limit_comes_a_refusal_within_a_memory_cap(spawn):
+    client = spawn(PREDICTOR)
     client.messages()
     server = psutil.Process(client.process.pid)
     server.rlimit(psutil.RLIMIT_DATA, (server.memory_info().data + 400 * limits.MIB,) * 2)
@@ -189,7 +189,7 @@ def test_past_a_limit_comes_a_refusal_within_a_memory_cap(start):
 
 
 @pytest.mark.parametrize("trouble", ["read-only", "full"])
-def test_an_unwritable_home(start, monkeypatch, tmp_path, trouble):
+def test_an_unwritable_home(spawn, monkeypatch, tmp_path, trouble):
     """A file in the folders' place stops root too. A size limit of zero plays the full disk."""
     command = ["lsp-ai"]
     if trouble == "read-only":
@@ -198,7 +198,7 @@ def test_an_unwritable_home(start, monkeypatch, tmp_path, trouble):
             monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / "file" / "x"))
     else:
         command = ["sh", "-c", 'ulimit -f 0; exec lsp-ai "$@"', "sh"]
-    client = start(
+    client = spawn(
         PREDICTOR, command=command, args=["--use-seperate-log-file"], env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     )
     assert client.complete(WORKS) == ["sure(crates)"]
@@ -207,17 +207,17 @@ def test_an_unwritable_home(start, monkeypatch, tmp_path, trouble):
     assert client.process.wait(30) == 0
 
 
-def test_a_settings_mistake_is_one_line_and_starts_no_model(start):
-    client = start({"modles": {}})
+def test_a_settings_mistake_is_one_line_and_starts_no_model(spawn):
+    client = spawn({"modles": {}})
     assert client.messages() == ["lsp-ai: unknown setting `modles`; did you mean `models`?"]
     assert client.complete(WORKS) == ["sure(crates)"]
     assert psutil.Process(client.process.pid).children() == []
 
 
-def test_settings_change_without_a_restart(start, scripted, tmp_path):
+def test_settings_change_without_a_restart(spawn, scripted, tmp_path):
     scripted.reply = lambda seen: says(seen.body["model"])
     (tmp_path / "flag.json").write_text(json.dumps({"initializationOptions": scripted.settings()}))
-    client = start([], args=["--stdio", "--config", "flag.json"])
+    client = spawn([], args=["--stdio", "--config", "flag.json"])
 
     def after(settings):
         client.notify("workspace/didChangeConfiguration", {"settings": settings})

@@ -31,12 +31,12 @@ main()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="counts file descriptors")
-def test_one_answer_each_and_nothing_grows(start, scripted):
+def test_one_answer_each_and_nothing_grows(spawn, scripted):
     rng, backend_rng = random.Random(0), random.Random(1)
     scripted.reply = lambda _: (
         backend_rng.choice(FAULTS) if backend_rng.random() < 0.1 else says("item", ".size", "(1)")
     )
-    client = start(scripted.settings(predictor=True, model={"timeout": 0.3}), command=[sys.executable, "-c", COUNTING])
+    client = spawn(scripted.settings(predictor=True, model={"timeout": 0.3}), command=[sys.executable, "-c", COUNTING])
     server = psutil.Process(client.process.pid)
     uris = [client.open(f"{n}.py", "") for n in range(3)]
     answered = []
@@ -52,9 +52,7 @@ def test_one_answer_each_and_nothing_grows(start, scripted):
             key = rng.choice(["i", "t", "(", ")", "\n", " ", "😀", "item.", ""])
             client.edit(uri, cursor, key, int(not key and cursor < len(client.texts[uri])))
             cursor += len(key)
-            reply = client.request(
-                rng.choice([INLINE, INLINE, MENU]), client.at(uri, cursor, rng.random() < 0.3)
-            )
+            reply = client.request(rng.choice([INLINE, INLINE, MENU]), client.at(uri, cursor, rng.random() < 0.3))
             reply.add_done_callback(lambda done: answered.append(done.result().get("error", {}).get("code")))
             if (fate := rng.random()) < 0.2:
                 client.notify("$/cancelRequest", {"id": reply.id})

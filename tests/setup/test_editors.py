@@ -26,6 +26,7 @@ unit = "   "
 """
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_setup_keeps_the_users_helix_settings(cli, home, line_end):
     (path := home / "config" / "helix" / "languages.toml").parent.mkdir(parents=True)
@@ -69,6 +70,7 @@ def test_setup_prints_or_writes_once_and_doctor_sees_it(cli, scripted, user_sett
     assert f"ok    {editor}:" in cli("doctor").stdout
 
 
+@pytest.mark.real
 def test_all_covers_every_language_and_keeps_each_ones_servers(cli, home):
     helix = real.program("hx")
 
@@ -88,6 +90,7 @@ def test_all_covers_every_language_and_keeps_each_ones_servers(cli, home):
     assert "only for Helix" in cli("setup", "micro", "--all").stderr
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("mistake", ['language-server = { command = "x" }', "indent = 4"])
 def test_a_file_that_helix_rejects_is_not_called_set_up(cli, home, mistake):
     real.program("hx")

@@ -96,8 +96,8 @@ class Editor:
 
 
 class Helix(Editor):
-    def install(self, shipped=SHIPPED):
-        shutil.copytree(shipped / "helix", self.config / "helix")
+    def install(self):
+        shutil.copytree(SHIPPED / "helix", self.config / "helix")
 
     def start(self, line, typed):
         helix = Path(real.program("hx"))
@@ -118,8 +118,8 @@ class Helix(Editor):
 
 
 class Micro(Editor):
-    def install(self, shipped=SHIPPED):
-        shutil.copytree(shipped / "micro", self.config / "micro" / "plug" / "lspai")
+    def install(self):
+        shutil.copytree(SHIPPED / "micro", self.config / "micro" / "plug" / "lspai")
 
     def start(self, line, typed):
         (self.config / "micro" / "settings.json").write_text(
@@ -138,8 +138,8 @@ class Micro(Editor):
 
 
 class Neovim(Editor):
-    def install(self, shipped=SHIPPED):
-        shutil.copytree(shipped / "nvim", self.config / "nvim" / "pack" / "tests" / "start" / "lsp-ai")
+    def install(self):
+        shutil.copytree(SHIPPED / "nvim", self.config / "nvim" / "pack" / "tests" / "start" / "lsp-ai")
 
     def start(self, line, typed):
         self.launch(real.program("nvim"), "-n", self.path.name, f"+call cursor({line}, {len(typed.encode())})")
@@ -162,9 +162,9 @@ class NeovimGhost(Neovim):
         super().accept()
         self.settle()  # it inserts a moment after the key
 
-    def install(self, shipped=SHIPPED):
+    def install(self):
         (self.config / "nvim").mkdir(parents=True)
-        shutil.copy(shipped / "nvim" / self.recipe, self.config / "nvim" / "init.lua")
+        shutil.copy(SHIPPED / "nvim" / self.recipe, self.config / "nvim" / "init.lua")
 
 
 class NeovimMenu(NeovimGhost):

@@ -23,7 +23,9 @@ def _step(lines: list[str]) -> str:
 def _file_step(place: Place) -> str:
     if place.language == "make":
         return "\t"
-    step = _step(["code", *(place.before + place.selected + place.after).split("\n")[bool(place.before) :]])
+    lines = (place.before + place.selected + place.after).split("\n")
+    whole_lines = lines[1:] if place.before else lines
+    step = _step(["code", *whole_lines])
     return step[:1] if step.startswith("\t") else step
 
 
@@ -31,7 +33,8 @@ def _old_lines_among(pieces: list[str], place: Place) -> int:
     """Of a string's later lines. Code may follow the last."""
     *whole, last = pieces
     own_lines = set(place.selected.split("\n"))
-    return sum(piece in own_lines for piece in whole) + (f"\n{last}" in place.selected)
+    count = sum(piece in own_lines for piece in whole)
+    return count + 1 if f"\n{last}" in place.selected else count
 
 
 def _changed_outside_strings(code: str, place: Place, change: Callable[[str], str]) -> str:

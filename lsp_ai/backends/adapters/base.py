@@ -34,7 +34,10 @@ _ROOM_TO_THINK_TOKENS = 1024
 
 
 def defused(text: str, tags: tuple[str, ...] = ()) -> str:
-    return _MARKER.sub(lambda match: match[0] + _INVISIBLE * (not text.startswith(tags, match.start())), text)
+    def broken(marker: re.Match[str]) -> str:
+        return marker[0] if text.startswith(tags, marker.start()) else marker[0] + _INVISIBLE
+
+    return _MARKER.sub(broken, text)
 
 
 def raw_text(prompt: RawPrompt) -> str:
@@ -68,7 +71,7 @@ class HttpBackend(Backend):
         ours = (
             self.headers(key)
             if is_usual
-            else self.headers("") | {header: "Bearer " * (header == "authorization") + key}
+            else self.headers("") | {header: f"Bearer {key}" if header == "authorization" else key}
         )
         self.http = Http(host.trace, ours | credentials.own_headers(settings))
         self._conceded = Concessions()

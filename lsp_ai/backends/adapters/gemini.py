@@ -29,7 +29,8 @@ class Gemini(HttpBackend):
         if "gemini-2.5" in name:
             ways = [{"thinkingBudget": _LEAST_PRO_BUDGET if "pro" in name else 0}]
         elif _FROM_GEMINI_3.search(name):
-            ways = [{"thinkingLevel": level} for level in ["MINIMAL"] * ("pro" not in name) + ["LOW"]]
+            levels = ["LOW"] if "pro" in name else ["MINIMAL", "LOW"]
+            ways = [{"thinkingLevel": level} for level in levels]
         return [{"generationConfig": {"thinkingConfig": way}} for way in ways]
 
     def unstreamed(self, call: Call) -> Call:

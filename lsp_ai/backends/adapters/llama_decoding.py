@@ -130,7 +130,8 @@ class _Decoding:
     def _take(self, chosen: Option, options: list[Option]) -> Chunk:
         chunk = self._speller.take(chosen, options)
         self._tokens = chosen.tokens
-        self._left = self._left - bool(chosen.text)
+        if chosen.text:
+            self._left -= 1
         self._over = bool(chunk.finish) or self._left <= 0
         return replace(chunk, finish=chunk.finish or "length") if self._over else chunk
 
@@ -174,7 +175,7 @@ class _Decoding:
         found = list[Option]()
         detours = list[_Tokenization]()
         path = 1.0
-        tail = _healable(typed[len(typed) == len(prompt) :])  # the server needs a token to go on from
+        tail = _healable(typed[1:] if len(typed) == len(prompt) else typed)  # the server needs a token to go on from
         for index, token in enumerate(tail):
             tokenization = _Tokenization(
                 path, prompt[: len(prompt) - len(tail) + index], "".join(each.piece for each in tail[index:])

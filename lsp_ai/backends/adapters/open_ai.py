@@ -74,8 +74,10 @@ class OpenAi(HttpBackend):
         name = self.settings.model or ""
         if self._site == "api.deepseek.com" and not self._takes_input:
             return [{"thinking": {"type": "disabled"}}]
-        if self._reasons:
-            efforts = ["minimal"] if _FIRST_GPT_5.search(name) else ["none"] * ("gpt-" in name)
+        if self._reasons and _FIRST_GPT_5.search(name):
+            efforts = ["minimal"]
+        elif self._reasons:
+            efforts = ["none"] if "gpt-" in name else []
         elif self._site in ("openrouter.ai", "generativelanguage.googleapis.com", "api.deepseek.com"):
             efforts = ["none"]
         else:

@@ -187,7 +187,8 @@ class Cores:
     def _follow(self, load: Load, seconds: float) -> None:
         """Free is what stood idle, and what we used. Our use may have been at another's cost, so it never adds."""
         self._contested_s = self._contested_s + seconds if load.is_contested else 0.0
-        self._free = load.idle + min(self._free, load.ours) * (self._contested_s < _TRUSTED_S)
+        ours = min(self._free, load.ours) if self._contested_s < _TRUSTED_S else 0
+        self._free = load.idle + ours
 
     def threads(self) -> int:
         self._update()

@@ -52,7 +52,8 @@ def _places(example: Example, page: SearchWindow) -> Iterator[_Place]:
         gap = range(-step, edge - own - step, -step)
         for at in page.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
             if all(home.line(own + n).strip() == page.line(at + n).strip() for n in gap):
-                yield _Place(at + edge - own + (step < 0), anchor, page.lines[at], True)
+                row = at + edge - own
+                yield _Place(row + 1 if step < 0 else row, anchor, page.lines[at], True)
     own = _anchor(home, example.row - 1, -1)
     at = _anchor(page, page.focus, -1)
     yield _Place(page.focus + 1, home.line(own), page.line(at), False)

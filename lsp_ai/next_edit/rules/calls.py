@@ -50,7 +50,8 @@ def _call_at(text: str, opener: int, language: str) -> _Call | None:
             cuts += [
                 at for at in range(done, token.start) if piece[at] == "," and not _is_in_generics(piece[cuts[-1] : at])
             ]
-        depth = depth + (token.kind == "bracket") * (1 if token.opener in "([{" else -1)
+        if token.kind == "bracket":
+            depth += 1 if token.opener in "([{" else -1
         done = token.end
         if token.kind == "comment":
             return None
@@ -168,7 +169,8 @@ def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int
     spans = call.spans
     has_receiver = text[call.inside - 1] != "("
     if not spans:
-        return call.inside, call.inside, ", " * has_receiver + ", ".join(arguments)
+        joined = ", ".join(arguments)
+        return call.inside, call.inside, f", {joined}" if has_receiver else joined
     lead = text[call.inside : spans[0][0]].lstrip(",")
     gap = text[spans[-2][1] : spans[-1][0]] if len(spans) > 1 else "," + (lead if "\n" in lead else " ")
     if not arguments:

@@ -24,7 +24,9 @@ _MOST_HOLES = 4
 
 def _is_done(page: SearchWindow, start: int, old: str, new: str) -> bool:
     """Whether the site already reads as the new text, which may hold the old."""
-    places = [0, len(new)] if not old else [new.find(old)] * (old in new)
+    if old not in new:
+        return False
+    places = [new.find(old)] if old else [0, len(new)]
     return any(page.text.startswith(new, max(0, start - place)) for place in places)
 
 

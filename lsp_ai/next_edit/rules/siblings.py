@@ -72,7 +72,7 @@ def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
     for name, sibling, is_after in _pairs(example):
         for row in set(map(page.row, page.find(sibling))):
             line = page.lines[row]
-            at = row + is_after
+            at = row + 1 if is_after else row
             if not (at and (use := _use(line)) and use[1][1] == sibling):
                 continue
             text = re.sub(rf"(?<![^\W_]){sibling}\b", name, line)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
-from lsp_ai.completion.request import RequestOptions
+from lsp_ai.controller.options import RequestOptions
 from lsp_ai.server import items
 from lsp_ai.server.params import optional, position
 from lsp_ai.server.session import Json, Session
@@ -55,7 +55,7 @@ class _Asked:
         cursor = self.point
         client = session.client
         is_inline = self._channel == "inline"
-        unasked_patience_s = _FIRST_WORDS_S if client.asks_again else None
+        unasked_patience_s = _FIRST_WORDS_S if client.takes_revisions else None
         options = RequestOptions(
             self.explicit,
             self._channel,
@@ -64,19 +64,29 @@ class _Asked:
             takes_edits=is_inline and client.takes_edits,
             wants_others=wants_others,
             can_show=partial(items.extending, session, selected=selected) if selected else None,
+            push=partial(_push, session) if is_inline and client.takes_revisions else None,
         )
         while True:
             try:
-                result = await session.engine.completer.complete(document, cursor, options)
+                result = await session.engine.controller.complete(document, cursor, options)
                 return _Found(document, cursor, result.suggestion)
             except Superseded:
                 is_latest = session.latest_requests[self._channel] is self
-                if not (is_latest and self._typing and self._typing.text) or session.engine.buffers.is_current(
-                    document
-                ):
+                has_changed = not session.engine.buffers.is_current(document)
+                if not (is_latest and has_changed and self._typing and self._typing.text):
                     return None
                 document = self._typing.document
                 cursor = self.point.after(self._typing.text)
+
+
+def _push(session: Session, document: Document, point: Point, suggestion: Suggestion) -> None:
+    params = {
+        "uri": document.uri,
+        "version": document.version,
+        "position": session.position(document, point),
+        "items": items.inline(session, document, point, suggestion),
+    }
+    session.window.notify("lspAi/refresh", params)
 
 
 def _asked(session: Session, params: Any, channel: str) -> _Asked | None:
@@ -143,7 +153,7 @@ def completion(session: Session, params: Any) -> Coroutine[Any, Any, Any] | None
     uri = asked.document.uri
     would_cover_a_hint = uri in session.inlay_uris and session.engine.settings.completion.inlay_hints
     is_unwanted = (follows_a_key and not session.engine.settings.completion.automatic) or (
-        not is_by_hand and (session.engine.switches.is_off(uri) or would_cover_a_hint)
+        not is_by_hand and (session.engine.controller.switches.is_off(uri) or would_cover_a_hint)
     )
     return answer(asked) if is_in_step and not (ghost_text_is_enough or is_unwanted) else None
 
@@ -175,7 +185,7 @@ def inlay_hint(session: Session, params: Any) -> Coroutine[Any, Any, list[Json]]
     """The request has no cursor, so the end of the last change stands for it."""
     if document := session.document(params):
         session.inlay_uris.add(document.uri)
-    change = document and session.engine.completer.last_change(document.uri)
+    change = document and session.engine.controller.last_changes.get(document.uri)
     if not (document and change and session.engine.settings.completion.inlay_hints):
         return []
     point = change.start.after(change.inserted[:-1] if change.inserted in PAIRS else change.inserted)

@@ -25,7 +25,7 @@ def code_actions(session: Session, document: Document) -> list[Json]:
 
     if not session.client.has_no_plugin:
         return []
-    switches = session.engine.switches
+    switches = session.engine.controller.switches
     command = ON if switches.is_off(document.uri) else OFF
     return [action(command, "in this file", {"uri": document.uri}), action(command, "in all files")]
 
@@ -53,7 +53,7 @@ async def check(session: Session, params: Any) -> Json:
         return {"name": model.name, "ok": True, "message": mask(f"{what}: {reply}")}
 
     engine = session.engine
-    return {"models": await asyncio.gather(*map(tried, engine.completer.models))}
+    return {"models": await asyncio.gather(*map(tried, engine.completion.models))}
 
 
 ROUTES: dict[str, Callable[[Session, Any], Any]] = {"lspAi/check": check}

@@ -27,7 +27,8 @@ _OPENING_S = 10.0
 async def _hold(session: Session, subject: Target, document: Document, title: str) -> None:
     """The file lasts until its buffer is closed, or the server ends."""
     workspace = session.engine.workspace
-    last = subject.end.line + bool(subject.end.column or not subject.text)
+    ends_with_line_break = subject.text and not subject.end.column
+    last = subject.end.line if ends_with_line_break else subject.end.line + 1
     await workspace.checked(document)
     if reason := workspace.why_private(document):
         return session.window.say(f"this file is never sent to a model: {reason}", error=True)

@@ -11,6 +11,7 @@ from lsp_ai.base.masking import mask
 from lsp_ai.config import sources, validation
 from lsp_ai.config.salvage import salvage, without_models
 from lsp_ai.config.settings import Settings
+from lsp_ai.controller.tracker import Kind
 from lsp_ai.engine import Engine
 from lsp_ai.server.client_capabilities import ClientCapabilities
 from lsp_ai.server.params import optional
@@ -64,11 +65,7 @@ def start(params: Any, client: ClientCapabilities, window: Window, flags: Flags)
         mistakes = [error]
     _tell(window, mistakes)
 
-    def improved(uri: str) -> None:
-        if client.asks_again:
-            window.notify("lspAi/refresh", {"uri": uri})
-
-    engine = Engine(settings, roots, window, trace=flags.trace, improved=improved, changed=window.status_changed)
+    engine = Engine(settings, roots, window, trace=flags.trace, changed=window.status_changed)
     _note(engine, mistakes)
     return Session(client, window, flags, roots, options, engine, mistakes=list(map(str, mistakes)))
 
@@ -149,7 +146,7 @@ def did_change_workspace_folders(session: Session, params: Any) -> None:
 def status(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
     async def once_checked(document: Document) -> Json:
         await engine.workspace.checked(document)
-        return _status(session, engine.why_quiet(document))
+        return _status(session, engine.why_quiet(document), document.uri)
 
     engine = session.engine
     if optional(params, "textDocument.uri", str) is None:
@@ -159,7 +156,12 @@ def status(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
     return _status(session, "the server does not have it open: it may be over the size limit")
 
 
-def _status(session: Session, off: str | None) -> Json:
+def _silence(session: Session, kind: Kind, uri: str) -> Json | None:
+    silence = session.engine.controller.tracker.last_silence(kind, uri)
+    return silence.as_json() if silence else None
+
+
+def _status(session: Session, off: str | None, uri: str = "") -> Json:
     async def tell_when_indexed() -> None:
         while engine.workspace.is_indexing and session.latest_requests["status"] is request:
             await asyncio.sleep(_INDEX_LOOK_S)
@@ -172,7 +174,7 @@ def _status(session: Session, off: str | None) -> Json:
     is_indexing = engine.workspace.is_indexing
     if is_indexing and session.client.shows_status:
         engine.tasks.start(tell_when_indexed())
-    models = engine.completer.models
+    models = engine.completion.models
     return {
         "models": [
             {"name": each.name, "state": each.state, "error": each.error and str(each.error)} for each in models
@@ -180,4 +182,6 @@ def _status(session: Session, off: str | None) -> Json:
         "indexing": is_indexing,
         "off": off,
         "settingsError": engine.settings_error,
+        "silence": _silence(session, "completion", uri),
+        "nextEditSilence": _silence(session, "next edit", uri),
     }

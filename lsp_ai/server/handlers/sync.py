@@ -76,7 +76,7 @@ def did_close(session: Session, params: Any) -> None:
 
 def did_rename_files(session: Session, params: Any) -> None:
     workspace = session.engine.workspace
-    switches = session.engine.switches
+    switches = session.engine.controller.switches
     for rename in required(params, "files", list):
         old = required(rename, "oldUri", str)
         new = required(rename, "newUri", str)
@@ -98,9 +98,9 @@ def did_change_watched_files(session: Session, params: Any) -> None:
 
 def cursor(session: Session, params: Any) -> None:
     if document := session.document(params):
-        session.engine.completer.prepare(document, session.point(document, params, "position"))
+        session.engine.controller.prepare(document, session.point(document, params, "position"))
 
 
 def dismiss(session: Session, params: Any) -> None:
     if document := session.document(params):
-        session.engine.completer.dismiss(document.uri)
+        session.engine.controller.tracker.completions[document.uri].dismiss()

@@ -18,7 +18,7 @@ local MOST_RESTARTS, CALM_MS, STOP_MS = 2, 5 * 60 * 1000, 5000
 local server, roots, restarts, died_at = nil, {}, 0, 0
 local listeners = {}
 
---- The events are `attach` (with a buffer), `refresh`, `status` (the server's has changed) and `activity` (ours has).
+--- The events are `attach` (with a buffer), `refresh` (with later items), `status` (the server's has changed) and `activity` (ours has).
 function M.on(event, listener)
   listeners[event] = vim.list_extend(listeners[event] or {}, { listener })
 end
@@ -76,8 +76,8 @@ end
 
 local handlers = {
   ['workspace/applyEdit'] = actions.apply_edit,
-  ['lspAi/refresh'] = function()
-    emit('refresh')
+  ['lspAi/refresh'] = function(_, params)
+    emit('refresh', params.items)
   end,
   ['lspAi/statusChanged'] = function()
     emit('status')

@@ -23,7 +23,7 @@ end
 function M.suggestion_of(item, encoding)
   local line, row, col = api.nvim_get_current_line(), cursor()
   local text, start, at = '', nil, nil
-  for _, edit in ipairs(item.edits or { { range = item.range, newText = item.insertText } }) do
+  for _, edit in ipairs(item.edits) do
     if edit.range.start.line ~= row or edit.range['end'].line ~= row then
       return nil
     end

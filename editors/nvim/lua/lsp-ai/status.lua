@@ -92,6 +92,12 @@ function M.describe(answer)
   if #answer.models == 0 then
     table.insert(lines, { 'no model is in use; suggestions come from the predictor' })
   end
+  if given(answer.silence) and not given(answer.off) then
+    table.insert(lines, { 'no suggestion at the last key: ' .. answer.silence.message })
+  end
+  if given(answer.nextEditSilence) and not given(answer.off) then
+    table.insert(lines, { 'no next edit: ' .. answer.nextEditSilence.message })
+  end
   return vim.list_extend(lines, { answer.indexing and { 'indexing the workspace' } or nil })
 end
 

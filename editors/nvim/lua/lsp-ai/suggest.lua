@@ -217,9 +217,13 @@ function M.watch(on)
   menus.watch(on, ghost.draw)
 end
 
-client.on('refresh', function()
-  if not pending and asked_at == place() and inserting() then
-    ask(AUTOMATIC)
+-- They are for the last request that was answered.
+client.on('refresh', function(items)
+  local server = client.get(api.nvim_get_current_buf())
+  local is_for_here = server and not pending and asked_at == place() and inserting()
+  local suggestion = is_for_here and not is_chosen and items[1] and ghost.suggestion_of(items[1], server.offset_encoding)
+  if suggestion then
+    ghost.show(suggestion)
   end
 end)
 client.on('attach', function(buf)

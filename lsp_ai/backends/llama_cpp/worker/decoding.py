@@ -52,8 +52,9 @@ class Decoding:
             chosen = likeliest(options or [Option(END, 1.0, tokens, 0)])
             chunk = speller.take(chosen, options)
             tokens = chosen.tokens
-            written = written + chosen.text
-            output = output + bool(chosen.text)
+            written += chosen.text
+            if chosen.text:
+                output += 1
             candidates = None
             if not chunk.finish and (output >= self.max_tokens or len(tokens) >= self.cache.native.context_tokens):
                 chunk = replace(chunk, finish="length")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lsp_ai.completion.typing_rate import TypingRate
+from lsp_ai.controller.typing_rate import TypingRate
 from lsp_ai.text.edits import Point, Replacement
 
 

@@ -1,0 +1,132 @@
+"""Find text for the cursor, from the predictor or a model. It knows nothing of the screen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lsp_ai import postprocess
+from lsp_ai.accounting.stats import Stats
+from lsp_ai.accounting.usage import Usage
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.reporter import Reporter
+from lsp_ai.base.tasks import Tasks
+from lsp_ai.completion import branches, candidates, confidence
+from lsp_ai.completion.blending import STAND_IN_PROBABILITY, likely
+from lsp_ai.completion.chain import ModelChain
+from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
+from lsp_ai.config.settings import Completion
+from lsp_ai.context.workspace import Workspace
+from lsp_ai.models.model import Model
+from lsp_ai.predictor.prediction import Prediction, joined
+from lsp_ai.suggestions.silence import Reason, Silence
+from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
+from lsp_ai.text.strings import first_line
+
+_SURE = 0.9  # the predictor answers alone if this sure of its start
+_EXPLICIT_PREDICTION_PROBABILITY = 0.1
+_OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
+_INDEX_WAIT_S = 1.0
+
+
+def _predicted(request: CompletionRequest, threshold: float) -> CompletionResult:
+    words = request.prediction.words
+    text = confidence.predicted(words, request.site, threshold)
+    if not words:
+        reason = Reason.NO_PREDICTION
+    elif likely(words, threshold):
+        reason = Reason.TOO_SHORT
+    else:
+        reason = Reason.LOW_CONFIDENCE
+    return CompletionResult(request.suggest(text, PREDICTOR), silence=Silence(reason))
+
+
+class CompletionSource:
+    def __init__(
+        self, settings: Completion, models: list[Model], workspace: Workspace, stats: Stats, reporter: Reporter
+    ) -> None:
+        self.models = models
+        self._settings = settings
+        self._workspace = workspace
+        self._tasks = Tasks()
+        self.chain = ModelChain(models, settings, workspace, stats, reporter, self._tasks)
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+
+    async def request(
+        self, document: Document, point: Point, *, explicit: bool, patience_s: float | None, takes_revisions: bool
+    ) -> CompletionRequest:
+        """With the predictor's opinion in it."""
+        if explicit and not self.models:
+            await self._workspace.settled(_INDEX_WAIT_S)
+        post = self._settings.post_process
+        site = postprocess.CursorContext.around(
+            document, point, point, post.remove_duplicate_start, post.remove_duplicate_end
+        )
+        line_above = site.before.rstrip("\n").rpartition("\n")[2]
+        awaits_indentation = not site.line and line_above[:1].isspace()
+        prediction = Prediction()
+        if self._settings.predictor and not awaits_indentation:
+            prediction = self._workspace.predict(document, point)
+        least_probability = self._settings.confidence
+        if takes_revisions and self.chain.will_revise:
+            least_probability = max(least_probability, STAND_IN_PROBABILITY)
+        deadline_s = now_s() + patience_s if patience_s else None
+        return CompletionRequest(document, point, explicit, site, prediction, least_probability, deadline_s, Usage())
+
+    def at_hand(self, request: CompletionRequest) -> CompletionResult:
+        """What can be said without waiting."""
+        known = self.chain.known(request)
+        if known:
+            return CompletionResult(known.suggestion, is_final=known.is_final, cached=True, silence=known.silence)
+        return replace(_predicted(request, request.least_predicted_probability), is_final=False, cached=True)
+
+    async def for_key(self, request: CompletionRequest) -> CompletionResult:
+        if not self.models:
+            return _predicted(request, self._settings.confidence)
+        is_sure = len(joined(likely(request.prediction.words, _SURE))) >= confidence.SHORTEST_CHARS
+        none_is_ready = all(model.error or (model.is_local and not model.info) for model in self.models)
+        if (is_sure or none_is_ready) and not self.chain.known(request):
+            predicted = _predicted(request, request.least_predicted_probability)
+            if predicted.suggestion:
+                return predicted
+        result = await self.chain.ask(request)
+        if result.error:
+            return replace(result, suggestion=_predicted(request, self._settings.confidence).suggestion)
+        return result
+
+    async def for_explicit(self, request: CompletionRequest) -> CompletionResult:
+        """The model's whole reply, with its first line and the predictor's opinion as alternatives."""
+        predicted = _predicted(request, _EXPLICIT_PREDICTION_PROBABILITY)
+        if not self.models or (predicted.suggestion and self.models[0].downloading):
+            return predicted
+        result = await self.chain.ask(request)
+        block = result.suggestion
+        if not block:
+            return replace(result, suggestion=predicted.suggestion) if result.error else result
+        line = request.suggest(first_line(request.text_of(block)), block.source)
+        likely_words = _predicted(request, self._settings.confidence).suggestion
+        by_text: dict[str, Suggestion] = {}
+        for each in filter(None, (block, line, likely_words)):
+            by_text.setdefault(request.text_of(each), each)
+        return replace(result, suggestion=Suggestion.first_of(list(by_text.values())))
+
+    async def others(self, request: CompletionRequest, known: Sequence[Suggestion]) -> CompletionResult:
+        """Those `known` come first."""
+        here = (request.suggest(request.text_of(each), each.source) for each in known)
+        return CompletionResult(await candidates.gather(request, self.chain, list(filter(None, here))))
+
+    async def dedented(self, request: CompletionRequest, result: CompletionResult) -> CompletionResult:
+        return await branches.with_branch(request, result, self.chain)
+
+    async def after_key(self, request: CompletionRequest, result: CompletionResult, revised: Revised | None) -> None:
+        """Use the pause before the next key. `revised` gets what more the model has to say."""
+        if self.models:
+            model = result.reply.model if result.reply else self.models[0]
+            await self.chain.after_key(model, request, revised)
+
+    async def prepare(self, document: Document, point: Point | None) -> None:
+        """Get the model ready for a key where the cursor rests. None means a file that has just opened."""
+        start = point or document.point_at(_OPENING_LINES, 0, "utf-32")
+        await self.chain.prepare(self.models[0], document, start, grow=point is not None)

@@ -1,0 +1,1 @@
+"""The path of a key, from the editor to the screen. Start at `controller.py`."""
