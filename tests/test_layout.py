@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 from docs import generate
@@ -68,7 +69,9 @@ def test_there_is_no_import_circle_and_no_loose_module():
 def test_each_library_stays_in_its_place_and_is_declared():
     used = {(module, other.split(".")[0]) for module in MODULES for other in imports(module)}
     assert [(module, name) for module, name in used if not module.startswith(OWNERS.get(name, ""))] == []
-    declared = re.findall(r'^    "([\w-]+)(?:\[\w+\])?[>=]=', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    required = [*project["dependencies"], *project["optional-dependencies"]["local"]]
+    declared = [re.match(r"[\w-]+", line)[0] for line in required]
     libraries = {name for _, name in used} - sys.stdlib_module_names - {"lsp_ai"}
     by_name = {"xllamacpp", *(package for package, _ in parsing._GRAMMARS.values())}
     assert libraries | by_name == {

@@ -96,7 +96,7 @@ def blot(text: str, syntax: Syntax = "code") -> str:
 
 def blot_private_keys(text: str) -> str:
     """For a whole file that is going to be cut, since every other secret stands within a few lines of its name."""
-    return _covered(text, private_keys.spans(text)) if private_keys.is_labelled_in(text) else text
+    return _covered(text, private_keys.spans(text))
 
 
 def has_blots(text: str) -> bool:

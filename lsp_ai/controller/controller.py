@@ -270,8 +270,8 @@ class Controller:
     def configure(self, config: Configuration) -> None:
         self._config = config
         self._set_idle_work(None)
-        for uri in self._requests:
-            self._cancel_requests(uri)
+        for uri in self._buffers.documents:
+            self._withdraw(uri)
 
     def turn(self, uri: str | None, *, off: bool) -> None:
         """Switch automatic suggestions for one document, or for all."""
@@ -280,8 +280,7 @@ class Controller:
             return
         self._set_idle_work(None)
         for each in filter(self.switches.is_off, self._buffers.documents):
-            self.tracker.completions[each].suggestion = None
-            self._cancel_requests(each)
+            self._withdraw(each)
 
     def closed(self, uri: str) -> None:
         self._cancel_requests(uri)
@@ -313,6 +312,10 @@ class Controller:
         if not self._buffers.is_current(document):
             raise Superseded
         return answer
+
+    def _withdraw(self, uri: str) -> None:
+        self.tracker.completions[uri].withdraw()
+        self._cancel_requests(uri)
 
     def _cancel_requests(self, uri: str) -> None:
         for request in self._requests[uri].values():

@@ -87,6 +87,12 @@ class ShownCompletion:
             self._recorder.record(self.suggestion, Outcome.DISMISSED)
         self.is_dismissed = True
 
+    def withdraw(self) -> None:
+        """One that was dismissed is still remembered."""
+        if not self.is_dismissed:
+            self.suggestion = None
+            self._last_fit = None
+
     def follow(self, change: Replacement, before: Document, after: Document) -> None:
         if self.suggestion:
             self._last_fit = self.suggestion, before

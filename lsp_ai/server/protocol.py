@@ -14,7 +14,6 @@ from typing import Any, Self
 from cattrs import Converter
 from lsprotocol import types
 from pygls import exceptions
-from pygls.io_ import Writer
 from pygls.protocol import JsonRPCProtocol
 from pygls.server import JsonRPCServer
 
@@ -36,7 +35,7 @@ class Protocol(JsonRPCProtocol):
     shutting_down = False
 
     @classmethod
-    def writing_to(cls, writer: Writer) -> Self:
+    def writing_to(cls, writer: Any) -> Self:
         protocol = JsonRPCServer(cls, Converter).protocol
         assert isinstance(protocol, cls)
         protocol.set_writer(writer)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lsp_ai.base.masking import blot, mask, show_blots
+from lsp_ai.base.masking import blot, has_blots, mask, show_blots
 from lsp_ai.base.model_io import ChatPrompt, InfillPrompt, Message, Part, Prompt
 from lsp_ai.base.model_request import Request
 from lsp_ai.base.secrets.labels import Syntax
@@ -12,7 +12,8 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.file_syntax import syntax_of
 
-_MARGIN_CHARS = 4000  # beyond what may be sent, so that a secret at the edge is seen with its label
+_MARGINS_CHARS = (4000, 20_000, 40_000)  # beyond what may be sent, so that a secret at the edge is seen whole
+_EDGE_CHARS = 200
 
 
 def is_cloud_model(name: str | None) -> bool:
@@ -42,10 +43,17 @@ class Redactor:
         """Fit to be cut anywhere within reach of the range. Every place in it stays where it was."""
         if not self.is_remote():
             return document
-        reach_chars += _MARGIN_CHARS
-        before = document.before(start, reach_chars)
-        text = before + document.between(start, end) + document.after(end, reach_chars)
-        blotted = blot(text, syntax_of(document.key, document.language))
+        for margin_chars in _MARGINS_CHARS:
+            reach = reach_chars + margin_chars
+            before = document.before(start, reach)
+            after = document.after(end, reach)
+            text = before + document.between(start, end) + after
+            blotted = blot(text, syntax_of(document.key, document.language))
+            # The rest of a private key that is blotted in part might be too short to be known for one.
+            cuts_above = len(before) == reach and has_blots(blotted[:_EDGE_CHARS])
+            cuts_below = len(after) == reach and has_blots(blotted[-_EDGE_CHARS:])
+            if not (cuts_above or cuts_below):
+                break
         if blotted == text:
             return document
         top = document.start_of(before, start)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.actions.test_actions import listed, run
-from tests.context.test_privacy import KEYS
+from tests.privacy.test_privacy import KEYS
 from tests.support.scripted import HOLD, says
 from tests.support.waiting import until
 from tests.support.workspace import PREDICTOR

@@ -47,7 +47,7 @@ def test_a_socks_proxy(start, scripted, monkeypatch, scheme):
 
 
 @pytest.mark.parametrize("place", ["folder", "file", "nowhere"])
-def test_a_private_authority(start, tmp_path, monkeypatch, place):
+def test_a_private_authority(spawn, tmp_path, monkeypatch, place):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     (tmp_path / "folder").mkdir()
@@ -58,6 +58,6 @@ def test_a_private_authority(start, tmp_path, monkeypatch, place):
     server.socket = context.wrap_socket(socket.socket(fileno=server.socket.detach()), server_side=True)
     server.url, server.reply = server.url.replace("http", "https"), says("1, 2", chat=True)
     with server:
-        client = start(server.settings(chat=True))
+        client = spawn(server.settings(chat=True))
         assert client.complete(CODE) == ["1, 2"] * (place != "nowhere")
     assert ["certificate is not trusted" in each for each in client.messages()] == [True] * (place == "nowhere")

@@ -18,6 +18,7 @@ def load(self, path: str = "a.json", *rest) -> dict[str, int]:
 """
 
 
+@pytest.mark.library
 @pytest.mark.parametrize("name", tables.NAMES)
 def test_the_prompt_ends_where_the_models_tokenizer_cuts(name):
     cuts = set(accumulate(len(piece) for _, piece in tables.tokenizer(name)(CODE)))

@@ -62,8 +62,8 @@ async def test_a_warm_cache_gives_the_text_of_a_cold_one(load):
     for prompt in PROMPTS:
         await run(backend, prompt[:-4])
     warm = [await run(backend, prompt) for prompt in reversed(PROMPTS)][::-1]
-    starts = [start for spawn, _ in cold]
-    assert [text[: len(spawn)] for (text, _), start in zip(warm, starts, strict=True)] == starts
+    starts = [start for start, _ in cold]
+    assert [text[: len(start)] for (text, _), start in zip(warm, starts, strict=True)] == starts
     assert sum(counts.cached for _, counts in cold) == 0 < sum(counts.cached for _, counts in warm)
     assert [start[:3] for start in starts[:3]] == ["s n", "lot", "urn"]  # healed
 
@@ -86,7 +86,7 @@ async def test_several_places_stay_cached(load):
 async def test_a_longer_prompt_grows_the_context_and_keeps_what_was_cached(load):
     backend, lines = await load(), [f"v{n} = {n}\n" for n in range(140)]
     other, start = "".join(lines[::-1][:30]), "".join(lines[:30])
-    (_, first), _ = await run(backend, spawn, 1), await run(backend, other, 1)
+    (_, first), _ = await run(backend, start, 1), await run(backend, other, 1)
     text, counts = await run(backend, "".join(lines) + "v140 = 1", 3)
     assert text.startswith("40") and first.input - 4 <= counts.cached < 1024 < counts.input
     _, counts = await run(backend, other + "x", 1)

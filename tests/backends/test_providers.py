@@ -229,7 +229,7 @@ def test_healing_asks_from_the_start_of_the_word_and_again_if_the_model_differs(
     assert [seen.before for seen in scripted.seen[2:]] == ["size =", "size = mea"]
 
 
-def test_a_backend_from_another_package(start, tmp_path, monkeypatch):
+def test_a_backend_from_another_package(spawn, tmp_path, monkeypatch):
     site = fake.install(tmp_path / "site", "parrot", "parrot:Parrot")
     (site / "parrot.py").write_text(
         "from lsp_ai.backends import Backend, Chunk, ModelInfo\n"
@@ -240,4 +240,4 @@ def test_a_backend_from_another_package(start, tmp_path, monkeypatch):
         "        yield Chunk(self.settings.word + str(len(request.prompt.prefix)), finish='stop')\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(site))
-    assert start(settings({"type": "parrot", "word": "polly"})).complete(CODE) == ["polly12"]
+    assert spawn(settings({"type": "parrot", "word": "polly"})).complete(CODE) == ["polly12"]

@@ -58,6 +58,7 @@ def test_it_listens_on_loopback_only_and_wants_a_key_that_ps_does_not_show(serve
     assert (status(), status(Authorization=f"Bearer {key}")) == (401, 200)
 
 
+@pytest.mark.real
 def test_the_users_own_llama_server_variables_do_not_reach_it(monkeypatch, request, server_engine):
     monkeypatch.setenv("LLAMA_ARG_API_PREFIX", "/elsewhere")
     monkeypatch.setenv("LLAMA_API_KEY", "theirs")

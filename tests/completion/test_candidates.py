@@ -14,6 +14,7 @@ def candidates(client, uri, offset):
     return [item["insertText"] for item in client.call("lspAi/candidates", client.at(uri, offset))["items"]]
 
 
+@pytest.mark.library
 def test_a_local_model_gives_its_next_likeliest_ways(start, tmp_path):
     texts = {"top = max(values)\n": 8, "top = min[lowest]\n": 3, "top = sum + 1\n": 2, "top = len\n": 1}
     client = start(local(tables.write("qwen2", texts, tmp_path / "table.gguf"), context=[]))

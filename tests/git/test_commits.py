@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.context.test_privacy import KEYS
+from tests.privacy.test_privacy import KEYS
 from tests.support import real
 from tests.support.scripted import says
 from tests.support.waiting import until

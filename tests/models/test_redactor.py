@@ -5,7 +5,7 @@ import random
 import textwrap
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lsp_ai.base.masking import mask
@@ -59,6 +59,7 @@ def test_no_line_of_a_key_is_sent_wherever_the_prompt_is_cut(simulate, max_conte
 
     @settings(max_examples=60)
     @given(st.sampled_from(list(FORMS)), st.integers(0, 200), st.integers(0, 200), st.floats(0, 1), st.booleans())
+    @example("without labels", 1, 68, 0.0, False)  # the text that is masked for the cursor ends in the key's first line
     def check(form, above, below, place, explicit):
         text, fake_model.sent = f"{filler(above)}{FORMS[form]}\n{filler(below)}", ""
         uri = client.open("a.yaml", text)
@@ -70,6 +71,17 @@ def test_no_line_of_a_key_is_sent_wherever_the_prompt_is_cut(simulate, max_conte
 
     check()
     assert fake_model.streams and fake_model.prefilled
+
+
+@pytest.mark.parametrize("above", range(0, 16, 3))
+def test_a_key_without_labels_is_not_quoted_a_line_at_a_time(simulate, tmp_path, above):
+    write(tmp_path, {"a.yaml": f"{filler(above)}{FORMS['without labels']}\n"})
+    fake_model = FakeModel(remote=True, prefills=False)
+    client = simulate(fake_model.settings())
+    client.open("b.yaml", "")
+    client.wait(1)
+    client.complete(f"{filler(above + 1)}‸", "c.yaml")
+    assert not leaked(fake_model.sent)
 
 
 @pytest.mark.parametrize("lines", [40, 60, 80])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lsp_ai.next_edit.rewriting import rejoined, smallest_edits
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
-from tests.backends.test_gate import BODY, FORMS, leaked
+from tests.models.test_redactor import BODY, FORMS, leaked
 from tests.support import tables
 from tests.support.editing import Editing
 from tests.support.scripted import Reply, says, sse
@@ -116,6 +116,7 @@ def test_the_history_holds_nothing_private(edited, scripted):
     assert "updated:\nn = []" in prompt and "hidden" not in prompt and not leaked(prompt)
 
 
+@pytest.mark.library
 def test_a_model_in_process(edited, tmp_path):
     """It looks one token back, so it writes the one line that it knows."""
     path = tables.write("qwen2", {"n = []": 1}, tmp_path / "table.gguf", after_a_line="n")

@@ -184,7 +184,7 @@ def test_past_a_limit_comes_a_refusal_within_a_memory_cap(spawn):
     assert client.suggest(uri, 0) == []
     assert "over the limit of 128 MiB" in client.strays[0]["error"]["message"]
     in_transit, opened = client.messages()
-    assert "over the limit of 128 MiB" in in_transit and "huge.py" in opened
+    assert "over the limit of 128 MiB" in in_transit and "33,554,432 characters" in opened
     assert client.complete(WORKS) == ["sure(crates)"]
 
 

@@ -43,10 +43,9 @@ def test_only_a_client_that_declares_it_gets_ids_versions_and_edits(simulate):
 @pytest.mark.parametrize("takes_edits", [False, True])
 def test_a_suggestion_that_does_more_than_insert_goes_only_to_a_client_that_takes_edits(takes_edits):
     document, point = Document.of("file:///a.py", "😀 = old\r\nf(old)", version=3), Point(0, 7)
-    plain = Suggestion((Replacement(point, "", "er"),), 3, "m")
-    rename = Suggestion(
-        (Replacement(Point(0, 4), "old", "new"), Replacement(Point(1, 2), "old", "a\nb")), 3, "m", (plain,)
-    )
+    plain = Suggestion.of(document, [Replacement(point, "", "er")], "m")
+    both = [Replacement(Point(0, 4), "old", "new"), Replacement(Point(1, 2), "old", "a\nb")]
+    rename = Suggestion.first_of([Suggestion.of(document, both, "m"), plain])
     session = Session(ClientCapabilities(takes_edits=takes_edits), *[SimpleNamespace()] * 5)
     *richer, last = items.inline(session, document, point, rename)
     edits = [{"range": span(0, 5, 8), "newText": "new"}, {"range": span(1, 2, 5), "newText": "a\r\nb"}]
