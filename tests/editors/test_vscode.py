@@ -146,7 +146,7 @@ def test_each_action_asks_once_and_edits_once(editor, vsix, scripted, user_setti
     editor.keys("Shift+End")
     editor.act("Tidy")
     until(lambda: len(scripted.seen) == 6)
-    editor.page.get_by_role("button", name="Cancel").click()
+    editor.cancel_progress()
     until(lambda: scripted.seen[-1].hung_up)
     scripted.release.set()
     editor.show("a.js")

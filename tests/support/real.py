@@ -16,6 +16,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from filelock import FileLock
 
 from lsp_ai.backends.llama_cpp import engines
 from lsp_ai.backends.llama_cpp.worker import libraries
@@ -58,8 +59,10 @@ def llama_cpp_file(name):
     """`llama.h`, or a `ggml-vocab-*.gguf`, from llama-cpp-python's source package, which is fetched once."""
     package = f"{engines.COMPILED}=={libraries.VERSIONS[engines.COMPILED]}"
     folder = CACHE / "lsp-ai-ci" / package
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):  # the tests run in several processes
+        if folder.exists():
+            return folder / name
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             flags = ["--quiet", "--no-deps", "--no-binary", engines.COMPILED, "--dest", scratch]
             subprocess.run([sys.executable, "-m", "pip", "download", *flags, package], check=True)

@@ -150,11 +150,22 @@ class VSCode:
 
     def act(self, title):
         """From the light bulb's menu, which takes a click only after the mouse has moved over it."""
-        self.keys("Control+.")
         row = self.page.locator(".action-widget .monaco-list-row", has_text=title)
+
+        def opens():
+            """VS Code gives up on the menu if the cursor or a diagnostic has just changed."""
+            self.keys("Control+.")
+            with contextlib.suppress(AssertionError):
+                return until(row.count, seconds=3)
+
+        until(opens, self.screen)
         row.hover(force=True)
         self.page.mouse.move(*(row.bounding_box()[axis] + 5 for axis in "xy"))
         row.click()
+
+    def cancel_progress(self):
+        self.page.locator('[id="status.progress"]').click(timeout=15000)
+        self.page.get_by_role("button", name="Cancel").click(timeout=15000)
 
     def set_path(self, path):
         """From the button of the message that the server is missing."""
