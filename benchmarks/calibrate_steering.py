@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.holes import cut
 from benchmarks.prompts import full_prompt
 from lsp_ai.backends.llama_cpp.engines import WHEEL
-from lsp_ai.backends.llama_cpp.worker import healing, libraries, logit_bias, next_tokens
+from lsp_ai.backends.llama_cpp.worker import libraries, logit_bias, next_tokens
 from lsp_ai.backends.llama_cpp.worker.cache import Row
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
@@ -24,6 +24,7 @@ from lsp_ai.base.model_io import Prompt, RawPrompt
 from lsp_ai.base.model_request import Continuation
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.validation import validate
+from lsp_ai.decoding.healing import Healing, Tokenization
 from lsp_ai.engine import Engine
 from lsp_ai.predictor.prediction import continuations_after
 from lsp_ai.text.documents import Document
@@ -63,8 +64,7 @@ class Reading:
 
         def is_right(move: next_tokens.Move) -> bool:
             return (
-                move.tokenization == next_tokens.Tokenization(place)
-                and (pieces[move.token] or b"\n").partition(b"\n")[:2] == truth
+                move.tokenization == Tokenization(place) and (pieces[move.token] or b"\n").partition(b"\n")[:2] == truth
             )
 
         return Example(backed, next(filter(is_right, backed), None))
@@ -75,16 +75,18 @@ class Reading:
         true = self._true
         prompt, healable = self._encode(typed)
         start = min(len(prompt) - 1, common_prefix_length(prompt, true))
-        openings = healing.openings(vocabulary, prompt, healable)
+        pieces = next_tokens.healed_pieces(vocabulary, prompt, healable)
         tail = vocabulary.spelling(prompt[start:])
-        first = openings[0].tokenization.start if openings else len(prompt)
+        first = len(prompt) - len(pieces)
         if start < len(prompt) - 1 or first not in self._rows or not vocabulary.pieces[true[start]].startswith(tail):
             return
-        if openings:
-            candidates = healing.Healing(
-                prompt, openings, [self._rows[n] for n in range(first, len(prompt))]
-            ).candidates({})
-            yield self._example(candidates, hints, start)
+        if pieces:
+            healing = Healing[next_tokens.RowDistribution](prompt, pieces)
+            for boundary in healing.boundaries():
+                if not boundary.tokenization.detour:
+                    row = self._rows[boundary.tokenization.start]
+                    healing.add(boundary, next_tokens.RowDistribution(row, vocabulary))
+            yield self._example(next_tokens.healed(healing, prompt), hints, start)
         added = vocabulary.pieces[true[start]][len(tail) :]
         for place in range(start + 1, min(len(true), start + _TOKENS_AHEAD)):
             hints = continuations_after(hints, added.decode(errors="replace"))

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from lsp_ai.backends.spelling import END, Option
+from lsp_ai.decoding.spelling import END, Option
 
 _LEAST_LOGPROB = -200.0  # llama.cpp writes the lowest float for a probability of zero
 

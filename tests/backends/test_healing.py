@@ -6,8 +6,8 @@ from itertools import accumulate
 import pytest
 
 from lsp_ai.backends.adapters.healing import backed_up, split_of
-from lsp_ai.backends.spelling import END, Option, Speller, likeliest
 from lsp_ai.base.model_io import Part, RawPrompt
+from lsp_ai.decoding.spelling import END, Option, Speller, likeliest
 from tests.support import tables
 from tests.support.scripted import Reply, sse
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from lsp_ai.backends.logprobs import Position
-from lsp_ai.backends.spelling import END, Option, Speller
 from lsp_ai.base.model_io import Chunk, Part, RawPrompt
+from lsp_ai.decoding.spelling import END, Option, Speller
 
 # A tokenizer first splits text by a pattern, and no token crosses those splits. Each of these finds the last piece.
 Split = re.Pattern[str]

@@ -1,10 +1,11 @@
-"""Decode on llama.cpp's server as we do in process, from the likeliest tokens that it lists at each position.
+"""Feed the decoder from llama.cpp's server, with the likeliest tokens that it lists at each position.
 
 To heal, we ask for one token at each of the last boundaries. Then the server writes on, and is started again
 wherever its likeliest token does not begin the likeliest word.
 """
 
 import json
+import math
 import re
 from collections.abc import AsyncGenerator, Callable, Iterator, MutableMapping
 from contextlib import aclosing
@@ -17,9 +18,11 @@ from lsp_ai.backends.adapters.base import Json
 from lsp_ai.backends.adapters.llama_dialect import Dialect, Token
 from lsp_ai.backends.logprobs import Position
 from lsp_ai.backends.replies import Reply
-from lsp_ai.backends.spelling import END, MOST_DETOURS, MOST_HEALED_TOKENS, WORTH_A_DETOUR, Option, Speller, likeliest
 from lsp_ai.base.model_io import Chunk, Counts, RawPrompt
 from lsp_ai.base.model_request import Request
+from lsp_ai.decoding.decoder import Decoder
+from lsp_ai.decoding.healing import MOST_HEALED_TOKENS, Healing
+from lsp_ai.decoding.spelling import END, Option
 
 # Sends the request with these fields in its body.
 Send = Callable[[Request, Json, Reply], AsyncGenerator[Chunk, None]]
@@ -36,8 +39,8 @@ def _is_whole(text: bytes) -> bool:
     return text == END or text.decode(errors="ignore").encode() == text
 
 
-def _total(options: list[Option]) -> float:
-    return sum(option.probability for option in options)
+def _can_follow(option: Option) -> bool:
+    return option.token is not None and _is_whole(option.text)
 
 
 def _healable(typed: list[Token]) -> list[Token]:
@@ -50,35 +53,36 @@ def _healable(typed: list[Token]) -> list[Token]:
     return tail
 
 
-class _Tokenization(NamedTuple):
-    """A way to a boundary in the typed text."""
+class _Listed(NamedTuple):
+    """A `Distribution` of which only the likeliest tokens are known."""
 
-    probability: float
-    before: list[int]
-    typed: str  # from there to the cursor
+    options: list[Option]
 
-    def covers(self, position: Position) -> list[Option]:
-        """The tokens that reach the cursor, and a rival that stands for all that were not listed."""
-        typed = self.typed.encode()
-        found = [
-            Option(option.text[len(typed) :], self.probability * option.probability, self.before, option.token)
-            for option in position.options
-            if option.text.startswith(typed)
-        ]
-        unlisted = self.probability * min(option.probability for option in position.options)
-        return [*found, Option(END, unlisted)] if found else []
+    @property
+    def _least_probability(self) -> float:
+        return min(option.probability for option in self.options)
 
-    def detours(self, position: Position, taken: Token) -> Iterator["_Tokenization"]:
-        """`=v` is one of Qwen's tokens, but `=verify` is `=` and `verify`. A space alone never stands before a word."""
-        for text, probability, _, token in position.options:
-            shorter = self.typed.encode()[:-1].startswith(text) and _is_whole(text) and not text.isspace()
-            if shorter and token is not None and token != taken.id:
-                yield _Tokenization(
-                    self.probability * probability, [*self.before, token], self.typed[len(text.decode()) :]
-                )
+    def logprob(self, token: int) -> float:
+        listed = (option.probability for option in self.options if option.token == token)
+        return math.log(next(listed, self._least_probability))
+
+    def covering(self, typed: bytes) -> list[Option]:
+        """What each adds to the text, and then a rival that stands for all that were not listed."""
+        found = [each._replace(text=each.text[len(typed) :]) for each in self.options if each.text.startswith(typed)]
+        return [*found, Option(END, self._least_probability)] if found else []
+
+    def covering_logprob(self, typed: bytes) -> float | None:
+        covering = self.covering(typed)
+        return math.log(sum(option.probability for option in covering)) if covering else None
+
+    def shorter(self, typed: bytes) -> Iterator[tuple[int, bytes]]:
+        """A space alone never stands before a word."""
+        for text, _, _, token in self.options:
+            if token is not None and typed[:-1].startswith(text) and _is_whole(text) and not text.isspace():
+                yield token, text
 
 
-class Decoder:
+class LlamaDecoding:
     """Remembers what the model expected at recent positions, which the next keys will ask about again."""
 
     def __init__(self, dialect: Dialect, send: Send) -> None:
@@ -91,51 +95,38 @@ class Decoder:
 
 
 class _Decoding:
-    def __init__(self, decoder: Decoder, request: Request) -> None:
-        self._decoder = decoder
+    def __init__(self, server: LlamaDecoding, request: Request) -> None:
+        self._server = server
         self._request = request
-        self._speller = Speller()
-        self._tokens: list[int] = []
-        self._left = request.max_tokens
-        self._asked = self._over = False
+        self._has_asked = False
         self._counts: list[Chunk] = []  # of the requests for healing, until they can be yielded
 
     async def run(self) -> AsyncGenerator[Chunk, None]:
         assert isinstance(self._request.prompt, RawPrompt)
-        self._tokens, typed = await self._decoder.dialect.prompt(self._request.prompt)
-        options = await self._healing(typed)
+        prompt, typed = await self._server.dialect.prompt(self._request.prompt)
+        decoder = Decoder(prompt, self._request.max_tokens)
+        options = await self._healing(prompt, typed)
         for chunk in self._counts:
             yield chunk
-        if options:
-            counted = None if self._asked else Counts(input=len(self._tokens))
-            yield replace(self._take(self._choose(options), options), counted=counted)
-        while not self._over:
-            async with aclosing(self._write_on()) as chunks:
+        if any(map(_can_follow, options)):
+            chosen = decoder.choose(list(filter(_can_follow, options)))
+            counted = None if self._has_asked else Counts(input=len(prompt))
+            yield replace(decoder.take(chosen, options), counted=counted)
+        while not decoder.is_finished:
+            async with aclosing(self._write_on(decoder)) as chunks:
                 async for chunk in chunks:
                     yield chunk
 
     async def _ask(self, tokens: list[int], most: int, reply: Reply, **more: object) -> AsyncGenerator[Chunk, None]:
-        if self._asked:
+        if self._has_asked:
             yield Chunk(discarded="")
-        self._asked = True
-        fields = self._decoder.dialect.fields(self._request, tokens) | more
-        async with aclosing(self._decoder.send(replace(self._request, max_tokens=most), fields, reply)) as chunks:
+        self._has_asked = True
+        fields = self._server.dialect.fields(self._request, tokens) | more
+        async with aclosing(self._server.send(replace(self._request, max_tokens=most), fields, reply)) as chunks:
             async for chunk in chunks:
                 yield chunk
 
-    @staticmethod
-    def _choose(options: list[Option]) -> Option:
-        return likeliest([option for option in options if option.token is not None and _is_whole(option.text)])
-
-    def _take(self, chosen: Option, options: list[Option]) -> Chunk:
-        chunk = self._speller.take(chosen, options)
-        self._tokens = chosen.tokens
-        if chosen.text:
-            self._left -= 1
-        self._over = bool(chunk.finish) or self._left <= 0
-        return replace(chunk, finish=chunk.finish or "length") if self._over else chunk
-
-    async def _write_on(self) -> AsyncGenerator[Chunk, None]:
+    async def _write_on(self, decoder: Decoder) -> AsyncGenerator[Chunk, None]:
         """One request, to its end or to the first token that we choose otherwise."""
         parameters = self._request.parameters
         reply = Reply()
@@ -143,9 +134,9 @@ class _Decoding:
         theirs = ""
         ours = ""
         in_step = True
-        async with aclosing(self._ask(self._tokens, self._left, reply)) as chunks:
+        async with aclosing(self._ask(decoder.tokens, decoder.tokens_left, reply)) as chunks:
             async for chunk in chunks:
-                if self._over and not chunk.finish:  # a control token that the server does not stop at
+                if decoder.is_finished and not chunk.finish:  # a control token that the server does not stop at
                     yield replace(chunk, text="", logprob=None, finish="stop")
                     return
                 theirs += chunk.text
@@ -156,66 +147,57 @@ class _Decoding:
                     yield replace(chunk, text=theirs[len(ours) :], logprob=None if in_step else chunk.logprob)
                     ours += theirs[len(ours) :]
                     continue
-                self._decoder.positions[tuple(self._tokens)] = position
-                options = self._speller.options([option._replace(before=self._tokens) for option in position.options])
+                self._server.positions[tuple(decoder.tokens)] = position
+                options = decoder.options([option._replace(before=decoder.tokens) for option in position.options])
                 written = options[position.options.index(position.written)]
-                chosen = self._choose(options) if greedy else written
-                taken = self._take(chosen, options)
+                chosen = decoder.choose(list(filter(_can_follow, options))) if greedy else written
+                taken = decoder.take(chosen, options)
                 ours += taken.text
                 taken = replace(taken, reported=chunk.reported, counted=chunk.counted, shape=chunk.shape)
                 if chosen is not written:
                     yield taken
                     return
                 yield replace(taken, finish=None)  # that comes with the server's last counts
-        self._over = True
+        decoder.is_finished = True
 
-    async def _healing(self, typed: list[Token]) -> list[Option]:
+    async def _healing(self, prompt: list[int], typed: list[Token]) -> list[Option]:
         """The ways to end the prompt, with their probabilities given the typed text. Empty if there is only its own."""
-        prompt = self._tokens
-        found = list[Option]()
-        detours = list[_Tokenization]()
-        path = 1.0
         tail = _healable(typed[1:] if len(typed) == len(prompt) else typed)  # the server needs a token to go on from
-        for index, token in enumerate(tail):
-            tokenization = _Tokenization(
-                path, prompt[: len(prompt) - len(tail) + index], "".join(each.piece for each in tail[index:])
+        healing = Healing[_Listed](prompt, [token.piece.encode() for token in tail], _NEGLIGIBLE)
+        for boundary in healing.boundaries():
+            before = boundary.tokenization.through(prompt)
+            if boundary.tokenization.detour:
+                position = await self._listed(before)
+            else:
+                position = await self._expected(before, boundary.typed, tail[boundary.tokenization.start - len(prompt)])
+                if not position:
+                    return []
+            if position:
+                healing.add(boundary, _Listed(position.options))
+        return [
+            option._replace(
+                probability=math.exp(math.log(option.probability) + each.shift),
+                before=each.boundary.tokenization.through(prompt),
             )
-            position = await self._expected(tokenization, token)
-            if not position:
-                return []
-            found += tokenization.covers(position)
-            detours += tokenization.detours(position, token)
-            own = (option.probability for option in position.options if option.token == token.id)
-            path *= next(own, min(option.probability for option in position.options))
-            if path < _NEGLIGIBLE * _total(found):
-                break
-        for tokenization in sorted(detours, reverse=True)[:MOST_DETOURS]:
-            if tokenization.probability > WORTH_A_DETOUR * _total(found) and (
-                position := await self._listed(tokenization.before)
-            ):
-                found += tokenization.covers(position)
-        if not any(option.token is not None and _is_whole(option.text) for option in found):
-            return []
-        return [option._replace(probability=option.probability / _total(found)) for option in found]
+            for each in healing.weighed()
+            for option in each.distribution.covering(each.boundary.typed)
+        ]
 
-    async def _expected(self, tokenization: _Tokenization, token: Token) -> Position | None:
+    async def _expected(self, before: list[int], typed: bytes, own: Token) -> Position | None:
         """The likeliest tokens at a boundary. One of them covers the typed text, or is the token that was typed."""
-        position = await self._listed(tokenization.before)
-        if (
-            not position
-            or tokenization.covers(position)
-            or any(option.token == token.id for option in position.options)
-        ):
+        position = await self._listed(before)
+        if not position or any(each.text.startswith(typed) or each.token == own.id for each in position.options):
             return position
         # The user has surprised the model. A grammar finds the best token that fits, if shorter ones are banned.
+        text = typed.decode()
         return await self._one_token(
-            tokenization.before,
-            grammar=f"root ::= {json.dumps(tokenization.typed, ensure_ascii=False)} .*",
-            logit_bias=[[tokenization.typed[:size], _BANNED] for size in range(1, len(token.piece))],
+            before,
+            grammar=f"root ::= {json.dumps(text, ensure_ascii=False)} .*",
+            logit_bias=[[text[:size], _BANNED] for size in range(1, len(own.piece))],
         )
 
     async def _listed(self, before: list[int]) -> Position | None:
-        return self._decoder.positions.get(tuple(before)) or await self._one_token(before)
+        return self._server.positions.get(tuple(before)) or await self._one_token(before)
 
     async def _one_token(self, before: list[int], **more: object) -> Position | None:
         reply = Reply()
@@ -226,7 +208,7 @@ class _Decoding:
                 self._counts.append(replace(chunk, text="", logprob=None, finish=None))
         if not position or position.written.token is None:
             return None
-        self._decoder.positions[tuple(before)] = position
+        self._server.positions[tuple(before)] = position
         return position
 
 

@@ -8,10 +8,10 @@ from cachetools import LRUCache
 from lsp_ai.backends.adapters.base import Json, present
 from lsp_ai.backends.http import Http, shown
 from lsp_ai.backends.shapes import at
-from lsp_ai.backends.spelling import MOST_OPTIONS, typed_parts
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import RawPrompt
 from lsp_ai.base.model_request import ModelInfo, Request
+from lsp_ai.decoding.spelling import MOST_OPTIONS, typed_parts
 from lsp_ai.text.strings import common_prefix_length
 
 # The server closes the socket after a stream, although it advertises keep-alive.

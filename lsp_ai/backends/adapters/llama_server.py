@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, present
-from lsp_ai.backends.adapters.llama_decoding import Decoder
+from lsp_ai.backends.adapters.llama_decoding import LlamaDecoding
 from lsp_ai.backends.adapters.llama_dialect import CLOSE, Dialect
 from lsp_ai.backends.base import Host
 from lsp_ai.backends.http import Call
@@ -35,8 +35,8 @@ class LlamaServer(HttpBackend):
         self._decoder = self._new_decoder()
         self._sent: list[list[int]] = []  # recent prompts, which the server has in its slots or its prompt cache
 
-    def _new_decoder(self) -> Decoder:
-        return Decoder(Dialect(self.http, self.root, self.settings.model), self.send)
+    def _new_decoder(self) -> LlamaDecoding:
+        return LlamaDecoding(Dialect(self.http, self.root, self.settings.model), self.send)
 
     async def describe(self, markers: Sequence[str]) -> ModelInfo:
         self._decoder = self._new_decoder()

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from lsp_ai.backends.adapters.base import HttpBackend, Json, as_json, defused, present, raw_text
 from lsp_ai.backends.adapters.healing import split_of
-from lsp_ai.backends.adapters.llama_decoding import Decoder
+from lsp_ai.backends.adapters.llama_decoding import LlamaDecoding
 from lsp_ai.backends.adapters.llama_dialect import CLOSE, Dialect
 from lsp_ai.backends.adapters.ollama import Ollama
 from lsp_ai.backends.base import Host
@@ -61,7 +61,7 @@ class OpenAi(HttpBackend):
         self._is_azure = bool(_AZURE.search(url.netloc + url.path))
         self._takes_input = _is_responses(self._chat_url or "")
         self._reasons = bool(_REASONING.search(settings.model or ""))
-        self._llama_cpp: Decoder | None = None
+        self._llama_cpp: LlamaDecoding | None = None
         self._ollama: Ollama | None = None
         self._is_vllm = False
         super().__init__(settings, host)
@@ -103,7 +103,7 @@ class OpenAi(HttpBackend):
                 found = await dialect.describe(properties, markers)
             except BackendError:  # an old build, or a proxy that passes only some routes
                 return info
-            self._llama_cpp = Decoder(dialect, self.send)
+            self._llama_cpp = LlamaDecoding(dialect, self.send)
             return replace(found, chat=True)
         if name and at(await self.http.probe(f"{self._root}/api/version"), "version"):
             # Ollama's copy of this route wraps a raw prompt in the chat template, so its own route is used.

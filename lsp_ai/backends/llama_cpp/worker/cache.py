@@ -10,8 +10,8 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Logits, Native, State
-from lsp_ai.backends.spelling import MOST_OPTIONS
 from lsp_ai.base.errors import BackendError
+from lsp_ai.decoding.spelling import MOST_OPTIONS
 from lsp_ai.text.strings import common_prefix_length
 
 # A long batch costs less for each token, but a key that cannot use it aborts it, or waits for it on a GPU.

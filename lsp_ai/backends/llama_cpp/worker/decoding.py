@@ -1,17 +1,19 @@
-"""Greedy decoding, with token healing, a checked draft, and the predictor's hints."""
+"""Feed the decoder from llama.cpp's own logits, with a checked draft, and a logit bias from the predictor."""
 
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
-from lsp_ai.backends.llama_cpp.worker import healing, next_tokens
+from lsp_ai.backends.llama_cpp.worker import next_tokens
 from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row, leading
 from lsp_ai.backends.llama_cpp.worker.logit_bias import biased, evidence
-from lsp_ai.backends.llama_cpp.worker.next_tokens import Candidates, Move
+from lsp_ai.backends.llama_cpp.worker.next_tokens import Candidates, Move, RowDistribution
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
-from lsp_ai.backends.spelling import END, Option, Speller, likeliest
 from lsp_ai.base.model_io import Chunk, Counts
 from lsp_ai.base.model_request import Continuation
+from lsp_ai.decoding.decoder import Decoder
+from lsp_ai.decoding.healing import Healing
+from lsp_ai.decoding.spelling import END, Option
 from lsp_ai.predictor.prediction import continuations_after
 
 # On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
@@ -35,35 +37,29 @@ class Decoding:
 
     def run(self) -> Iterator[Chunk | None]:
         """Yields None where other work may run."""
-        tokens = self.prompt
-        speller = Speller()
-        written = b""
-        output = 0
-        candidates = yield from self._healing()
+        decoder = Decoder(self.prompt, self.max_tokens, self.avoid)
+        healed = yield from self._healing()
         while True:
-            if not candidates:
-                (row,) = yield from self._rows(tokens, 1, self._draft_after(written), in_prompt=not output)
-                candidates = next_tokens.after(tokens, row)
-            if is_near_avoided := any(each.startswith(written) for each in self.avoid):
+            candidates = healed or (yield from self._following(decoder))
+            healed = None
+            if decoder.is_near_avoided:
                 candidates = candidates._replace(leading=self._even_unlikely(candidates))
-            options = speller.options(self._options(tokens, candidates, () if speller.inside_character else self.hints))
-            if is_near_avoided:
-                options = [each for each in options if not (written + each.text).startswith(self.avoid)]
-            chosen = likeliest(options or [Option(END, 1.0, tokens, 0)])
-            chunk = speller.take(chosen, options)
-            tokens = chosen.tokens
-            written += chosen.text
-            if chosen.text:
-                output += 1
-            candidates = None
-            if not chunk.finish and (output >= self.max_tokens or len(tokens) >= self.cache.native.context_tokens):
+            hints = () if decoder.is_inside_character else self.hints
+            options = decoder.options(self._options(decoder.tokens, candidates, hints))
+            chunk = decoder.take(decoder.choose(options), options)
+            if not chunk.finish and len(decoder.tokens) >= self.cache.native.context_tokens:
                 chunk = replace(chunk, finish="length")
             if chunk.text or chunk.finish:
                 cached = len(self.prompt) if self._reused is None else self._reused
-                yield replace(chunk, counted=Counts(len(self.prompt), cached, output))
+                yield replace(chunk, counted=Counts(len(self.prompt), cached, decoder.written_tokens))
                 self.hints = continuations_after(self.hints, chunk.text)
             if chunk.finish:
                 return
+
+    def _following(self, decoder: Decoder) -> Generator[None, None, Candidates]:
+        draft = self._draft_after(decoder.written)
+        (row,) = yield from self._rows(decoder.tokens, 1, draft, in_prompt=not decoder.written_tokens)
+        return next_tokens.after(decoder.tokens, row)
 
     def _rows(
         self, tokens: list[int], count: int, draft: list[int], in_prompt: bool
@@ -101,9 +97,8 @@ class Decoding:
             for branch in candidates.branches
         }
         options = []
-        for (tokenization, token), probability in biased(
-            candidates.leading, evidence(vocabulary, candidates, hints)
-        ).items():
+        probabilities = biased(candidates.leading, evidence(vocabulary, candidates, hints))
+        for (tokenization, token), probability in probabilities.items():
             before, typed_bytes = tokenizations[tokenization]
             text = END if vocabulary.ends_reply(token) else vocabulary.pieces[token][typed_bytes:]
             options.append(Option(text, probability, before, token))
@@ -112,14 +107,15 @@ class Decoding:
     def _healing(self) -> Generator[None, None, Candidates | None]:
         """The ways to end the prompt, if there are several."""
         prompt = self.prompt
-        openings = healing.openings(self.vocabulary, prompt, self.healable)
-        if not openings:
+        pieces = next_tokens.healed_pieces(self.vocabulary, prompt, self.healable)
+        if not pieces:
             return None
-        rows = yield from self._rows(
-            prompt[:-1], len(prompt) - openings[0].tokenization.start, prompt[-1:], in_prompt=True
-        )
-        weighing = healing.Healing(prompt, openings, rows)
-        detours = {}
-        for tokenization in weighing.detours():
-            (detours[tokenization],) = yield from self._rows(tokenization.through(prompt), 1, [], in_prompt=True)
-        return weighing.candidates(detours)
+        rows = yield from self._rows(prompt[:-1], len(pieces), prompt[-1:], in_prompt=True)  # in one batch
+        healing = Healing[RowDistribution](prompt, pieces)
+        for boundary in healing.boundaries():
+            if boundary.tokenization.detour:
+                (row,) = yield from self._rows(boundary.tokenization.through(prompt), 1, [], in_prompt=True)
+            else:
+                row = rows[boundary.tokenization.start - len(prompt)]
+            healing.add(boundary, RowDistribution(row, self.vocabulary))
+        return next_tokens.healed(healing, prompt)

@@ -8,9 +8,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lsp_ai.backends.llama_cpp.worker.next_tokens import Branch, Candidates, Move, Tokenization
+from lsp_ai.backends.llama_cpp.worker.next_tokens import Branch, Candidates, Move
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.model_request import Continuation
+from lsp_ai.decoding.healing import Tokenization
 
 
 class Evidence(NamedTuple):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from lsp_ai.backends.llama_cpp.worker.bindings import Token
 from lsp_ai.backends.llama_cpp.worker.native import Native
-from lsp_ai.backends.spelling import typed_parts
 from lsp_ai.base.model_io import Part
+from lsp_ai.decoding.spelling import typed_parts
 
 _TRIED_TOKENS = 16
 

@@ -17,10 +17,6 @@ from lsp_ai.text.strings import common_prefix_length
 
 END = b"\xff"  # the text of a token that ends the reply; UTF-8 has no such byte
 MOST_OPTIONS = 64
-MOST_HEALED_TOKENS = 4
-# Another way to cut the typed text costs a step, so its first token needs this share of the probability so far.
-WORTH_A_DETOUR = 0.5
-MOST_DETOURS = 2
 
 _WORD = re.compile(rb"\r?\n|[^\S\r\n]*(?:[\w\x80-\xff]+|\S)|[^\S\r\n]+|\r")
 _LEAST_PROBABILITY = 1e-300
