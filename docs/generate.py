@@ -1,14 +1,22 @@
 """Rewrite settings.schema.json and the reference in settings.md from the pydantic models: python -m docs.generate"""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lsp_ai import __version__
 from lsp_ai.cli.schema import schema
 from lsp_ai.config.models import BUILT_IN, HttpSettings, ModelSettings
 
 HERE = Path(__file__).parent
+_VERSIONS = {
+    "micro/main.lua": "^VERSION = ",
+    "micro/repo.json": '"Version": ',
+    "vscode/package.json": '\n  "version": ',
+    "vscode/package-lock.json": r'"name": "lsp-ai",\s+"version": ',
+}
 MARK = "<!-- The rest is written by `python -m docs.generate`. -->\n"
 
 
@@ -30,6 +38,15 @@ def _rows(tables: dict[str, Any], name: str, prefix: str = "", skip: tuple[str, 
         yield f"| `{prefix}{key}` | {shown} | {field['description']} |"
         if inner and name != "Settings" and inner not in ("Parameters", "PostProcess", "GeminiContent", "PostgresML"):
             yield from _rows(tables, inner, f"{prefix}{key}.", ("crawl",) if inner == "VectorStore" else ())
+
+
+def _with_our_version() -> dict[Path, str]:
+    """Each plugin's format wants the version written out."""
+    files = {}
+    for name, pattern in _VERSIONS.items():
+        path = HERE.parent / "editors" / name
+        files[path] = re.sub(rf'({pattern}")[^"]+', rf"\g<1>{__version__}", path.read_text(encoding="utf-8"))
+    return files
 
 
 def files() -> dict[Path, str]:
@@ -66,9 +83,10 @@ def files() -> dict[Path, str]:
     return {
         HERE / "settings.schema.json": json.dumps(whole, indent=2) + "\n",
         page: page.read_text().partition(MARK)[0] + MARK + reference,
+        **_with_our_version(),
     }
 
 
 if __name__ == "__main__":
     for path, text in files().items():
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8")

@@ -1,3 +1,3 @@
 """A language server that completes code with a language model."""
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"

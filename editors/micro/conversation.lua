@@ -2,7 +2,8 @@
 local micro = import("micro")
 
 conversation = {}
-local open -- { pane, messages, page, selection, linesThen, request }
+local open -- { id, pane, page, selection, linesThen, request }; the server holds the turns
+local count = 0
 
 function conversation.holds(pane)
   return open and panes.is(pane, open.pane) and panes.isOurs(pane)
@@ -17,10 +18,6 @@ function conversation.closing(pane)
   end
 end
 
-local function message(role, text)
-  return '{"role":"' .. role .. '","content":' .. quote(text) .. "}"
-end
-
 local function finish(ending)
   open.request = nil
   panes.append(open.pane, "\n\n(" .. ending .. ")")
@@ -29,7 +26,7 @@ end
 function conversation.stop(pane)
   if conversation.holds(pane) and open.request then
     server.cancel(open.request)
-    finish("Stopped. Enter asks again.")
+    finish("Stopped. Enter writes the next message.")
   end
 end
 
@@ -46,18 +43,19 @@ end
 
 local function send(text)
   conversation.stop(open.pane)
-  local messages, page = { unpack(open.messages) }, open.page .. "## You\n\n" .. text .. "\n\n## lsp-ai\n\n"
-  messages[#messages + 1] = message("user", text)
-  panes.fill(open.pane, page)
-  local params = '{"messages":[' .. table.concat(messages, ",") .. "]" .. subject() .. "}"
+  local params = '{"id":"%d","continues":%s,"message":%s%s}'
+  params = params:format(open.id, tostring(open.page ~= ""), quote(text), subject())
+  local head = open.page .. (open.page ~= "" and "\n\n" or "") .. "## You\n\n" .. text .. "\n\n## lsp-ai\n\n"
+  open.page = head
+  panes.fill(open.pane, head)
   open.request = server.request("lspAi/chat", params, function(result, problem)
     if result then
-      messages[#messages + 1] = message("assistant", result.text)
-      open.messages, open.page = messages, page .. result.text .. "\n\n"
-      panes.fill(open.pane, page .. result.text)
+      open.page = head .. result.text
+      panes.fill(open.pane, open.page)
     end
     finish(problem or "Enter writes the next message.")
   end, function(piece)
+    open.page = open.page .. piece.text
     panes.append(open.pane, piece.text)
   end)
 end
@@ -67,7 +65,8 @@ function conversation.start(pane, text)
   local function begin(said)
     if not (open and panes.isOurs(open.pane) and panes.focus(open.pane)) then
       server.cancel(open and open.request)
-      open = { pane = panes.open(pane, "lsp-ai chat", "markdown"), messages = {}, page = "" }
+      count = count + 1
+      open = { id = count, pane = panes.open(pane, "lsp-ai chat", "markdown"), page = "" }
     end
     if documents.editable(pane) then
       open.selection, open.linesThen = documents.selection(pane), pane.Buf:LinesNum()

@@ -3,31 +3,9 @@ local micro = import("micro")
 
 review = {}
 local KEYS = "y: accept, n: reject, a: accept the rest, r: refine, q: discard"
-local open -- { pane, source, selection, linesThen, earlier, instruction, lines, at, request }
-
-local function isChange(line)
-  return line and line:sub(1, 1) ~= " "
-end
-
-local function textOf(lines)
-  local kept = {}
-  for _, line in ipairs(lines) do
-    if line:sub(1, 1) ~= "-" then
-      kept[#kept + 1] = line:sub(2)
-    end
-  end
-  return table.concat(kept, "\n")
-end
-
-local function starts(lines)
-  local found = {}
-  for row, line in ipairs(lines) do
-    if isChange(line) and not isChange(lines[row - 1]) then
-      found[#found + 1] = row
-    end
-  end
-  return found
-end
+local STEPS = { y = "accept", n = "reject", a = "acceptRest" }
+local open -- { id, pane, source, selection, linesThen, view, request }; the server holds the verdicts
+local count = 0
 
 function review.closing(pane)
   if open and (panes.is(pane, open.pane) or panes.is(pane, open.source)) then
@@ -54,12 +32,12 @@ local function selectionNow()
   return selection
 end
 
-local function finish()
-  local text = textOf(open.lines)
+local function finish(text)
   if text == open.selection.text then
     return close("lsp-ai: nothing was changed")
   end
-  local selection, source = selectionNow(), open.source
+  local selection = selectionNow()
+  local source = open.source
   if selection then
     close("lsp-ai: the rewrite is in place")
     source.Cursor:ResetSelection()
@@ -68,39 +46,42 @@ local function finish()
   end
 end
 
--- `at` counts the changes that are left, and those before it have been accepted.
+-- A rejected change is drawn as the old code.
 local function draw()
-  local rows = starts(open.lines)
-  local row, shown = rows[open.at], {}
-  for index, line in ipairs(open.lines) do
-    if index == row then
-      shown[#shown + 1] = ("@@ change %d/%d @@ %s"):format(open.at + open.rejected, #rows + open.rejected, KEYS)
+  local view = open.view
+  local shown = {}
+  local top
+  for _, line in ipairs(view.lines) do
+    if line.hunk == view.current and not top and not view.result then
+      top = #shown
+      shown[#shown + 1] = ("@@ change %d/%d @@ %s"):format(view.current, #view.verdicts, KEYS)
     end
-    shown[#shown + 1] = line
+    if view.verdicts[line.hunk] ~= "rejected" then
+      shown[#shown + 1] = line.text
+    elseif line.text:sub(1, 1) == "-" then
+      shown[#shown + 1] = " " .. line.text:sub(2)
+    end
   end
-  panes.fill(open.pane, table.concat(shown, "\n"), (row or 1) - 1)
+  panes.fill(open.pane, table.concat(shown, "\n"), top or 0)
   open.pane:Center()
-  return row
 end
 
-local function ask(instruction, earlier)
-  local selection, this = selectionNow(), open
+local function ask(instruction)
+  local selection = selectionNow()
+  local this = open
   if not selection then
     return
   end
   documents.sync(selection.buf)
   panes.fill(this.pane, "Rewriting… q stops it.", 0)
-  local params = '{%s,"instruction":%s,"earlier":[%s],"diff":true}'
-  params = params:format(documents.range(selection), quote(instruction), table.concat(earlier, ","))
-  this.request = server.request("lspAi/rewrite", params, function(result, problem)
+  local params = ('{"id":"%d",%s,"instruction":%s}'):format(this.id, documents.range(selection), quote(instruction))
+  this.request = server.request("lspAi/review", params, function(view, problem)
     this.request = nil
-    if result then
-      this.lines, this.at, this.rejected, this.instruction, this.earlier = result.diff, 1, 0, instruction, earlier
-    end
-    if not this.lines then
+    this.view = view or this.view
+    if this.view then
+      draw()
+    else
       close("")
-    elseif not draw() and result then
-      micro.InfoBar():Message("lsp-ai: the model changed nothing; r refines, q closes")
     end
     if problem then
       micro.InfoBar():Error("lsp-ai: " .. problem)
@@ -108,21 +89,22 @@ local function ask(instruction, earlier)
   end)
 end
 
-local function refine(instruction)
-  local earlier = { unpack(open.earlier) }
-  earlier[#earlier + 1] = '{"instruction":' .. quote(open.instruction) .. ',"text":' .. quote(textOf(open.lines)) .. "}"
-  ask(instruction, earlier)
-end
-
-local function reject()
-  local first, lines, isInside = starts(open.lines)[open.at], {}, false
-  for row, line in ipairs(open.lines) do
-    isInside = row == first or (isInside and isChange(line))
-    if not isInside or line:sub(1, 1) == "-" then
-      lines[#lines + 1] = isInside and " " .. line:sub(2) or line
+local function step(name)
+  local this = open
+  server.request("lspAi/reviewStep", ('{"id":"%d","step":"%s"}'):format(this.id, name), function(view, problem)
+    if open ~= this then
+      return
+    elseif problem then
+      return micro.InfoBar():Error("lsp-ai: " .. problem)
     end
-  end
-  open.lines, open.rejected = lines, open.rejected + 1
+    this.view = view
+    if not this.request then
+      draw()
+    end
+    if view.result then
+      finish(view.result.text)
+    end
+  end)
 end
 
 local function prompt(done)
@@ -142,18 +124,9 @@ function review.key(pane, key)
   elseif open.request then
     return true
   elseif key == "r" then
-    prompt(refine)
-  elseif key == "a" then
-    finish()
-  elseif key == "y" or key == "n" then
-    if key == "y" then
-      open.at = open.at + 1
-    else
-      reject()
-    end
-    if not draw() then
-      finish()
-    end
+    prompt(ask)
+  elseif STEPS[key] then
+    step(STEPS[key])
   end
   return true
 end
@@ -165,9 +138,10 @@ function review.start(pane, instruction)
       close("")
       panes.focus(pane)
     end
-    open = { source = pane, selection = documents.selection(pane, true), linesThen = pane.Buf:LinesNum() }
+    count = count + 1
+    open = { id = count, source = pane, selection = documents.selection(pane, true), linesThen = pane.Buf:LinesNum() }
     open.pane = panes.open(pane, "lsp-ai rewrite", "patch")
-    ask(text, {})
+    ask(text)
   end
   if instruction ~= "" then
     begin(instruction)

@@ -127,7 +127,7 @@ function server.home()
 end
 
 function spawn()
-  local args, file = { "--use-seperate-log-file" }, config.GetGlobalOption("lspai.config")
+  local args, file = { "--use-separate-log-file" }, config.GetGlobalOption("lspai.config")
   if file ~= "" then
     args[2], args[3] = "--config", (file:gsub("^~", server.home))
   end

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from lsp_ai.actions import chat
-from lsp_ai.actions.assistant import Assistant, Round, Selection
-from lsp_ai.actions.review import PROMPT, Review, instruction_in
+from lsp_ai.actions.assistant import Assistant, Selection
+from lsp_ai.actions.review import Review
+from lsp_ai.actions.review_page import PROMPT, ReviewPage, instruction_in
 from lsp_ai.actions.target import Editor, Refused, Target
 from lsp_ai.base.errors import InputError
 from lsp_ai.text import diffs
@@ -34,12 +35,12 @@ class Host:
 
 
 class Conversation:
-    def __init__(self, host: Host, path: Path, subject: Target, review: Review | None) -> None:
-        """Without a review, it is a chat."""
+    def __init__(self, host: Host, path: Path, subject: Target, review_page: ReviewPage | None) -> None:
+        """Without a review page, it is a chat."""
         self._host = host
         self._path = path
         self._subject = subject
-        self._review = review
+        self._review_page = review_page
         self._work: asyncio.Task[Any] | None = None
         self.is_closed = asyncio.Event()
 
@@ -56,7 +57,7 @@ class Conversation:
         document = self._host.buffers.documents.get(subject.uri)
         if not document:
             raise InputError("the code's buffer has been closed; start again from there")
-        if self._review and not subject.is_intact:
+        if self._review_page and not subject.is_intact:
             raise Refused("the selected text has changed, so it was left as it is; select it again")
         start, end = (document.point_at(*point, "utf-32") for point in (subject.start, subject.end))
         return Selection(document, start, end if subject.is_intact else start)
@@ -65,11 +66,11 @@ class Conversation:
         if self._work and not self._work.done():
             self._host.say("the model is still working; wait, or stop it in the code actions")
         else:
-            self._work = self._host.start("Rewrite" if self._review else "Chat", work())
+            self._work = self._host.start("Rewrite" if self._review_page else "Chat", work())
 
     def saved(self) -> None:
         if instruction := instruction_in(self._text()):
-            self._start(partial(self._rewrite, self._review, instruction) if self._review else self._answer)
+            self._start(partial(self._rewrite, self._review_page, instruction) if self._review_page else self._answer)
 
     def stop(self) -> None:
         if self._work:
@@ -82,47 +83,53 @@ class Conversation:
             end = page.end if page.end.column else page.start_of("\n", page.end)
             await host.assistant().runner.converse(generation, Target(host.buffers, page, end, end), host.editor)
 
-    async def _rewrite(self, review: Review, instruction: str) -> str | None:
-        selection = self._selection()
-        earlier = list(review.rounds)
-        if shown := review.diff_in(self._text()):  # without the changes that were rejected
-            earlier[-1] = earlier[-1]._replace(text=diffs.new_text(shown[0]))
-        text = await self._host.assistant().rewrite(selection, instruction, earlier)
-        review.rounds.append(Round(instruction, text))
-        await self._show(review, diffs.compared(selection.text, text), instruction)
-        return "the model changed nothing; try another instruction" if text == selection.text else None
+    async def _rewrite(self, page: ReviewPage, instruction: str) -> str | None:
+        review = page.review
+        if shown := page.diff_in(self._text()):  # the user may have undone a rejection
+            review.show(shown.lines)
+        has_changed = await review.ask(self._host.assistant(), self._selection(), instruction, whole_lines=False)
+        await self._show(page, review.lines if has_changed else [], instruction)
+        return None if has_changed else "the model changed nothing; try another instruction"
 
-    async def _show(self, review: Review, lines: list[str], answered: str = "") -> None:
-        review.shown += [lines] if lines else []
-        if page := self.page:
-            new = review.page(instruction_in(self._text()).removeprefix(answered).strip())
+    async def _show(self, page: ReviewPage, lines: list[str], answered: str = "") -> None:
+        if lines:
+            page.shown.append(lines)
+        if document := self.page:
+            new = page.text(instruction_in(self._text()).removeprefix(answered).strip())
             change = Replacement(Point(0, 0), self._text(), new).trimmed()
-            target = Target(self._host.buffers, page, change.start, change.old_end)
+            target = Target(self._host.buffers, document, change.start, change.old_end)
             await target.write(change.inserted, self._host.editor)
 
-    async def _accept(self, review: Review) -> str:
-        shown = review.diff_in(self._text())
+    async def _accept(self, page: ReviewPage) -> str:
+        shown = page.diff_in(self._text())
         if not shown:
             raise Refused("the diff was edited by hand; undo that, or give an instruction")
         start = self._selection().start
-        text = diffs.new_text(shown[0])
+        page.review.show(shown.lines)
+        text = page.review.text
         buffers = self._host.buffers
         await self._subject.write(text, self._host.editor)
         document = buffers.documents.get(self._subject.uri)
         if document and document.holds(start) and document.after(start, len(text)) == text:
             self._subject = Target(buffers, document, start, start.after(text))  # for another instruction
-        review.rounds = []
-        review.shown = []
-        await self._show(review, [])
+        page.review = Review()
+        page.shown = []
+        await self._show(page, [])
         return "the rewrite is in place"
 
+    async def _reject(self, page: ReviewPage, lines: list[str], hunk: int) -> None:
+        review = page.review
+        review.show(lines)
+        review.decide("rejected", hunk)
+        await self._show(page, diffs.compared(review.old_text, review.text))
+
     def choices(self, row: int) -> Choices:
-        review = self._review
-        if not (review and review.shown):
+        page = self._review_page
+        if not (page and page.shown):
             return {}
-        found: Choices = {ACCEPT: partial(self._start, partial(self._accept, review))}
-        lines, top = review.diff_in(self._text()) or ([], 0)
-        if hunk := next((each for each in diffs.hunks(lines) if row - top in each), None):
-            rest = diffs.compared(self._subject.text, diffs.new_text(lines, without=hunk))
-            found[REJECT_ONE] = partial(self._start, partial(self._show, review, rest))
+        found: Choices = {ACCEPT: partial(self._start, partial(self._accept, page))}
+        if shown := page.diff_in(self._text()):
+            for number, hunk in enumerate(diffs.hunks(shown.lines)):
+                if row - shown.top in hunk:
+                    found[REJECT_ONE] = partial(self._start, partial(self._reject, page, shown.lines, number))
         return found

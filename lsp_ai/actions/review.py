@@ -1,40 +1,113 @@
-"""The file in which a rewrite is asked for and reviewed, for an editor that has no prompt and no diff view."""
+"""A rewrite under review: its rounds of instructions, and the user's verdict on each hunk. Editors only draw it."""
 
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from lsp_ai.actions.assistant import Round
+from lsp_ai.actions.assistant import Assistant, Round, Selection
 from lsp_ai.text import diffs
-from lsp_ai.text.strings import one_line
 
-PROMPT = "<|user|>"
-HOW_TO_SEND = "Write at the end, and save to send."
-_HOW_TO_DECIDE = "The code actions here accept the result."
+Verdict = Literal["accepted", "rejected"]
 
 
-def instruction_in(text: str) -> str:
-    _, found, rest = f"\n{text}\n".rpartition(f"\n{PROMPT}\n")
-    return rest.strip() if found else ""
+class Change(NamedTuple):
+    """New lines for some of the old."""
+
+    start: int
+    removed: int
+    lines: list[str]
+
+
+class _Step(NamedTuple):
+    """The state before one of the user's decisions."""
+
+    verdicts: dict[int, Verdict]
+    current: int
 
 
 @dataclass
 class Review:
-    heading: str
     rounds: list[Round] = field(default_factory=list)
-    shown: list[list[str]] = field(default_factory=list)  # every diff so far, since an undo brings one back
+    lines: list[str] = field(default_factory=list)  # of the diff
+    hunks: list[range] = field(default_factory=list)  # of those lines
+    verdicts: dict[int, Verdict] = field(default_factory=dict)  # by hunk
+    current: int = 0  # the hunk to decide next
+    _steps: list[_Step] = field(default_factory=list)
+    _head: str = ""  # what the diff has before the selection
+    _tail: str = ""  # and after it
 
-    def page(self, unsent: str) -> str:
-        parts = [self.heading, f"{HOW_TO_SEND}\n{_HOW_TO_DECIDE}" if self.shown else HOW_TO_SEND]
-        if self.shown:
-            diff = "\n".join(self.shown[-1])
-            parts += ["\n".join(f"> {one_line(each.instruction)}" for each in self.rounds)]
-            parts += [f"{diffs.fence_for(diff)}diff\n{diff}\n{diffs.fence_for(diff)}"]
-        return "\n\n".join([*parts, f"{PROMPT}\n{unsent}\n"])
+    async def ask(self, assistant: Assistant, selection: Selection, instruction: str, *, whole_lines: bool) -> bool:
+        """Refines the result as the user has left it. Returns whether the reply differs from the selection."""
+        document, start, end = selection
+        head = document.line(start.line)[: start.column] if whole_lines else ""
+        tail = document.line(end.line)[end.column :] if whole_lines else ""
+        old = head + selection.text + tail
+        earlier = self._rounds_so_far() if self.old_text == old else []
+        text = await assistant.rewrite(selection, instruction, earlier)
+        if text == selection.text:
+            return False
+        self.rounds = [*earlier, Round(instruction, text)]
+        self._head = head
+        self._tail = tail
+        self.show(diffs.compared(old, head + text + tail))
+        return True
 
-    def diff_in(self, text: str) -> tuple[list[str], int] | None:
-        """The diff that the page shows, and its first row. Saving may have trimmed the ends of its lines."""
-        rows = [line.rstrip() for line in text.split("\n")]
-        top = next((row + 1 for row, line in enumerate(rows) if line.startswith("```") and line.endswith("diff")), 0)
-        for lines in reversed(self.shown) if top else ():
-            if rows[top : top + len(lines) + 1] == [*map(str.rstrip, lines), rows[top - 1].removesuffix("diff")]:
-                return lines, top
-        return None
+    def _rounds_so_far(self) -> list[Round]:
+        text = self.text
+        head = self._head
+        tail = self._tail
+        has_margins = len(text) >= len(head + tail) and text.startswith(head) and text.endswith(tail)
+        if not (self.rounds and has_margins):
+            return self.rounds
+        *older, last = self.rounds
+        return [*older, Round(last.instruction, text[len(head) : len(text) - len(tail)])]
+
+    def show(self, lines: list[str]) -> None:
+        """A diff with nothing decided."""
+        self.lines = lines
+        self.hunks = diffs.hunks(lines)
+        self.verdicts = {}
+        self.current = 0
+        self._steps = []
+
+    @property
+    def is_decided(self) -> bool:
+        return len(self.verdicts) == len(self.hunks)
+
+    def decide(self, verdict: Verdict, hunk: int) -> None:
+        """The next undecided hunk becomes the current one."""
+        self._steps.append(_Step(self.verdicts, hunk))
+        self.verdicts = self.verdicts | {hunk: verdict}
+        following = [*range(hunk, len(self.hunks)), *range(hunk)]
+        self.current = next((each for each in following if each not in self.verdicts), hunk)
+
+    def decide_the_rest(self, verdict: Verdict) -> None:
+        self._steps.append(_Step(self.verdicts, self.current))
+        self.verdicts = dict.fromkeys(range(len(self.hunks)), verdict) | self.verdicts
+
+    def undo(self) -> None:
+        if self._steps:
+            self.verdicts, self.current = self._steps.pop()
+
+    @property
+    def old_text(self) -> str:
+        return "\n".join(line[1:] for line in self.lines if not line.startswith("+"))
+
+    @property
+    def changes(self) -> list[Change]:
+        """Those that have not been rejected, in order."""
+        changes = []
+        added = 0
+        for number, hunk in enumerate(self.hunks):
+            new = [self.lines[row][1:] for row in hunk if self.lines[row].startswith("+")]
+            if self.verdicts.get(number) != "rejected":
+                changes.append(Change(hunk.start - added, len(hunk) - len(new), new))
+            added += len(new)
+        return changes
+
+    @property
+    def text(self) -> str:
+        """With those changes."""
+        lines = self.old_text.split("\n")
+        for change in reversed(self.changes):
+            lines[change.start : change.start + change.removed] = change.lines
+        return "\n".join(lines)

@@ -29,8 +29,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", "-V", action="version", version=f"lsp-ai {__version__}")
     parser.add_argument("--stdio", action="store_true", help="no effect: the server always uses stdio")
     parser.add_argument(
-        "--use-seperate-log-file",
         "--use-separate-log-file",
+        "--use-seperate-log-file",
         dest="log_file",
         action="store_true",
         help="log to lsp-ai.log in the cache folder",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lsp_ai.base.model_io import Message
 from lsp_ai.config.sources import Table
 from lsp_ai.server.client_capabilities import ClientCapabilities
 from lsp_ai.server.params import optional, position, required
@@ -17,6 +18,7 @@ from lsp_ai.text.smallest_edits import within_lines
 if TYPE_CHECKING:
     from lsp_ai.actions.catalog import Job
     from lsp_ai.actions.conversation import Choices, Conversation
+    from lsp_ai.actions.review import Review
     from lsp_ai.engine import Engine
 
 Json = dict[str, Any]
@@ -49,6 +51,8 @@ class Session:
     listed: dict[int, tuple["Job", Mark | None]] = field(default_factory=dict)
     choices: "Choices" = field(default_factory=dict)  # the others of the last menu, by title
     conversations: dict[Path, "Conversation"] = field(default_factory=dict)  # by their files
+    reviews: dict[str, "Review"] = field(default_factory=dict)  # by the id that a plugin gave
+    chats: dict[str, list[Message]] = field(default_factory=dict)  # the same
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
     def document(self, params: Any) -> Document | None:

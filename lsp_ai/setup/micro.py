@@ -26,7 +26,7 @@ def text() -> str:
         "That plugin runs beside your other language server. If you copy it yourself, add to settings.json:\n\n"
         f'    "lspai.command": {json.dumps(command())}\n\n'
         "To use micro's `lsp` plugin instead, in place of your other server:\n\n"
-        '    "lsp.server": "python=lsp-ai --use-seperate-log-file"\n'
+        '    "lsp.server": "python=lsp-ai --use-separate-log-file"\n'
     )
 
 

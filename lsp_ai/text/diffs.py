@@ -30,11 +30,6 @@ def hunks(lines: list[str]) -> list[range]:
     return [range(rows[0], rows[-1] + 1) for rows in runs]
 
 
-def new_text(lines: list[str], without: range = range(0)) -> str:
-    """As if the lines in `without` had not been changed."""
-    return "\n".join(line[1:] for row, line in enumerate(lines) if line[0] != ("+" if row in without else "-"))
-
-
 def fence_for(text: str) -> str:
     """One that nothing in the text closes."""
     longest = max((len(list(run)) for char, run in groupby(text) if char == "`"), default=0)

@@ -84,8 +84,8 @@ def test_part_of_a_line_is_rewritten_and_closing_the_review_cancels(nvim, script
     nvim.see_no("Waiting")
     nvim.type("gv:LspAi rewrite use an f-string\r")
     nvim.see("+say('😀', f'{n}é', 1)")
-    first, second = nvim.sent("lspAi/rewrite")
-    assert first == second
+    first, second = nvim.sent("lspAi/review")
+    assert first["range"] == second["range"]
     nvim.type("y")
     assert nvim.saved() == "say('😀', f'{n}é', 1)\n"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lsp_ai.actions.conversation import Choices, Conversation, Host
-from lsp_ai.actions.review import HOW_TO_SEND, PROMPT, Review
+from lsp_ai.actions.review_page import HOW_TO_SEND, PROMPT, ReviewPage
 from lsp_ai.actions.target import Target
 from lsp_ai.privacy.judge import CONVERSATION_FOLDER
 from lsp_ai.server.handlers import running, sync
@@ -35,8 +35,8 @@ async def _hold(session: Session, subject: Target, document: Document, title: st
     lines = f"lines {subject.start.line + 1}-{last}" if last > subject.start.line + 1 else f"line {last}"
     name = "rewrite" if title == REWRITE else "chat"
     heading = f"# {name.title()}: {one_line(workspace.label(document.key))}, {lines}"
-    review = Review(heading) if title == REWRITE else None
-    text = review.page("") if review else f"{heading}\n\n{HOW_TO_SEND}\n\n{PROMPT}\n\n"
+    review = ReviewPage(heading) if title == REWRITE else None
+    text = review.text("") if review else f"{heading}\n\n{HOW_TO_SEND}\n\n{PROMPT}\n\n"
     with tempfile.TemporaryDirectory(prefix=CONVERSATION_FOLDER, ignore_cleanup_errors=True) as folder:
         path = Path(folder, f"{name}.md")
         path.write_text(text, encoding="utf-8", newline="\n")

@@ -11,6 +11,7 @@ from lsp_ai.server.handlers import (
     conversations,
     generation,
     next_edit,
+    review,
     settings,
     sync,
 )
@@ -38,6 +39,8 @@ ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "workspace/didChangeWatchedFiles": sync.did_change_watched_files,
     "workspace/didRenameFiles": sync.did_rename_files,
     "lspAi/rewrite": assistant.rewrite,
+    "lspAi/review": review.ask,
+    "lspAi/reviewStep": review.step,
     "lspAi/chat": assistant.chat,
     "lspAi/candidates": completion.candidates,
     "lspAi/cursor": sync.cursor,

@@ -7,7 +7,7 @@ local switch = require('lsp-ai.switch')
 local api = vim.api
 local M = {}
 local PROMPT, WIDE_COLUMNS = '> ', 120
-local chat -- { buf, turns, region, is_selection, cancel }
+local chat -- { buf, id, has_begun, region, is_selection, cancel }
 local tokens = 0
 
 local function prompt_row(buf)
@@ -55,8 +55,11 @@ local function send(own, question)
   end
   tokens = tokens + 1
   local params, heard = code_of(own), ''
-  local turns = vim.list_extend(vim.list_slice(own.turns), { { role = 'user', content = question } })
-  params.messages, params.partialResultToken = turns, 'lsp-ai-chat/' .. tokens
+  params.id = own.id
+  params.message = question
+  params.continues = own.has_begun
+  params.partialResultToken = 'lsp-ai-chat/' .. tokens
+  own.has_begun = true
   append(own, '\n\n')
   client.streams[params.partialResultToken] = function(piece)
     heard = heard .. piece
@@ -68,9 +71,6 @@ local function send(own, question)
       return
     end
     local answer = result and result.text or heard
-    if answer ~= '' then
-      own.turns = vim.list_extend(turns, { { role = 'assistant', content = answer } })
-    end
     local rest = vim.startswith(answer, heard) and answer:sub(#heard + 1) or ''
     append(own, rest .. (err and ('%s(%s)'):format(heard ~= '' and '\n\n' or '', err.message) or '') .. '\n')
     label(own)
@@ -80,7 +80,7 @@ end
 
 local function create()
   local buf = api.nvim_create_buf(false, true)
-  local own = { buf = buf, turns = {} }
+  local own = { buf = buf, id = tostring(vim.uv.hrtime()) }
   local function stop()
     return own.cancel and own.cancel()
   end

@@ -1,10 +1,15 @@
--- The window in which a proposal is read, as a diff.
+-- The window in which a rewrite is read, as a diff.
 local api = vim.api
 local namespace = api.nvim_create_namespace('lsp-ai.review')
 local Review = {}
 Review.__index = Review
 
 local LEGEND = 'y accept  n reject  a accept the rest  q reject the rest  u undo  r refine'
+local GROUPS = {
+  undecided = { ['-'] = 'Removed', ['+'] = 'Added' },
+  accepted = { ['-'] = 'Comment', ['+'] = 'Added' },
+  rejected = { ['-'] = 'Comment', ['+'] = 'Comment' },
+}
 
 --- `keys` maps a key to a function, and `closed` is called however the window goes.
 function Review.open(source, keys, closed)
@@ -32,23 +37,22 @@ function Review:write(lines)
   end
 end
 
-function Review:draw(title, proposal)
-  local lines, groups = { title }, { 'Title' }
-  local function add(sign, texts, group)
-    for _, text in ipairs(texts) do
-      table.insert(lines, sign .. text)
-      groups[#lines] = group
-    end
-  end
+--- `view` is the server's answer.
+function Review:draw(title, view)
+  local lines = { title }
+  local groups = { 'Title' }
   self.rows = {}
-  proposal:walk(function(line)
-    add(' ', { line })
-  end, function(hunk, number, old)
-    add('', { ('@@ %d/%d %s@@'):format(number, #proposal.hunks, hunk.verdict and hunk.verdict .. ' ' or '') }, 'Title')
-    self.rows[number] = #lines
-    add('-', old, hunk.verdict and 'Comment' or 'Removed')
-    add('+', hunk.lines, hunk.verdict == 'rejected' and 'Comment' or 'Added')
-  end)
+  for _, line in ipairs(view.lines) do
+    local verdict = view.verdicts[line.hunk]
+    if verdict and not self.rows[line.hunk] then
+      local label = verdict == 'undecided' and '' or verdict .. ' '
+      table.insert(lines, ('@@ %d/%d %s@@'):format(line.hunk, #view.verdicts, label))
+      groups[#lines] = 'Title'
+      self.rows[line.hunk] = #lines
+    end
+    table.insert(lines, line.text)
+    groups[#lines] = verdict and GROUPS[verdict][line.text:sub(1, 1)]
+  end
   self:write(lines)
   for row, group in pairs(groups) do
     api.nvim_buf_set_extmark(self.buf, namespace, row - 1, 0, { end_col = #lines[row], hl_group = group })

@@ -1,5 +1,4 @@
--- Select, instruct, review. The buffer changes once, when every hunk has its verdict.
-local Proposal = require('lsp-ai.proposal')
+-- Select, instruct, review. The server holds the verdicts, and the buffer changes once, when every hunk has one.
 local Region = require('lsp-ai.region')
 local Review = require('lsp-ai.review')
 local client = require('lsp-ai.client')
@@ -8,8 +7,11 @@ local messages = require('lsp-ai.messages')
 
 local api = vim.api
 local M = {}
-local Rewrite = {} -- { region, win, review, rounds, decided, cancel }, and of the last answer { proposal, head, tail }
+local Rewrite = {} -- { id, region, win, review, cancel }, and of the last answer { title, view }
 Rewrite.__index = Rewrite
+
+local STEP_MS = 2000
+local count = 0
 
 local function complain(text)
   messages.show('lsp-ai: ' .. text, true)
@@ -29,91 +31,90 @@ function Rewrite:close()
   end
 end
 
-function Rewrite:draw(number)
-  self.review:draw(self.title, self.proposal)
-  self.review:go_to(number)
-end
-
---- The rounds so far. The last is as the user has left it, without the hunks that they rejected.
-function Rewrite:earlier(old)
-  if not (self.proposal and vim.deep_equal(self.proposal.old, old)) then
-    return {}
-  end
-  local rounds, text = vim.deepcopy(self.rounds), table.concat(self.proposal:without_rejected(), '\n')
-  if #text >= #self.head + #self.tail and vim.startswith(text, self.head) and vim.endswith(text, self.tail) then
-    rounds[#rounds].text = text:sub(#self.head + 1, #text - #self.tail)
-  end
-  return rounds
+function Rewrite:draw()
+  self.review:draw(self.title, self.view)
+  self.review:go_to(self.view.current)
 end
 
 function Rewrite:ask(instruction)
-  local buf, row, col, end_row, end_col = self.region.buf, self.region:place()
+  local buf = self.region.buf
+  local row, col, end_row, end_col = self.region:place()
   if not (row and client.get(buf)) then
     complain(row and client.absence(buf) or 'the buffer has been closed')
-    return self.proposal or self:close()
+    return self.view or self:close()
   end
-  local old = api.nvim_buf_get_lines(buf, row, end_row + 1, true)
-  local head, tail, earlier = old[1]:sub(1, col), old[#old]:sub(end_col + 1), self:earlier(old)
   local title = ('%s: %s'):format(self.region:name(), instruction:gsub('%c', ' '))
-  local params = { textDocument = documents.identifier(buf), instruction = instruction, earlier = earlier }
-  params.range = documents.range(buf, row, col, end_row, end_col)
+  local params = {
+    id = self.id,
+    textDocument = documents.identifier(buf),
+    range = documents.range(buf, row, col, end_row, end_col),
+    instruction = instruction,
+    wholeLines = true,
+  }
   self.review:write({ title, 'Waiting for the model… q cancels' })
-  self.cancel = client.request('lspAi/rewrite', params, function(err, result)
+  self.cancel = client.request('lspAi/review', params, function(err, view)
     self.cancel = nil
     if self.is_closed then
       return
+    elseif view then
+      self.view = view
+      self.title = title
+    elseif not err.is_cancelled then
+      complain(err.message)
     end
-    local text = result and head .. result.text .. tail
-    local proposal = text and Proposal.new(old, text == '' and {} or vim.split(text, '\n', { plain = true }))
-    if proposal and proposal.hunks[1] then
-      self.proposal, self.head, self.tail, self.title, self.decided = proposal, head, tail, title, {}
-      self.rounds = vim.list_extend(earlier, { { instruction = instruction, text = result.text } })
-    elseif not (err and err.is_cancelled) then
-      complain(err and err.message or 'the model changed nothing')
-    end
-    if self.proposal then
-      self:draw(1)
+    if self.view then
+      self:draw()
     else
       self:close()
     end
   end)
 end
 
-function Rewrite:finish()
-  local accepted, buf, row = #self.proposal:with_verdict('accepted'), self.region.buf, self.region:place()
+--- As one undo step. Returns false, and does nothing, if the old lines are not at `row`.
+local function apply(buf, row, result)
+  local old = vim.split(result.oldText, '\n', { plain = true })
+  if not vim.deep_equal(api.nvim_buf_get_lines(buf, row, row + #old, false), old) then
+    return false
+  end
+  api.nvim_buf_call(buf, function()
+    vim.go.undolevels = vim.go.undolevels -- closes the undo step
+    for change in vim.iter(result.changes):rev() do
+      api.nvim_buf_set_lines(buf, row + change.start, row + change.start + change.removed, true, change.lines)
+    end
+    vim.go.undolevels = vim.go.undolevels
+  end)
+  return true
+end
+
+function Rewrite:finish(result)
+  local buf = self.region.buf
+  local row = self.region:place()
+  local accepted = #result.changes
   if accepted > 0 and not (row and vim.bo[buf].modifiable) then
     return complain('the buffer has been closed, or is not modifiable; :q drops the rewrite')
-  elseif accepted > 0 and not self.proposal:apply(buf, row) then
+  elseif accepted > 0 and not apply(buf, row, result) then
     return complain('those lines have changed; undo that and press a, or press r to ask again')
   end
   self:close()
-  messages.show(('lsp-ai: applied %d of %d hunks'):format(accepted, #self.proposal.hunks))
+  messages.show(('lsp-ai: applied %d of %d hunks'):format(accepted, #self.view.verdicts))
 end
 
-function Rewrite:decide(verdict, is_for_the_rest)
+--- It waits for the answer, since the next key is for the hunk that the cursor then goes to.
+function Rewrite:step(step)
   if self.cancel then
-    return verdict == 'rejected' and is_for_the_rest and self.cancel()
+    return step == 'rejectRest' and self.cancel()
   end
-  local hunks, number = self.proposal.hunks, self.review:hunk()
-  for _, hunk in ipairs(is_for_the_rest and self.proposal:with_verdict(nil) or { hunks[number] }) do
-    table.insert(self.decided, { hunk = hunk, was = hunk.verdict, number = number })
-    hunk.verdict = verdict
+  local server = client.get()
+  local params = { id = self.id, step = step, hunk = self.review:hunk() }
+  local answer = server and server:request_sync('lspAi/reviewStep', params, STEP_MS)
+  if not (answer and answer.result) then
+    local problem = answer and answer.err and answer.err.message or 'the server does not answer'
+    return complain(problem .. '; :q drops the rewrite')
   end
-  for offset = 1, #hunks do
-    local other = (number + offset - 1) % #hunks + 1
-    if not hunks[other].verdict then
-      return self:draw(other)
-    end
-  end
-  self:draw(number)
-  self:finish()
-end
-
-function Rewrite:undo()
-  local last = not self.cancel and table.remove(self.decided)
-  if last then
-    last.hunk.verdict = last.was
-    self:draw(last.number)
+  self.view = answer.result
+  self:draw()
+  if self.view.result then
+    self:finish(self.view.result)
   end
 end
 
@@ -126,20 +127,20 @@ function Rewrite:refine()
 end
 
 function Rewrite:keys()
-  local function to(method, first, second)
+  local function to(method, argument)
     return function()
-      method(self, first, second)
+      method(self, argument)
     end
   end
   local function move(_, by)
     return not self.cancel and self.review:go_to(self.review:hunk() + by)
   end
   return {
-    y = to(self.decide, 'accepted'),
-    n = to(self.decide, 'rejected'),
-    a = to(self.decide, 'accepted', true),
-    q = to(self.decide, 'rejected', true),
-    u = to(self.undo),
+    y = to(self.step, 'accept'),
+    n = to(self.step, 'reject'),
+    a = to(self.step, 'acceptRest'),
+    q = to(self.step, 'rejectRest'),
+    u = to(self.step, 'undo'),
     r = to(self.refine),
     [']c'] = to(move, 1),
     ['[c'] = to(move, -1),
@@ -147,7 +148,8 @@ function Rewrite:keys()
 end
 
 local function begin(region, win, instruction)
-  local self = setmetatable({ region = region, win = win }, Rewrite)
+  count = count + 1
+  local self = setmetatable({ id = tostring(count), region = region, win = win }, Rewrite)
   self.review = Review.open(region.buf, self:keys(), function()
     self.is_closed = true
     region:release()
