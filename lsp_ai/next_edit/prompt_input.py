@@ -6,7 +6,8 @@ from collections.abc import Collection
 from lsp_ai.base.masking import LABEL_REACH_LINES
 from lsp_ai.context.history import PastEdit
 from lsp_ai.context.workspace import Workspace
-from lsp_ai.next_edit.formats import Diff, Format, PromptInput
+from lsp_ai.next_edit.formats import Format
+from lsp_ai.next_edit.templates import Diff, PromptInput
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.file_syntax import syntax_of

@@ -13,8 +13,10 @@ from lsp_ai.base.model_request import Request
 from lsp_ai.config.settings import NextEdit
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
-from lsp_ai.next_edit.formats import FORMATS, PromptInput
+from lsp_ai.next_edit import templates
+from lsp_ai.next_edit.formats import FORMATS
 from lsp_ai.next_edit.prompt_input import prompt_input_at
+from lsp_ai.next_edit.templates import PromptInput
 from lsp_ai.postprocess import unwrapping
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
@@ -100,14 +102,14 @@ class Rewriter:
         parameters = self.settings.parameters
         layout = FORMATS[self.settings.format or ""]
         info = await model.ready()
-        prompt = layout.prompt(prompt_input)
+        prompt = templates.prompt(layout, prompt_input)
         if not (info.chat if isinstance(prompt, ChatPrompt) else info.raw):
             wanted = "chat_endpoint" if isinstance(prompt, ChatPrompt) else "completions_endpoint"
             raise model.failed(BackendError(f"it cannot take prompts in `next_edit.format`; give it a `{wanted}`"))
         if isinstance(prompt, ChatPrompt) and parameters.system:
             prompt = prompt.with_system(parameters.system)
         most = parameters.max_tokens or len(prompt_input.region) // 2 + _SPARE_TOKENS
-        request = Request(prompt, parameters, most, probabilities=True, draft=layout.draft(prompt_input))
+        request = Request(prompt, parameters, most, probabilities=True, draft=templates.draft(layout, prompt_input))
         usage = Usage()
         chunks = list[Chunk]()
         text = ""
@@ -120,7 +122,9 @@ class Rewriter:
                     whole = text + chunk.text
                     text = before_any(whole, request.stops)
                     if info.prefills and "\n" in chunk.text and not chunk.finish:
-                        new = rejoined(layout.region(text, prompt_input, is_whole=False) or "", prompt_input.region)
+                        new = rejoined(
+                            templates.region(layout, text, prompt_input, is_whole=False) or "", prompt_input.region
+                        )
                     if new or text != whole:
                         break
                 else:
@@ -130,7 +134,7 @@ class Rewriter:
             self.stats.used(usage)
         if isinstance(prompt, ChatPrompt):
             text = unwrapping.without_reasoning(text, prompt_input.language, prompt_input.region)
-        new = new or layout.region(text, prompt_input, is_whole=True)
+        new = new or templates.region(layout, text, prompt_input, is_whole=True)
         return self._checked(unwrapping.without_codes(new, prompt_input.region), prompt_input, chunks) if new else None
 
     def _checked(self, new: str, prompt_input: PromptInput, chunks: Sequence[Chunk]) -> str | None:
