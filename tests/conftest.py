@@ -46,10 +46,14 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """Every test has user folders of its own. Only the hub's cache is shared."""
+def home(request, tmp_path_factory, monkeypatch):
+    """Every test has user folders of its own. Those with real parts share the hub's cache, and only they reach it."""
     folder = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("HF_HUB_CACHE", real.HUB_CACHE)
+    if request.node.get_closest_marker("real"):
+        monkeypatch.setenv("HF_HUB_CACHE", real.HUB_CACHE)
+    else:
+        monkeypatch.setenv("HF_HUB_CACHE", str(folder / "hub"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     isolate(folder, monkeypatch)
     monkeypatch.setattr(masking, "_own_keys", set())
     monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), real.PATH]))

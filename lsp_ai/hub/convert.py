@@ -90,12 +90,12 @@ def finish_gguf(writer: Any, tensors: Iterable[Tensor], config: Json) -> None:
 
 
 def _in_llama_layout(tensors: Iterable[Tensor]) -> Iterator[Tensor]:
-    """Granite keeps a feed-forward layer's redactor and up projections in one tensor."""
+    """Granite keeps a feed-forward layer's gate and up projections in one tensor."""
     for name, weights in tensors:
         layer, _, part = name.partition(".shared_mlp.")
         if part == "input_linear.weight":
-            redactor, up = np.split(weights, 2)
-            yield f"{layer}.mlp.gate_proj.weight", redactor
+            gate, up = np.split(weights, 2)
+            yield f"{layer}.mlp.gate_proj.weight", gate
             yield f"{layer}.mlp.up_proj.weight", up
         elif part == "output_linear.weight":
             yield f"{layer}.mlp.down_proj.weight", weights

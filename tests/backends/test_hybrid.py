@@ -26,7 +26,7 @@ def write_model(path):
     out.add_tokenizer_model("none")
     out.add_vocab_size(TOKENS)
     rows = {"token_embd": TOKENS, "blk.0.shortconv.in_proj": 3 * WIDTH, "blk.0.shortconv.out_proj": WIDTH}
-    rows |= {f"blk.{n}.ffn_{name}": WIDTH for n in (0, 1) for name in ("redactor", "up", "down")}
+    rows |= {f"blk.{n}.ffn_{name}": WIDTH for n in (0, 1) for name in ("gate", "up", "down")}
     rows |= {f"blk.1.attn_{name}": WIDTH for name in ("q", "k", "v", "output")}
     shapes = {name: (count, WIDTH) for name, count in rows.items()} | {"blk.0.shortconv.conv": (WIDTH, 3)}
     for name, shape in shapes.items():

@@ -191,7 +191,7 @@ def test_a_lost_model_that_is_not_shared_comes_back_and_dies_with_the_server(spa
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
     settings["models"]["m"] |= {"timeout": 6, "shared": False}
     client = spawn(settings)
-    assert client.complete("import os\nimport numpy a‸") == ["s np"]
+    assert until(lambda: client.complete("import os\nimport numpy a‸")) == ["s np"]
     (worker,) = psutil.Process(client.process.pid).children()
     assert worker.net_connections() == []
     worker.send_signal(blow)

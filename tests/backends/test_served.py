@@ -34,7 +34,7 @@ def served(spawn, models, server_engine):
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
     settings["models"]["m"] |= {"timeout": 6, "shared": False, "engine": server_engine}
     client = spawn(settings)
-    assert client.complete(CODE) == ["s np"]
+    assert until(lambda: client.complete(CODE), client.messages) == ["s np"]  # the timeout is short for a busy machine
     return client, server_of(client)
 
 

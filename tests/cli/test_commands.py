@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -58,8 +59,9 @@ def test_bad_places(cli, place, message):
 
 
 def test_stats_from_several_processes(cli, complete, scripted):
+    command = ["lsp-ai", "complete", "my file.py:1:13"]
     with ThreadPoolExecutor() as pool:
-        assert [run.stdout for run in pool.map(lambda _: complete(), range(4))] == ["1, 2\n"] * 4
+        assert list(pool.map(lambda _: subprocess.check_output(command), range(4))) == [b"1, 2\n"] * 4
     scripted.reply = as_json({"error": "no"}, 400)
     assert complete().returncode == 1
     figures = json.loads(cli("stats", "--json").stdout)["models"]["m"]

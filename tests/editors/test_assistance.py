@@ -198,7 +198,7 @@ def test_micro_keeps_a_block_when_it_closes_the_bracket(launch, scripted, user_s
 def test_micro_stays_off_across_restarts_and_revives_a_dead_server(launch, scripted, user_settings, home):
     def server():
         own = psutil.Process(int(editor.tmux("display", "-p", "#{pane_pid}"))).children(recursive=True)
-        return [each for each in own if "--use-seperate-log-file" in each.cmdline() and each.name() != "sh"][-1]
+        return [each for each in own if "--use-separate-log-file" in each.cmdline() and each.name() != "sh"][-1]
 
     user_settings(scripted.settings())
     scripted.reply = continues("size = measure(box) + 41")

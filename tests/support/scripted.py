@@ -58,7 +58,7 @@ def says(*texts, chat=False, finish="stop", usage=None):
 
 
 def continues(wanted, hold=False):
-    """Plays a model that has this text in fake_model, wherever in it the prompt stops."""
+    """Plays a model that has this text in mind, wherever in it the prompt stops."""
     return lambda seen: says(*[HOLD] * hold, wanted[len(seen.before) :] if wanted.startswith(seen.before) else "")
 
 
