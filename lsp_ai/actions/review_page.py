@@ -41,6 +41,8 @@ class ReviewPage:
         rows = [line.rstrip() for line in text.split("\n")]
         top = next((row + 1 for row, line in enumerate(rows) if line.startswith("```") and line.endswith("diff")), 0)
         for lines in reversed(self.shown) if top else ():
-            if rows[top : top + len(lines) + 1] == [*map(str.rstrip, lines), rows[top - 1].removesuffix("diff")]:
+            closing_fence = rows[top - 1].removesuffix("diff")
+            expected = [*map(str.rstrip, lines), closing_fence]
+            if rows[top : top + len(expected)] == expected:
                 return ShownDiff(lines, top)
         return None

@@ -24,7 +24,10 @@ def run(args: argparse.Namespace) -> int:
     else:
         columns = {name: _rows(figures) for name, figures in models.items()}
         labels = list(dict.fromkeys(label for rows in columns.values() for label in rows))
-        table = [["", *columns], *([label, *(rows.get(label, "-") for rows in columns.values())] for label in labels)]
+        table = [["", *columns]]
+        for label in labels:
+            cells = [rows.get(label, "-") for rows in columns.values()]
+            table.append([label, *cells])
         first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
         for label, *cells in table:
             print("  ".join([label.ljust(first), *map(str.rjust, cells, widths)]))

@@ -33,7 +33,8 @@ def blend(model: Sequence[Word], prediction: Sequence[Word], model_ended: bool) 
             )
             return [*agreed, word._replace(probability=probability), *rest]
         agreed.append(ours._replace(probability=1 - (1 - ours.probability) * (1 - theirs.probability)))
-    return [*agreed, *model[len(agreed) :], *(() if model_ended else prediction[len(agreed) :])]
+    words = [*agreed, *model[len(agreed) :]]
+    return words if model_ended else [*words, *prediction[len(agreed) :]]
 
 
 def carry_on(model: Sequence[Word], prediction: Sequence[Word], model_ended: bool) -> list[Word]:

@@ -71,7 +71,9 @@ def _snippet(change: git.Change, blobs: dict[str, bytes]) -> Snippet:
     head = _STATUSES.get(change.status, "changed")
     if old_name != new_name:
         head += f" from {old_name}"
-    return Snippet(f"{new_name}.diff", f"{head}\n{'' if 0 in old or 0 in new else _diff(new_name, old, new)}", KEY)
+    is_binary = b"\0" in old or b"\0" in new
+    diff = "" if is_binary else _diff(new_name, old, new)
+    return Snippet(f"{new_name}.diff", f"{head}\n{diff}", KEY)
 
 
 def _read(privacy: Privacy, message: Path | None) -> _Reading:

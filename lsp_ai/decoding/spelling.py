@@ -42,7 +42,8 @@ def typed_parts(parts: Sequence[Part]) -> tuple[Sequence[Part], list[str]]:
         return parts, []
     text = parts[-1].text
     # The last space of an indentation belongs to the token of the word that will follow it.
-    return parts[:-1], [text[:-1], text[-1]] if text.endswith((" ", "\t")) else [text]
+    typed = [text[:-1], text[-1]] if text.endswith((" ", "\t")) else [text]
+    return parts[:-1], typed
 
 
 @lru_cache(4096)
@@ -50,7 +51,10 @@ def _words(text: bytes) -> tuple[bytes, ...]:
     """The end of the reply ends the line too, so the two first count together against any more text on it."""
     if text == END:
         return b"\n", END
-    return tuple(part for word in _WORD.findall(text) for part in ((b"\n", b"\n") if word[-1:] == b"\n" else (word,)))
+    words = []
+    for word in _WORD.findall(text):
+        words += [b"\n", b"\n"] if word.endswith(b"\n") else [word]
+    return tuple(words)
 
 
 def likeliest(options: Sequence[Option]) -> Option:

@@ -64,7 +64,9 @@ def _call(repository: Path, arguments: Sequence[str], given: bytes, index: Path 
 def _run(repository: Path, *arguments: str, given: bytes = b"", index: Path | None = None) -> tuple[list[str], str]:
     """The fields of its output, and its warnings."""
     output, complaint = _call(repository, arguments, given, index)
-    return os.fsdecode(output).split("\0")[:-1] if "-z" in arguments else [os.fsdecode(output)], complaint
+    text = os.fsdecode(output)
+    fields = text.split("\0")[:-1] if "-z" in arguments else [text]
+    return fields, complaint
 
 
 def ignored(repository: Path, paths: Sequence[Path], *, even_if_tracked: bool = False) -> dict[Path, str]:

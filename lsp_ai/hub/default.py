@@ -24,7 +24,8 @@ class Source(NamedTuple):
         split = _SPLIT.fullmatch(self.name)
         if not split:
             return fetch(self.repository, self.name, progress)
-        names = [f"{split['stem']}-{part:05}-of-{split['parts']}.gguf" for part in range(1, int(split["parts"]) + 1)]
+        count = split["parts"]
+        names = [f"{split['stem']}-{part:05}-of-{count}.gguf" for part in range(1, int(count) + 1)]
         paths = [fetch(self.repository, name, progress) for name in names or [self.name]]
         return paths[0]
 

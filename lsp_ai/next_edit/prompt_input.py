@@ -99,4 +99,5 @@ async def prompt_input_at(
     prompt_input = PromptInput(
         path, document.language, first, above, region, below, offset, "\n".join(original), diffs, snippets
     )
-    return prompt_input, Sources(document, {*(each.key for _, each in edited), *(each.key for each in snippets)})
+    quoted = {each.key for _, each in edited} | {snippet.key for snippet in snippets}
+    return prompt_input, Sources(document, quoted)

@@ -42,7 +42,8 @@ def rejoined(start: str, region: str) -> str | None:
     rows = [row for row in range(len(old)) if old[row : row + _REJOINING_LINES] == tail]
     if len(rows) != 1 or rows[0] < same or (rows[0] > same and len(new) - _REJOINING_LINES == same):
         return None  # lines that seem to have been skipped may be about to come
-    return "".join(f"{line}\n" for line in (*new, *old[rows[0] + _REJOINING_LINES :]))
+    unchanged = old[rows[0] + _REJOINING_LINES :]
+    return "".join(f"{line}\n" for line in new + unchanged)
 
 
 def _weakest_probability(chunks: Sequence[Chunk], region: str, new: str) -> float:

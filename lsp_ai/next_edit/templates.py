@@ -29,7 +29,9 @@ class Diff:
         old = self.before.split("\n")
         new = self.after.split("\n")
         rows = list(difflib.unified_diff(old, new, n=len(old + new), lineterm=""))[3:]
-        return f"@@ -{self.line + 1},{len(old)} +{self.line + 1},{len(new)} @@\n" + "".join(f"{row}\n" for row in rows)
+        first = self.line + 1
+        header = f"@@ -{first},{len(old)} +{first},{len(new)} @@"
+        return "".join(f"{row}\n" for row in (header, *rows))
 
 
 @dataclass(frozen=True)
@@ -163,4 +165,6 @@ def _between_markers(reply: str, old: str, is_whole: bool) -> str | None:
         return head + _MARKER.sub("", reply[markers[0].end() :])
     if numbers[0] >= numbers[-1]:
         return None
-    return head + _MARKER.sub("", reply[markers[0].end() : markers[-1].start()]) + old[offsets[numbers[-1]] :]
+    body = _MARKER.sub("", reply[markers[0].end() : markers[-1].start()])
+    tail = old[offsets[numbers[-1]] :]
+    return head + body + tail

@@ -130,7 +130,8 @@ def _in_file_style(lines: list[str], site: CursorContext) -> list[str]:
         old = " " * unit
         new = "\t"
     elif kinds == {" "} and site.language != "make":
-        steps = Counter(len(b) - len(a) for a, b in pairwise(indents) if len(b) > len(a))
+        depths = map(len, indents)
+        steps = Counter(inner - outer for outer, inner in pairwise(depths) if inner > outer)
         old = "\t"
         new = " " * (steps.most_common(1)[0][0] if steps else 4)
     else:

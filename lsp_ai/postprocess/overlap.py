@@ -44,13 +44,19 @@ def at_closer_on_line(text: str, site: CursorContext) -> int | None:
         return None
     owed = unmatched(site.line, site.language)[1]
     missing = next(count for count in range(len(owed) + 1) if owed[count:] == ahead[: len(owed) - count])
-    if len(extra) <= missing or extra[missing][1] != ahead[0]:
+    if len(extra) <= missing:
         return None
-    end = extra[missing][0] - start
-    if "/" in text[:end].rpartition("\n")[2] and _undecided(text, end, site):
+    offset, closer = extra[missing]
+    if closer != ahead[0]:
+        return None
+    end = offset - start
+    line_before = text[:end].rpartition("\n")[2]
+    if "/" in line_before and _undecided(text, end, site):
         return None  # it may yet turn out to stand in a regular expression
-    reopens = unmatched(text[end:].partition("\n")[0], site.language)[1][-1:] == [ahead[0]]
-    if not text[:end].rpartition("\n")[2].strip() and "\n" in text[:end] and (reopens or _undecided(text, end, site)):
+    _, owed_after = unmatched(text[end:].partition("\n")[0], site.language)
+    reopens = owed_after[-1:] == [closer]
+    starts_its_line = "\n" in text[:end] and not line_before.strip()
+    if starts_its_line and (reopens or _undecided(text, end, site)):
         return None  # `} else {`
     return _before_rest_of_bracket(text, end, site)
 
@@ -90,7 +96,8 @@ def _leaves_open(site: CursorContext, kept: str, dropped: str) -> bool:
         return False
     if re.fullmatch(r"\s*(?:end|fi|done)\W*", dropped.partition("\n")[0]):
         depth = indent_of(dropped)
-        return any(indent_of(line) == depth and line.strip() for line in (site.line + kept).split("\n")[:-1])
+        lines_above = (site.line + kept).split("\n")[:-1]
+        return any(indent_of(line) == depth and line.strip() for line in lines_above)
     return is_open(site, kept)
 
 

@@ -63,7 +63,8 @@ def at_end_of_scope(text: str, site: CursorContext) -> int | None:
     ends = list(accumulate(len(line) + 1 for line in lines))
     checks = MOST_CHECKS
     depth = _depth(lines[first])
-    body = next((n for n in range(first, len(lines)) if lines[n].strip() and _depth(lines[n]) != depth), len(lines))
+    at_other_depths = (row for row in range(first, len(lines)) if lines[row].strip() and _depth(lines[row]) != depth)
+    body = next(at_other_depths, len(lines))
     for number in range(max(first, 1), len(lines)):
         start = ends[number - 1] - 1 - len(site.line)
         line = lines[number]

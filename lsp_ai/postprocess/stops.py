@@ -35,7 +35,8 @@ def at_runaway(text: str, site: CursorContext) -> int | None:
     filled = []
     for line in text.split("\n"):
         for match in _REPEAT_IN_LINE.finditer(line, 0, 1000) if len(line) > _RUNAWAY_CHARS else ():
-            if len(match[0]) > _RUNAWAY_CHARS and not line[match.end() + len(match[1]) :].strip():
+            rest = line[match.end() + len(match[1]) :]
+            if len(match[0]) > _RUNAWAY_CHARS and not rest.strip():
                 return offset + match.end(1)
         offset += len(line) + 1
         if line.strip():

@@ -147,7 +147,9 @@ def _at_margin(text: str, language: str) -> list[re.Match[str]]:
 
 def _closer(rest: str, opener: re.Match[str], language: str) -> re.Match[str] | None:
     alike = [fence for fence in _FENCE.finditer(rest) if fence[2].startswith(opener[2])]
-    last = alike[-1] if alike and not alike[-1][3].strip() and not rest[alike[-1].end() :].strip() else None
+    last = alike[-1] if alike else None
+    if last and (last[3].strip() or rest[last.end() :].strip()):  # it names a language, or text follows it
+        last = None
     if language in PROSE:
         return last
     free = set(_outside_strings(rest, language, [fence.start() for fence in alike]))

@@ -53,7 +53,8 @@ class PromptBuilder:
             kept = text[len(text) - size :] if keep_end else text[:size]
             if size < len(text):
                 cut = kept.find("\n", 0, -1) if keep_end else kept.rfind("\n")
-                kept = kept if cut < 0 else kept[cut + 1 :] if keep_end else kept[: cut + 1]
+                if cut >= 0:
+                    kept = kept[cut + 1 :] if keep_end else kept[: cut + 1]
             (count,) = await self.model.count([kept], origin) if kept else (0,)
             if count <= max(0, tokens):
                 return kept, count

@@ -28,9 +28,8 @@ def _parse(body: bytes | bytearray) -> Any:
         return json.loads(body.decode("utf-8-sig", "replace"), strict=False)
     except (ValueError, RecursionError) as error:
         found = _ID.search(body, 0, 64)
-        return Garbled(
-            f"the message is not JSON: {str(error)[:100]}", json.loads(found[1].lstrip(b"0") or b"0") if found else None
-        )
+        number = json.loads(found[1].lstrip(b"0") or b"0") if found else None
+        return Garbled(f"the message is not JSON: {str(error)[:100]}", number)
 
 
 class Framer:

@@ -38,7 +38,9 @@ def _json_with(old: str, offset: int, members: dict[str, Any]) -> str:
     comma = "" if rest.lstrip().startswith("}") else ","
     text = json.dumps(members)[1:-1] + comma
     if below := re.match(r"([ \t]*)\n([ \t]*)", rest):
-        return f"{old[:offset]}{below[1]}\n{below[2] or '  '}{text}{rest[below.end(1) :]}"
+        indent = below[2] or "  "
+        after = rest[below.end(1) :]
+        return f"{old[:offset]}{below[1]}\n{indent}{text}{after}"
     return old[:offset] + text + rest
 
 
@@ -78,7 +80,9 @@ def _with_model(old: str, table: sources.Table) -> str:
 
 def text() -> str:
     note = f"Add to {_path()}, or run `lsp-ai setup chat --write`. The model, 1.1 GB, is fetched on first use."
-    return f"{note}\n{next(_as_json(''))}" if _path().suffix == ".json" else f"# {note}\n{tomlkit.dumps(_ADDITION)}"
+    if _path().suffix == ".json":
+        return f"{note}\n{next(_as_json(''))}"
+    return f"# {note}\n{tomlkit.dumps(_ADDITION)}"
 
 
 def files() -> dict[Path, bytes]:

@@ -17,7 +17,8 @@ def compared(old: str, new: str) -> list[str]:
     same = Indel.editops(before, after).as_matching_blocks() if is_small else []
     blocks = [(each.a, each.b, each.size) for each in same]
     for old_at, new_at, size in [*blocks, (len(before), len(after), 0)]:
-        lines += ["-" + line for line in before[old_done:old_at]] + ["+" + line for line in after[new_done:new_at]]
+        lines += ["-" + line for line in before[old_done:old_at]]
+        lines += ["+" + line for line in after[new_done:new_at]]
         lines += [" " + line for line in before[old_at : old_at + size]]
         old_done = old_at + size
         new_done = new_at + size
@@ -26,8 +27,14 @@ def compared(old: str, new: str) -> list[str]:
 
 def hunks(lines: list[str]) -> list[range]:
     """Each run of changed lines."""
-    runs = (list(rows) for is_same, rows in groupby(range(len(lines)), lambda n: lines[n][0] == " ") if not is_same)
-    return [range(rows[0], rows[-1] + 1) for rows in runs]
+    found = []
+    start = 0
+    for is_same, run in groupby(line.startswith(" ") for line in lines):
+        end = start + len(list(run))
+        if not is_same:
+            found.append(range(start, end))
+        start = end
+    return found
 
 
 def fence_for(text: str) -> str:

@@ -140,7 +140,9 @@ class Document:
         while len(text) < chars and line:
             block = self.lines[max(0, line - _BLOCK_LINES) : line]
             line = max(0, line - _BLOCK_LINES)
-            text = to_lf("".join([each[-chars - 1 :] for each in block] if _is_long(block) else block)) + text
+            if _is_long(block):
+                block = [line[-chars - 1 :] for line in block]
+            text = to_lf("".join(block)) + text
         return text[max(0, len(text) - chars) :].removeprefix("\ufeff")
 
     def start_of(self, text: str, end: Point) -> Point:

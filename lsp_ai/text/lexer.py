@@ -106,8 +106,11 @@ def lex(text: str, language: str) -> Iterator[Token]:
     pattern, spans = _lexer(language)
     for match in pattern.finditer(text):
         if match.lastgroup:  # the outermost one
-            n = match.lastgroup[1:]
-            yield Token(spans[int(n)].kind, *match.span(), match[f"o{n}"], match[f"c{n}"] or "")
+            number = match.lastgroup[1:]
+            kind = spans[int(number)].kind
+            opener = match[f"o{number}"]
+            closer = match[f"c{number}"] or ""
+            yield Token(kind, *match.span(), opener, closer)
         else:
             yield Token("bracket", *match.span(), match[0])
 

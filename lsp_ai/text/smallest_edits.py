@@ -26,9 +26,9 @@ def smallest_edits(start: Point, old: str, new: str) -> Iterator[Replacement]:
             for offset, pair in enumerate(zip(removed, added, strict=True)):
                 yield from _within_line(row + offset, *pair)
         elif block.size or tail:
-            yield by_words(
-                Replacement(Point(row, 0), *("".join(f"{line}\n" for line in each) for each in (removed, added)))
-            )
+            old_lines = "".join(f"{line}\n" for line in removed)
+            new_lines = "".join(f"{line}\n" for line in added)
+            yield by_words(Replacement(Point(row, 0), old_lines, new_lines))
         else:  # the document may have no line break after the last line
             place = Point(row - 1, len(was[done - 1])) if done else start
             lead = [""] if done else []

@@ -62,7 +62,8 @@ def one_line(text: str, most: int = 300) -> str:
 
 def before_any(text: str, stops: Iterable[str]) -> str:
     """Up to the first stop sequence."""
-    return text[: min((start for stop in stops if stop and (start := text.find(stop)) >= 0), default=len(text))]
+    starts = [text.find(stop) for stop in stops if stop and stop in text]
+    return text[: min(starts, default=len(text))]
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,6 @@
 import json
-import subprocess
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 

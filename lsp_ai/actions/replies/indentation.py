@@ -82,9 +82,10 @@ def _in_file_style(code: str, place: Place) -> str:
         theirs = _step(lines) or _USUAL_STEP
     else:
         theirs = _step(lines)
-        is_regular = len(theirs) in (2, 4) and not any(len(indent) % len(theirs) for indent in indents)
+        is_regular = len(theirs) in (2, 4) and all(len(indent) % len(theirs) == 0 for indent in indents)
         keeps_old_lines = any(indent_of(line) and line in place.selected.split("\n") for line in lines)
-        follows_an_opener = any(opens_block(a) and indent_of(b) == indent_of(a) + theirs for a, b in pairwise(lines))
+        bodies = ((header, body) for header, body in pairwise(lines) if opens_block(header))
+        follows_an_opener = any(indent_of(body) == indent_of(header) + theirs for header, body in bodies)
         if not (is_regular and follows_an_opener and len(ours) in (2, 4)) or keeps_old_lines:
             return code
 

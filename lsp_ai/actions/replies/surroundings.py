@@ -28,7 +28,10 @@ def _filled(text: str) -> list[str]:
 def _shared_lines(ending: list[str], starting: list[str]) -> int:
     """How many lines end the one and start the other."""
     most = min(len(ending), len(starting), _MOST_ECHOED_LINES)
-    return next((count for count in range(most, 0, -1) if ending[-count:] == starting[:count]), 0)
+    for count in range(most, 0, -1):
+        if ending[-count:] == starting[:count]:
+            return count
+    return 0
 
 
 def _without_lines(code: str, first: int, last: int) -> str:
@@ -42,9 +45,11 @@ def _without_lines(code: str, first: int, last: int) -> str:
 def _after_echo(text: str, echo: str) -> str | None:
     """What follows the echo at the start of the text, whatever the spacing."""
     match = re.match(r"\s*".join(["", *map(re.escape, _squeezed(echo))]), text)
-    if not match or (is_word(echo[-1]) and is_word(text[match.end() :][:1]) and not echo[-1].isspace()):
+    if not match:
         return None
-    return text[match.end() :]
+    rest = text[match.end() :]
+    splits_a_word = is_word(echo[-1]) and is_word(rest[:1])
+    return None if splits_a_word else rest
 
 
 def _balance(text: str, language: str) -> int:

@@ -85,14 +85,17 @@ def _comments(code: str, language: str) -> Iterator[str]:
         yield from (line.strip(_COMMENT_SIGNS) for line in code.split("\n") if _ANY_COMMENT.match(line))
 
 
+def _stripped(text: str) -> str:
+    lines = map(str.strip, text.split("\n"))
+    return "\n".join(filter(None, lines))
+
+
 def has_placeholder(code: str, place: Place) -> bool:
     own = place.selected
     known = set(_comments(own, place.language))
     if not place.is_prose and any(_PLACEHOLDER.search(each) for each in set(_comments(code, place.language)) - known):
         return True
-    lines = diffs.compared(
-        *("\n".join(line.strip() for line in text.split("\n") if line.strip()) for text in (own, code))
-    )
+    lines = diffs.compared(_stripped(own), _stripped(code))
     for hunk in diffs.hunks(lines):
         removed = [lines[row][1:] for row in hunk if lines[row][0] == "-"]
         added = [lines[row][1:] for row in hunk if lines[row][0] == "+"]
@@ -106,7 +109,9 @@ def _stands_in_for(added: list[str], removed: list[str], place: Place) -> bool:
     lost = [line for line in removed if line and (place.is_prose or not _ANY_COMMENT.match(line))]
     if not lost:
         return False
-    if len(lost) >= len(added) and any(_BARE_ELLIPSIS.fullmatch(line) and not line[3:4].isalpha() for line in added):
+    ellipses = [line for line in added if _BARE_ELLIPSIS.fullmatch(line)]
+    is_only_spread = all(line[3:4].isalpha() for line in ellipses)  # as in `...rest`
+    if len(lost) >= len(added) and not is_only_spread:
         return not any(_BARE_ELLIPSIS.fullmatch(line) for line in lost)
     comments = [line for line in added if _ANY_COMMENT.match(line)]
     code = [line for line in added if line not in comments]

@@ -39,7 +39,8 @@ def backed_up(prompt: RawPrompt, split: Split) -> tuple[RawPrompt, str]:
     start = next((piece.start() for piece in pieces if piece.end() == len(text)), len(text))
     if not start and len(prompt.parts) == 1:
         return prompt, ""
-    return replace(prompt, parts=(*prompt.parts[:-1], Part(text[:start]))), text[start:]
+    parts = (*prompt.parts[:-1], Part(text[:start]))
+    return replace(prompt, parts=parts), text[start:]
 
 
 class Healer:

@@ -165,7 +165,8 @@ def _assigned(line: str, name: re.Match[str], label: Label, syntax: Syntax) -> S
     if glue["spaced"]:
         return _after_space(line, glue.end(), label, syntax, head)
     if glue[0] == "=" and (is_in_string or head.endswith((";", "?", "&"))):  # in a connection string or a query
-        if line.startswith(("'", '"'), glue.end()) and is_in_string and not line[glue.end() + 1 :][:1].isalnum():
+        ends_the_string = line.startswith(("'", '"'), glue.end()) and not line[glue.end() + 1 :][:1].isalnum()
+        if is_in_string and ends_the_string:
             return None  # the string ends here, and the value is added to it
         return _value_at(line, glue.end(), label, "settings" if is_in_string else syntax, _FIELD)
     if is_in_string and _QUOTED.match(line, glue.end()) and not line[glue.end() + 1 :][:1].isalnum():

@@ -68,12 +68,12 @@ def _blocks(text: str) -> Iterator[tuple[int, int]]:
         else:
             start = starts[first] + len(lines[first]) - len(lines[first].lstrip())
         if ends and not _BEGIN.search(text, ends[-1].end(), starts[last + 1]):
-            yield (
-                start,
-                max(ends[-1].end(), starts[last] - 1 if ends[-1].end() > starts[last] else starts[last + 1] - 1),
-            )
+            label_end = ends[-1].end()
+            yield start, label_end if label_end > starts[last] else starts[last + 1] - 1
         else:
-            yield start, starts[last + 1 + _is_last_line(lines[last + 1 : last + 2])] - 1
+            if _is_last_line(lines[last + 1 : last + 2]):
+                last += 1
+            yield start, starts[last + 1] - 1
 
 
 def _label_above(lines: list[str], first: int) -> int:

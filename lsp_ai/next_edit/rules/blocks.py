@@ -67,7 +67,8 @@ def _indented(lines: Sequence[str], place: _Place, page: SearchWindow) -> str:
     if not place.is_anchored and opened != opens:
         old = indent_of(next(line for line in lines if line.strip()))
         new = indent_of(page.line(_anchor(page, place.row, 1))) if opens else new
-    return "\n".join(new + line.removeprefix(old) if line.strip() and line.startswith(old) else line for line in lines)
+    moved = (new + line.removeprefix(old) if line.strip() and line.startswith(old) else line for line in lines)
+    return "\n".join(moved)
 
 
 def added(example: Example, page: SearchWindow) -> Iterator[EditLocation]:

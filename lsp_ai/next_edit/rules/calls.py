@@ -96,21 +96,30 @@ def change_in(example: Example) -> Change | None:
     for token in lex(before[:shared], language):
         if token.kind == "bracket":
             open_at = [*open_at, token.start] if token.opener in "([{" else open_at[:-1]
-    if not open_at or before[open_at[-1]] != "(" or (name := trailing_word(before[: open_at[-1]])) in _NOT_FUNCTIONS:
+    if not open_at or before[open_at[-1]] != "(":
         return None
-    old, new = (_call_at(text, open_at[-1], language) for text in (before, after))
+    bracket = open_at[-1]
+    name = trailing_word(before[:bracket])
+    if name in _NOT_FUNCTIONS:
+        return None
+    old = _call_at(before, bracket, language)
+    new = _call_at(after, bracket, language)
     if not (old and new):
         return None
-    keys = [
-        [_parameter_name(each, language) if old.is_definition else each for each in call.arguments]
-        for call in (old, new)
-    ]
-    is_one_sided = set(keys[0]) <= set(keys[1]) or set(keys[1]) <= set(keys[0])
-    if keys[0] == keys[1] or not is_one_sided or any(len(set(each)) < len(each) for each in keys):
+    old_keys = list(old.arguments)
+    new_keys = list(new.arguments)
+    if old.is_definition:
+        old_keys = [_parameter_name(each, language) for each in old.arguments]
+        new_keys = [_parameter_name(each, language) for each in new.arguments]
+    is_one_sided = set(old_keys) <= set(new_keys) or set(new_keys) <= set(old_keys)
+    has_repeats = len(set(old_keys)) < len(old_keys) or len(set(new_keys)) < len(new_keys)
+    if old_keys == new_keys or not is_one_sided or has_repeats:
         return None
     if old.is_definition and name in ("__init__", "constructor"):
         name = next(reversed(_CLASS.findall(page.text, 0, page.start(example.row))), name)
-    order = (keys[0].index(key) if key in keys[0] else text for key, text in zip(keys[1], new.arguments, strict=True))
+    order: list[int | str] = []
+    for key, text in zip(new_keys, new.arguments, strict=True):
+        order.append(old_keys.index(key) if key in old_keys else text)
     return Change(name, tuple(old.arguments), tuple(order), old.is_definition)
 
 
@@ -153,15 +162,15 @@ def _changed(change: Change, call: _Call, language: str) -> list[str] | None:
         if not is_use:
             result.append(each)
         elif name and (is_pushed_along or not re.search(r"[=*?]|\.\.\.", each)):
-            result.append(
-                f"{name}={name}" if len(result) < place or any(_keyword(a, language) for a in result) else name
-            )
+            needs_keyword = len(result) < place or any(_keyword(argument, language) for argument in result)
+            result.append(f"{name}={name}" if needs_keyword else name)
     if not call.is_definition:
         result.sort(key=lambda argument: bool(_keyword(argument, language)))
     at = next(
         (n for n, each in enumerate(result) if each not in call.arguments and _keyword(each, language)), len(result)
     )
-    return [*result[:at], *others, *result[at:]] if not any(each[0] in "*." for each in others) else result + others
+    has_spread = any(each.startswith(("*", ".")) for each in others)
+    return result + others if has_spread else [*result[:at], *others, *result[at:]]
 
 
 def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int, str]:
@@ -171,12 +180,19 @@ def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int
     if not spans:
         joined = ", ".join(arguments)
         return call.inside, call.inside, f", {joined}" if has_receiver else joined
-    lead = text[call.inside : spans[0][0]].lstrip(",")
-    gap = text[spans[-2][1] : spans[-1][0]] if len(spans) > 1 else "," + (lead if "\n" in lead else " ")
+    start, _ = spans[0]
+    _, end = spans[-1]
     if not arguments:
-        return call.inside, spans[-1][1] + (not has_receiver and text[spans[-1][1]] == ","), ""
-    gaps = [text[one[1] : other[0]] for one, other in pairwise(spans)] + [gap] * len(arguments)
-    return spans[0][0], spans[-1][1], arguments[0] + "".join(map(str.__add__, gaps, arguments[1:]))
+        has_trailing_comma = not has_receiver and text[end] == ","
+        return call.inside, end + 1 if has_trailing_comma else end, ""
+    gaps = [text[gap_start:gap_end] for (_, gap_start), (gap_end, _) in pairwise(spans)]
+    lead = text[call.inside : start].lstrip(",")
+    usual_gap = f",{lead}" if "\n" in lead else ", "
+    if gaps:
+        usual_gap = gaps[-1]
+    gaps += [usual_gap] * len(arguments)
+    first, *others = arguments
+    return start, end, first + "".join(gap + argument for gap, argument in zip(gaps, others, strict=False))
 
 
 def sites(change: Change, page: SearchWindow) -> Iterator[EditLocation]:

@@ -100,7 +100,8 @@ def _rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
         removed = old[start : block.a]
         added = new[new_start : block.b]
         if len(removed) == len(added):
-            found += [(new_start + n, _rewrite([a], [b])) for n, (a, b) in enumerate(zip(removed, added, strict=True))]
+            for row, (old_line, new_line) in enumerate(zip(removed, added, strict=True), new_start):
+                found.append((row, _rewrite([old_line], [new_line])))
         elif sum(map(len, removed + added)) <= _MOST_CHARS:
             found.append((new_start, _rewrite(removed, added)))
         start = block.a + block.size

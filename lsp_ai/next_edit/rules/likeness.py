@@ -28,7 +28,8 @@ def is_prose(head: str, line: str) -> bool:
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
     """The tokens with which both start, up to a few, and the words among them. A line's end counts as one."""
-    one, other = ([token for token in each if not token.isspace()] + ["\n"] for each in (one, other))
+    one = [token for token in one if not token.isspace()] + ["\n"]
+    other = [token for token in other if not token.isspace()] + ["\n"]
     pairs = list(zip(one, other, strict=False))[:_CONTEXT_TOKENS]
     count = next((n for n, (a, b) in enumerate(pairs) if a != b), _CONTEXT_TOKENS)
     return count, sum(map(is_word, one[:count]))
@@ -47,7 +48,9 @@ def around(rewrite: Rewrite, hunk: Hunk, page: SearchWindow, start: int, end: in
 @lru_cache(1024)
 def _between(rewrite: Rewrite, hunk: Hunk, head: str, line: str, tail: str) -> dict[str, float]:
     own_head, own_tail = rewrite.sides(hunk)
-    left, left_words = _shared(rewrite.old[: hunk.start][:-9:-1], TOKEN.findall(head[-_CONTEXT_CHARS:])[:-9:-1])
+    own_before = rewrite.old[: hunk.start][-8:]
+    before = TOKEN.findall(head[-_CONTEXT_CHARS:])[-8:]
+    left, left_words = _shared(own_before[::-1], before[::-1])
     right, right_words = _shared(rewrite.old[hunk.end :][:8], TOKEN.findall(tail[:_CONTEXT_CHARS])[:8])
     was_prose = is_prose(own_head, rewrite.before)
     prose = is_prose(head, line)

@@ -127,9 +127,10 @@ class SearchWindow:
         if self._is_narrow:
             return [self.focus]
         found = process.extract(line.strip(), self.stripped, scorer=fuzz.ratio, score_cutoff=least, limit=None)
-        best = sorted(found, key=lambda each: (-round(each[1], -1), abs(each[2] - self.focus)))
+        ranks = {row: (-round(score, -1), abs(row - self.focus)) for _, score, row in found}
+        best = sorted(ranks, key=ranks.__getitem__)
         near = range(max(0, self.focus - 1), min(len(self.lines), self.focus + 2))
-        return list({*(row for _, _, row in best[: max(_MOST_ALIKE, self.most_sites)]), *near})
+        return list({*best[: max(_MOST_ALIKE, self.most_sites)], *near})
 
     def scope(self, row: int) -> range | None:
         """The rows of the function that the row is in or starts, going by indentation."""
@@ -145,7 +146,8 @@ class SearchWindow:
             if text and text[0] != ")" and (indent := line.index(text[0])) < depth:
                 if FUNCTION.search(line):
                     rows = range(max(top, row) + 1, min(len(self.lines), row + _SCOPE_LINES))
-                    ends = (n for n in rows if self.lines[n][: indent + 1].strip() and self.stripped[n][0] not in "){")
+                    outside = (later for later in rows if self.lines[later][: indent + 1].strip())
+                    ends = (later for later in outside if not self.stripped[later].startswith((")", "{")))
                     return range(top, next(ends, rows.stop))
                 depth = indent
                 if not depth:

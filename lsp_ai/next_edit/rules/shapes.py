@@ -123,9 +123,14 @@ def _shape(rewrite: Rewrite, hunk: Hunk) -> _Shape | None:
     anchor = max(texts, key=lambda text: (bool(re.search(r"\w", text)), len(text.strip())))
     if not holes or len(anchor.strip()) < 2 or "\n" in old:
         return None
-    pieces = (re.escape(token) if isinstance(token, str) else f"(?P<h{token}>{holes[token - 1]})" for token in old)
-    edges = [r"(?<![\w.])" * (str(old[0])[0].isalnum()), r"(?!\w)" * (str(old[-1])[-1].isalnum())]
-    return _Shape(Hunk(start, end, new_start, new_end), anchor, "".join(pieces).join(edges), tuple(new))
+    pattern = ""
+    for token in old:
+        pattern += re.escape(token) if isinstance(token, str) else f"(?P<h{token}>{holes[token - 1]})"
+    if str(old[0])[0].isalnum():
+        pattern = rf"(?<![\w.]){pattern}"
+    if str(old[-1])[-1].isalnum():
+        pattern = rf"{pattern}(?!\w)"
+    return _Shape(Hunk(start, end, new_start, new_end), anchor, pattern, tuple(new))
 
 
 def rule_of(rewrite: Rewrite, hunk: Hunk) -> object:

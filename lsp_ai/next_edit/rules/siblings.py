@@ -35,7 +35,9 @@ def _members(line: str) -> list[str]:
 
 def _member(line: str) -> list[str]:
     """Of a line that has one to itself."""
-    return _members(line)[-1:] if IMPORT.match(line) or FUNCTION.search(line) else _members(line)[:1]
+    members = _members(line)
+    is_a_list = IMPORT.match(line) or FUNCTION.search(line)
+    return members[-1:] if is_a_list else members[:1]
 
 
 @lru_cache(128)
@@ -63,7 +65,10 @@ def rules_of(example: Example) -> list[object]:
 
 
 def _use(line: str) -> tuple[str, re.Match[str]] | None:
-    return next(((use, match) for use, pattern in _USES.items() if (match := pattern.fullmatch(line.strip()))), None)
+    for use, pattern in _USES.items():
+        if match := pattern.fullmatch(line.strip()):
+            return use, match
+    return None
 
 
 def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:

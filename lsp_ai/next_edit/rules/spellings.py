@@ -22,7 +22,8 @@ def _spelt_like(parts: Parts, sample: str, name: str, snake: bool) -> str:
     inner = name.strip("_")
     is_snake = "_" in inner or (inner.islower() and snake)
     text = "_".join(parts) if is_snake else "".join(map(str.capitalize, parts))
-    return (text[:1].upper() if sample[0].isupper() else text[:1].lower()) + text[1:]
+    initial = text[:1].upper() if sample[0].isupper() else text[:1].lower()
+    return initial + text[1:]
 
 
 def respelt(name: str, old: Parts, new: Parts, snake: bool = True) -> str:
@@ -59,6 +60,7 @@ def substituted(text: str, names: Mapping[str, str]) -> str:
 
     def counterpart(match: re.Match[str]) -> str:
         word = match[0]
-        return names.get(word) or next((new for pair in pairs if (new := respelt(word, *pair)) != word), word)
+        spellings = (respelt(word, *pair) for pair in pairs)
+        return names.get(word) or next((spelling for spelling in spellings if spelling != word), word)
 
     return _NAME.sub(counterpart, text) if names else text

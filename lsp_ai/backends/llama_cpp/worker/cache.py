@@ -117,7 +117,9 @@ class Cache:
         if length and is_due and length not in saved:
             saved[length] = self.native.state(recurrent=True)
             if len(saved) > _MOST_CHECKPOINTS:
-                del saved[min(pairwise([0, *saved][:-2]), key=lambda pair: pair[1] - pair[0])[1]]
+                older = [0, *saved][:-2]
+                gaps = {later: later - earlier for earlier, later in pairwise(older)}
+                del saved[min(gaps, key=gaps.__getitem__)]
         return due
 
     def evaluate(self, tokens: list[int], outputs: int, *, urgent: bool = False) -> Generator[None, None, None]:
@@ -165,7 +167,9 @@ class Cache:
 
     def _go_to(self, tokens: list[int]) -> None:
         """Make the model hold as long a start of `tokens` as can be had, and nothing else."""
-        shared, place = max(((self._reach(each, tokens), each) for each in self._places()), key=lambda match: match[0])
+        reaches = {place: self._reach(place, tokens) for place in self._places()}
+        place = max(reaches, key=reaches.__getitem__)
+        shared = reaches[place]
         is_worth_keeping = len(place.tokens) - shared > min(_SPARE_TOKENS, 2 * shared)
         state = self._parked.pop(place, None)
         if state and is_worth_keeping:

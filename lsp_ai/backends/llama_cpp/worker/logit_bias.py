@@ -40,14 +40,20 @@ def _moves(vocabulary: Vocabulary, branch: Branch, text: bytes) -> Iterator[tupl
         yield branch.any_of(endings), len(text) + 1
 
 
+def _claim(spelling: tuple[Move, int]) -> float:
+    """A short token is likely for the sake of other words too, so each byte doubles a token's claim."""
+    move, size = spelling
+    return move.logprob + size * math.log(2)
+
+
 def evidence(vocabulary: Vocabulary, candidates: Candidates, hints: Sequence[Continuation]) -> dict[Move, Evidence]:
     """A hint that would lengthen no typed token backs leaving them as they are."""
     backers: dict[tuple[Move, int], list[Continuation]] = {}
     for hint in hints:
         text = hint.text.encode(errors="replace")
         moves = [move for branch in candidates.branches for move in _moves(vocabulary, branch, text)]
-        if moves:  # a short token is likely for the sake of other words too, so each byte doubles a token's claim
-            backers.setdefault(max(moves, key=lambda each: each[0].logprob + each[1] * math.log(2)), []).append(hint)
+        if moves:
+            backers.setdefault(max(moves, key=_claim), []).append(hint)
         elif candidates.as_typed:
             backers.setdefault((candidates.as_typed, 1), []).append(hint)
     total = sum(hint.weight for hint in hints)

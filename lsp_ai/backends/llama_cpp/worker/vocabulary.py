@@ -70,7 +70,9 @@ class Vocabulary:
     def encode_typed(self, parts: Sequence[Part]) -> tuple[list[int], int]:
         """A prompt's tokens, and how many at its end are text that the user may still be typing."""
         head, typed = typed_parts(parts)
-        return self.encode_parts([*head, *map(Part, typed)]), sum(len(self.encode(each)) for each in typed)
+        tokens = self.encode_parts([*head, *map(Part, typed)])
+        typed_tokens = sum(len(self.encode(text)) for text in typed)
+        return tokens, typed_tokens
 
     def spelling(self, tokens: Sequence[int]) -> bytes:
         return b"".join(self.pieces[token] for token in tokens)
