@@ -204,3 +204,13 @@ def test_with_automatic_suggestions_off_an_edit_comes_only_on_request(simulate):
     assert editing.ask() == []
     invoked = editing.client.at(editing.uri, editing.cursor, explicit=True)
     assert [edit["text"] for edit in editing.client.call(NEXT_EDIT, invoked)["edits"]] == ["amount"]
+
+
+def test_each_rejection_makes_its_rule_quieter(editing):
+    editing.open("def f(total):\n" + "".join(f"    step{n}(total, {'x' * n})\n" for n in range(30)))
+    editing.retype("total", "amount")
+    dismissed = 0
+    while edits := editing.ask():
+        editing.client.call("workspace/executeCommand", edits[0]["command"] | {"command": "lsp-ai.dismissNextEdit"})
+        dismissed += 1
+    assert 1 <= dismissed < 4
