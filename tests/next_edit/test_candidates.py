@@ -147,3 +147,14 @@ def test_a_string_full_of_escapes_is_searched_to_the_end():
     """A pattern that could read each escape in two ways would never finish."""
     line = 'want = "' + "\\x1b[0m " * 45 + 'old"'
     assert f"{line}\n".replace("old", "new") * 2 in results(f"{line}\n" * 2, "old", "new")
+
+
+def test_no_rule_takes_back_an_earlier_edit():
+    history = History(lambda _: False)
+    document = Document.of("file:///a.py", "f(width)\n\n\ng(height)\n\n\nh(height)\n")
+    for line, old, new in [(0, "width", "height"), (3, "height", "width")]:
+        before = document
+        document, change = before.edited(Point(line, 2), Point(line, 2 + len(old)), new)
+        history.add(change, before, document)
+    found = Search().candidates(document, Point(3, 0), [], history.edits)
+    assert {each.replacement.start.line for each in found} == {6}
