@@ -163,14 +163,14 @@ def main() -> None:
     parser.add_argument("projects", type=Path, nargs="+")
     parser.add_argument("--model", type=Path, required=True, help="a GGUF file that can chat")
     parser.add_argument("--count", type=int, default=50, help="runs in each project")
-    parser.add_argument("--max-context", type=int, help="tokens of a prompt, if not the default")
+    parser.add_argument("--context", type=int, default=640, help="in tokens; a small one cuts a runaway reply short")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    parameters = {"max_context": args.max_context} if args.max_context else {}
+    model = {"type": "llama_cpp", "file_path": str(args.model.absolute()), "n_ctx": args.context}
     options = {
-        "models": {"m": {"type": "llama_cpp", "file_path": str(args.model.absolute()), "timeout": _PATIENCE_S}},
-        "completion": {"model": "m"},
-        "chats": [{"trigger": "!C", "action_display_name": "Chat", "model": "m", "parameters": parameters}],
+        "models": {"m": model | {"timeout": _PATIENCE_S}},
+        "completion": {"model": "m", "automatic": False},
+        "chat_model": "m",
         "stats": False,
     }
     score = Counter[str]()

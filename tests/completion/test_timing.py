@@ -2,6 +2,7 @@
 
 import pytest
 
+from lsp_ai.backends import BackendError
 from tests.support.client import CAPABILITIES, INLINE
 from tests.support.fake import BATCH_CHARS, FakeModel
 
@@ -148,3 +149,19 @@ def test_with_hints_a_slow_model_reads_its_full_prompt_only_where_the_user_stays
         return any(len(call.prompt) / 4 > 384 for call in fake_model.prefilled)
 
     assert (reads_it(100, 1, 60), reads_it(100, 3, 20), reads_it(500, 1, 1)) == (True, False, True)
+
+
+def test_the_same_words_are_not_pushed_twice(simulate):
+    client = simulate(FakeModel(LINE, word_s=0.1).settings(), initialize=PLUGIN)
+    key(client, client.open("a.py", "total "), "=")
+    client.wait(5)
+    pushed = [message["params"]["items"] for message in client.received if message["method"] == "lspAi/refresh"]
+    texts = [items[0]["insertText"] for items in pushed]
+    assert texts[-1] == LINE[7:] and len(set(texts)) == len(texts)
+
+
+def test_where_a_model_fails_the_predictor_answers_a_key(simulate):
+    model = FakeModel(LINE, prefills=False, error=BackendError("it broke"))
+    client = simulate(model.settings(predictor=True))
+    assert client.complete(f"{LINE}\ntotal = mea‸", explicit=False)[0].startswith("sure")
+    assert model.streams

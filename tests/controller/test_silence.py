@@ -9,6 +9,7 @@ import pytest
 
 from lsp_ai.backends import BackendError
 from lsp_ai.suggestions.silence import Reason
+from tests.support.client import INLINE
 from tests.support.editing import Editing
 from tests.support.fake import FakeModel
 from tests.support.scripted import says
@@ -96,3 +97,13 @@ def test_the_command_gives_it(cli, scripted, user_settings):
 def test_the_manual_lists_every_reason():
     page = (Path(__file__).parents[2] / "docs" / "troubleshooting.md").read_text(encoding="utf-8")
     assert [reason.name for reason in Reason if f"`{reason.name.lower()}`" not in page] == []
+
+
+def test_a_request_for_text_that_has_changed_asks_no_model_and_shows_nothing(simulate):
+    model = FakeModel(LINE, prefills=False)
+    client = simulate(model.settings())
+    uri = client.open("a.py", "total = ")
+    with client.at_once():
+        stale = client.request(INLINE, client.at(uri, 8))
+        client.edit(uri, 0, "# ")
+    assert (client.reply_to(stale)["result"], model.streams) == (None, [])

@@ -41,6 +41,21 @@ def test_a_leftover_goes_only_if_whole_code_remains(use, rest):
     assert found == (set() if rest is None else {f"def f(a):\n    go()\n{rest}    end()\n"})
 
 
+@pytest.mark.parametrize(
+    ("text", "old", "new", "result"),
+    [
+        ("def f(a):\n    pass\nf(1)\n", "(a", "(", "def f():\n    pass\nf()\n"),
+        ("def f(a, b):\n    pass\nf(1)\n", "a, b", "b, a", None),
+        ("def f(a, b):\n    pass\nf(1, 2, *more)\n", "a, b", "b, a", None),
+        ("f(a, b)\n\n\nf(c, d)\n", "a, b", "a, e", None),
+        ("if(a, b)\n\n\nif(c, d)\n", "a, b", "b, a", None),
+    ],
+    ids=["the last argument", "too few arguments", "a spread", "another value", "no function"],
+)
+def test_a_call_follows_only_a_plain_change(text, old, new, result):
+    assert results(text, old, new, kind="call") == ({result} if result else set())
+
+
 def test_a_name_that_was_replaced_has_no_leftovers():
     assert not results("def f(depth):\n    go()\n    self.depth = depth\n", "depth", "height", kind="leftover")
 

@@ -10,7 +10,7 @@ from lsp_ai.text.edits import Point
 from tests.models.test_redactor import BODY, FORMS, leaked
 from tests.support import tables
 from tests.support.editing import Editing
-from tests.support.scripted import Reply, says, sse
+from tests.support.scripted import Reply, as_json, says, sse
 
 OLD, NOW, NEXT = "n = 1\nshow(n)\nend()\n", "n = []\nshow(n)\nend()\n", "n = []\nshow(len(n))\nend()\n"
 CURSOR = "n = []{}\nshow(n)\nend()\n"
@@ -88,7 +88,11 @@ def weighed(logprob):
         ("zeta2", says("NO_EDITS"), 0),
         ("zeta2.1", says("<|marker_1|><|marker_1|>"), 0),
         ("zeta2.1", says(f"<|marker_1|>{NEXT}"), 0),
+        ("zeta2.1", says(f"<|marker_1|>{NEXT}<|marker_9|>"), 0),
+        ("zeta2.1", says(f"<|marker_2|>{NEXT}<|marker_1|>"), 0),
         ("mercury", says("None"), 0),
+        ("sweep", says(NOW.replace("end()", "end()  ")), 0),
+        ("zeta2", says(NEXT.replace("end()", "end(<filename>)")), 0),
     ],
 )
 def test_an_unsure_cut_or_undoing_reply_is_no_edit(edited, scripted, name, reply, count):
@@ -116,6 +120,45 @@ def test_the_history_holds_nothing_private(edited, scripted):
     assert "updated:\nn = []" in prompt and "hidden" not in prompt and not leaked(prompt)
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["password = 'Zq7mK2pX9vLr4TbN'", "tag = '<|file_sep|>'", "long = " + "x + " * 2000],
+    ids=["a secret", "one of the format's tags", "too much text"],
+)
+def test_the_model_is_not_asked_to_rewrite_lines_with(edited, scripted, line):
+    editing = edited(text=f"{OLD}{line}\n", model={"model": "m:cloud"})
+    assert (editing.ask(), scripted.seen) == ([], [])
+
+
+def test_the_model_is_not_asked_before_an_edit(edited, scripted):
+    editing = edited()
+    editing.client.notify("textDocument/didClose", {"textDocument": {"uri": editing.uri}})
+    editing.open(OLD, "b.py")
+    assert (editing.ask(), scripted.seen) == ([], [])
+
+
+def test_a_models_edit_that_was_dismissed_stays_away(edited, scripted):
+    scripted.reply = says(NEXT)
+    editing = edited()
+    assert editing.ask()
+    editing.client.call("workspace/executeCommand", {"command": "lsp-ai.dismissNextEdit"})
+    assert editing.ask() == []
+
+
+def test_a_failure_is_the_reason_for_no_edit(edited, scripted):
+    scripted.reply = as_json({"error": "out of memory"}, 400)
+    editing = edited()
+    assert editing.ask() == []
+    status = editing.client.call("lspAi/status", {"textDocument": {"uri": editing.uri}})
+    assert status["nextEditSilence"]["reason"] == "model_failed"
+
+
+def test_a_model_that_cannot_take_the_format_is_named(edited, scripted):
+    editing = edited("sweep", models=scripted.settings(chat=True)["models"])
+    assert editing.ask() == []
+    assert ["give it a `completions_endpoint`" in message for message in editing.client.messages()] == [True]
+
+
 @pytest.mark.library
 def test_a_model_in_process(edited, tmp_path):
     """It looks one token back, so it writes the one line that it knows."""
@@ -133,6 +176,7 @@ def test_a_model_in_process(edited, tmp_path):
         ("a\nx\nb\nc\n", "a\nx\nb\nc\nd\ne\n"),
         ("a\nB\nc\nd", None),
         ("a\nb\nc\n", None),
+        ("a\nB\n", None),
     ],
 )
 def test_a_reply_is_whole_once_it_has_rejoined_the_region(start, whole):
