@@ -10,7 +10,7 @@ TOOLS = ("lsp-ai", "llama.vim tuned", "llama.vim as shipped")
 PANELS = (
     ("Fresh answer, p50 (ms)", "latency", "fresh_p50_ms"),
     ("Fresh answer, p95 (ms)", "latency", "fresh_p95_ms"),
-    ("First after a jump, p50 (ms)", "jump", "p50_ms"),
+    ("CPU for the same typing (s)", "keys", "cpu_s"),
 )
 
 
