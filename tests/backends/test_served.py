@@ -6,6 +6,8 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import asdict
+from unittest.mock import Mock
 
 import httpx
 import psutil
@@ -13,6 +15,8 @@ import pytest
 
 from lsp_ai.backends import http
 from lsp_ai.backends.llama_cpp import process
+from lsp_ai.backends.llama_cpp.worker import wheel_server
+from lsp_ai.backends.llama_cpp.worker.launch import HOST, Options
 from tests.support import real
 from tests.support.local import local, run
 from tests.support.waiting import has_ended, until
@@ -34,7 +38,7 @@ def served(spawn, models, server_engine):
     settings = local(models["plain"], context=[], parameters={"max_tokens": 2})
     settings["models"]["m"] |= {"timeout": 6, "shared": False, "engine": server_engine}
     client = spawn(settings)
-    assert until(lambda: client.complete(CODE), client.messages) == ["s np"]  # the timeout is short for a busy machine
+    assert client.complete(CODE) == ["s np"], client.messages()
     return client, server_of(client)
 
 
@@ -120,6 +124,17 @@ async def test_closing_ends_a_server_that_is_still_loading_where_the_system_woul
     loading.cancel()
     await closed[0].close()
     until(lambda: has_ended(server), seconds=10)
+
+
+def test_the_wheels_server_says_where_it_listens_in_one_write(monkeypatch):
+    """Its log goes to the same pipe from another thread, and could land between two."""
+    wheel = Mock()
+    wheel.Server.return_value.listening_address = "http://127.0.0.1:1"
+    monkeypatch.setattr(wheel_server, "import_wheel", lambda: wheel)
+    monkeypatch.setattr(wheel_server, "threading", Mock())
+    monkeypatch.setattr(wheel_server, "os", system := Mock(getpid=lambda: 7))
+    wheel_server.main(json.dumps(asdict(Options("m.gguf", HOST, 512, 1, 0))))
+    system.write.assert_called_once_with(1, f"\n{wheel_server.LISTENING}7 http://127.0.0.1:1\n".encode())
 
 
 def _noting(method, objects):

@@ -32,5 +32,6 @@ def main(options_json: str) -> None:
         params.split_mode = wheel.llama_split_mode.LLAMA_SPLIT_MODE_NONE
         params.main_gpu = _NO_DEVICE
     server = wheel.Server(params)
-    print(f"\n{LISTENING}{os.getpid()} {server.listening_address}", flush=True)
+    # In one write, since the server's log goes to the same pipe from another thread.
+    os.write(1, f"\n{LISTENING}{os.getpid()} {server.listening_address}\n".encode())
     threading.Event().wait()
