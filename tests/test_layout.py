@@ -79,6 +79,12 @@ def test_each_library_stays_in_its_place_and_is_declared():
     }
 
 
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, Python matches that wrongly, and Debian 12 has 3.11.2. An atomic group does the same."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    assert [name for name, path in MODULES.items() if possessive.search(path.read_text(encoding="utf-8"))] == []
+
+
 def test_the_tests_mirror_the_package():
     ours, theirs = ({path.parent.name for path in (ROOT / name).glob("*/__init__.py")} for name in ("lsp_ai", "tests"))
     assert theirs - {"editors", "support"} == ours - {"suggestions"}  # it holds only values

@@ -37,11 +37,12 @@ class _Span(NamedTuple):
 
 def _quoted(quote: str, *, escapes: bool = True, lines: bool = False, after: str = "") -> _Span:
     other = "." if lines else r"[^\n]"
-    return _Span(after + quote, rf"(?:\\.|(?!{quote}){other})*+" if escapes else f"(?:(?!{quote}){other})*+", quote)
+    character = rf"\\.|(?!{quote}){other}" if escapes else f"(?!{quote}){other}"
+    return _Span(after + quote, f"(?>(?:{character})*)", quote)
 
 
 def _block(opener: str, closer: str, kind: Literal["string", "comment"] = "comment") -> _Span:
-    return _Span(opener, f"(?:(?!{closer}).)*+", closer, kind)
+    return _Span(opener, f"(?>(?:(?!{closer}).)*)", closer, kind)
 
 
 _NOT_AN_APOSTROPHE = r"(?:(?<!\w)|(?<=\b[bfrtuBFRTU])|(?<=\b[bfrBFR]{2}))"
@@ -52,8 +53,8 @@ _TRIPLE = _quoted('"{3}', lines=True)
 _TRIPLE_SINGLE = _quoted("'{3}", lines=True)
 _BACKTICKS = _quoted("`", lines=True)
 # Any other apostrophe is a lifetime, a prime, a symbol or a digit separator.
-_CHARACTER = _Span(r"(?:(?<!\w)|(?<=\b[bLuU]))'(?=(?:\\.[^'\n]{0,8}|[^'\\\n])(?:'|\Z))", r"(?:\\.|[^'])*+", "'")
-_REGEX_BODY = r"(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}+\]|[^/\\\[\n]){1,200}+"
+_CHARACTER = _Span(r"(?:(?<!\w)|(?<=\b[bLuU]))'(?=(?:\\.[^'\n]{0,8}|[^'\\\n])(?:'|\Z))", r"(?>(?:\\.|[^'])*)", "'")
+_REGEX_BODY = r"(?>(?:\\.|\[(?>(?:\\.|[^\]\\\n]){0,200})\]|[^/\\\[\n]){1,200})"
 _REGEX_FOLLOWS = r"(?:^|(?<=[(,=:\[!&|?{;~])|(?<=[(,=:\[!&|?{;~>] )|(?<=  )|(?<=\t)|(?<=return ))"
 _REGEX = _Span(rf"{_REGEX_FOLLOWS}/(?![/*> ])(?={_REGEX_BODY}/)", _REGEX_BODY, "/")
 _HEREDOC = _block(r"""<<<?[-~]?["']?(?P<word>[A-Z_]{2,30})\b["']?""", r"^[ \t]*(?P=word)\b", "string")

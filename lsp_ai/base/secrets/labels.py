@@ -60,7 +60,9 @@ _BEFORE_VALUE = re.compile(
        | (?P<spaced>[ \t]{{1,80}})""",
     re.VERBOSE,
 )
-_QUOTED = re.compile(r"""[bruL@]?(?P<quote>\\?["'`])(?P=quote){0,2}+(?P<value>(?:(?!(?P=quote))(?:\\.|.)){1,400}+)""")
+_QUOTED = re.compile(
+    r"""[bruL@]?(?P<quote>\\?["'`])(?>(?P=quote){0,2})(?P<value>(?>(?:(?!(?P=quote))(?:\\.|.)){1,400}))"""
+)
 _TO_LINE_END = re.compile(r"""[^\s"'].{0,400}?(?=\s+[#;\\]|\s*$)""")
 _WORD = re.compile(r"""[^\s"'`]{1,400}""")
 _FIELD = re.compile(r"""[^\s"'`;&]{1,400}""")

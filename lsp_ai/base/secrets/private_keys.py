@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 _BEGIN = re.compile(r"-{4,5} ?BEGIN[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-{4,5}|Private-Lines: \d+")
 _END = re.compile(r"-{4,5} ?END[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-{4,5}|Private-MAC: \w+")
 _BASE64 = r"[A-Za-z0-9+/=]"
-_SIGNS = r"(?:[^A-Za-z0-9]|(?<=\\)[rn])*+"  # indentation, quotes, comment signs and escaped line breaks
+_SIGNS = r"(?>(?:[^A-Za-z0-9]|(?<=\\)[rn])*)"  # indentation, quotes, comment signs and escaped line breaks
 _MATERIAL = re.compile(rf"(?<!{_BASE64}){_BASE64}{{40}}|^{_SIGNS}{_BASE64}{{16,}}+{_SIGNS}$")
 _SHORT_LINE = re.compile(rf"{_SIGNS}({_BASE64}*+){_SIGNS}")
 _FULL_LINE = re.compile(rf"(?<!{_BASE64})(?={_BASE64}*?[a-z])(?={_BASE64}*?[G-Z]){_BASE64}{{60,76}}(?!{_BASE64})")

@@ -12,7 +12,7 @@ from lsp_ai.text.tokens import TOKEN, Hunk, is_word
 
 _CONTEXT_TOKENS = 3
 _CONTEXT_CHARS = 60
-_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*+\1""")
+_STRING = re.compile(r"""(["'`])(?>(?:\\.|(?!\1).)*)\1""")
 _PROSE_STARTS = re.compile(r"""["'`#]|//|/\*|^\s*(?:\*\s|--\s)""")
 _SENTENCE = re.compile(r"(?:\b[a-z]+ ){4}")
 

@@ -10,10 +10,10 @@ from lsp_ai.next_edit.rules.examples import EditLocation, Rewrite
 from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.tokens import Hunk, is_word
 
-_STRING = r"""(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
+_STRING = r"""(?:"(?>(?:\\.|[^"\\\n])*)"|'(?>(?:\\.|[^'\\\n])*)')"""
 _GROUP = r"[(\[{][^()\[\]{}\n]*+[)\]}]"
 for _ in range(2):
-    _GROUP = rf"""[(\[{{](?:{_STRING}|[^()\[\]{{}}\n"']|{_GROUP})*+[)\]}}]"""
+    _GROUP = rf"""[(\[{{](?>(?:{_STRING}|[^()\[\]{{}}\n"']|{_GROUP})*)[)\]}}]"""
 _OPERAND = rf"(?:\w*+{_STRING}|\w++|{_GROUP})(?:\.\w++|{_GROUP})*"
 _ARGUMENT = rf"""(?:{_STRING}|{_GROUP}|[^()\[\]{{}}\n,"'])+"""
 _IS_OPERAND = re.compile(_OPERAND)
