@@ -43,7 +43,7 @@ def test_the_line_ends_up_at_its_depth(start, scripted, above, indent, reply, li
     ],
 )
 def test_a_closer_or_a_label_takes_the_cursors_line(start, scripted, name, above, line):
-    scripted.reply = says(f"\n{line}")
+    scripted.reply = says(f"\n{line}\n")  # the whole line in one frame, so that no timing decides
     assert accepted(start(scripted.settings()), above + "    ", False, name) == above + line
 
 
