@@ -203,6 +203,7 @@ class Engine:
         self.close_document(document.uri)
         self.buffers.documents[document.uri] = document
         self.workspace.opened(document)
+        self.controller.opened(document)
 
     def edit(self, after: Document, change: Replacement) -> None:
         before = self.buffers.edit(after, change)

@@ -17,6 +17,7 @@ from lsp_ai.context.store import Store
 from lsp_ai.privacy.judge import Privacy
 from lsp_ai.privacy.rule_files import IGNORE_FILES
 from lsp_ai.text.documents import Document
+from lsp_ai.text.languages import endings_like
 from lsp_ai.text.strings import to_lf, without_surrogates
 
 REST_S_PER_CHAR = 2e-6  # a file is read again only once it has rested, and a larger one must rest longer
@@ -91,7 +92,7 @@ class Index:
     def crawl_for(self, path: Path) -> None:
         ending = "*" if self._settings.all_files else path.suffix
         if ending and ending not in self._endings:
-            self._endings = self._endings | {ending}
+            self._endings = self._endings | endings_like(ending)
             self.crawl()
 
     def crawl(self) -> None:

@@ -6,6 +6,7 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
 from lsp_ai.text.definitions import defined_names
 
@@ -51,7 +52,7 @@ class Lexical:
         self._next_chunk = 1
         self.chunks = 0
 
-    def _read(self, sql: str, *values: object) -> list[sqlite3.Row]:
+    def _read(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
             return self._db.execute(sql, values).fetchall()
 
@@ -100,6 +101,25 @@ class Lexical:
                 "SELECT key, first FROM files WHERE first <= ? ORDER BY first DESC LIMIT 1", number
             ):
                 found.append((key, (number - first) * CHUNK_LINES))
+        return found
+
+    def files_with(self, words: Iterable[str], most: int) -> dict[str, int]:
+        """Those with all of the words in one chunk, in any case. A file's number changes whenever its text does."""
+        query = " AND ".join(f'"{name}"' for word in words for name in NAME.findall(word))
+        found: dict[str, int] = {}
+        after = 0
+        while query and len(found) < most:
+            chunks = self._read("SELECT rowid FROM terms WHERE terms MATCH ? AND rowid >= ? LIMIT 1", query, after)
+            if not chunks:
+                break
+            number = chunks[0][0]
+            found.update(
+                self._read("SELECT key, first FROM files WHERE first <= ? ORDER BY first DESC LIMIT 1", number)
+            )
+            following = self._read("SELECT first FROM files WHERE first > ? ORDER BY first LIMIT 1", number)
+            if not following:
+                break
+            after = following[0][0]
         return found
 
     def definitions(self, name: str, most: int) -> list[tuple[str, int]]:

@@ -9,10 +9,13 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsp_ai.base import limits
+from lsp_ai.base.clock import now_s
+from lsp_ai.base.files import Stamp, stamp
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Settings
-from lsp_ai.context import commits
+from lsp_ai.context import commits, crawl
 from lsp_ai.context.history import History
 from lsp_ai.context.ignore_cache import IgnoreCache
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
@@ -27,6 +30,7 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.file_syntax import syntax_of
 from lsp_ai.text.sources import Sources
+from lsp_ai.text.strings import to_lf
 
 if TYPE_CHECKING:
     from lsp_ai.context.vectors import Embedder, Vectors
@@ -54,6 +58,7 @@ class Workspace:
         self.privacy = Privacy(list(filter(_is_project, roots)), settings.completion.disabled_paths)
         self._loop = asyncio.get_running_loop()
         self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._stamps: dict[str, Stamp] = {}  # by URI: the file on disk, when the editor last read or wrote it
         self.vectors: Vectors | None = None
         self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
         self._ignore_cache = IgnoreCache(self.privacy, self.index, buffers, self._decided)
@@ -106,12 +111,15 @@ class Workspace:
             await self._ignore_cache.checked(document.key)
 
     def why_private(self, document: Document) -> str | None:
-        is_open = document.uri in self._documents
-        return (
-            self._ignore_cache.why_private(document.key)
-            if is_open
-            else self.privacy.reason(Path(document.key), document.text)
-        )
+        if document.uri in self._documents:
+            return self._ignore_cache.why_private(document.key)
+        if document.is_from_the_index:
+            return None if self.is_shared(document.key) else "it has changed, or become private"
+        return self.privacy.reason(Path(document.key), document.text)
+
+    def has_on_disk(self, document: Document) -> bool:
+        """Whether a file that is not open has this text now."""
+        return bool(document.path) and crawl.read(Path(document.key), limits.DOCUMENT_CHARS) == document.text
 
     def why_withheld(self, sources: Sources) -> str | None:
         """The last word on text that is about to go to a model."""
@@ -137,6 +145,8 @@ class Workspace:
 
     def opened(self, document: Document) -> None:
         self._ignore_cache.opened(document.key)
+        self.history.opened(document, now_s())
+        self._stamps[document.uri] = stamp(document.key)
         if commit_messages.is_one(document):
             self._commits.opened(document)
         if document.path:
@@ -151,7 +161,7 @@ class Workspace:
         self.index.give_way()
         if any(map(patches.may_be_header, after.lines[change.start.line : change.new_end.line + 1])):
             self._ignore_cache.check_again(after.key)
-        self.history.add(change, before, after)
+        self.history.add(change, before, after, now_s())
         if change.removed.count("\n") > 1:  # as when the editor reads the file again
             self.index.rewritten_at[after.key] = next(self.index.clock)
         self._stop_timer(after.uri)
@@ -160,12 +170,27 @@ class Workspace:
 
     def saved(self, uri: str) -> None:
         self._ignore_cache.look_again()  # it may have been a file of rules
+        if document := self._documents.get(uri):
+            self._stamps[uri] = stamp(document.key)
+            self.history.saved(uri, now_s())
         if uri in self._timers:
             self._reindex(uri)
 
+    def paused(self, document: Document) -> None:
+        """An editor reports a reload as it does typing. But only a reload gives the text that another program wrote."""
+        now = stamp(document.key)
+        is_reloaded = False
+        if document.path and now != self._stamps.get(document.uri, now):
+            text = crawl.read(document.path, limits.PARSED_BYTES) or ""
+            is_reloaded = text.rstrip("\n") == to_lf(document.text).removeprefix("\ufeff").rstrip("\n")
+        if is_reloaded:
+            self._stamps[document.uri] = now
+        self.history.paused(document.uri if is_reloaded else None)
+
     def closed(self, document: Document) -> None:
         self._stop_timer(document.uri)
-        self.history.forget(document.uri)
+        self.history.closed(document, now_s())
+        self._stamps.pop(document.uri, None)
         self._commits.closed(document.uri)
         if not any(other.key == document.key for other in self._documents.values()):
             self._ignore_cache.closed(document.key)

@@ -26,6 +26,8 @@ from lsp_ai.controller.options import EditOptions, RequestOptions
 from lsp_ai.controller.switches import Switches
 from lsp_ai.controller.tracker import Tracker
 from lsp_ai.controller.typing_rate import TypingRate
+from lsp_ai.next_edit.choice import AllEdits
+from lsp_ai.next_edit.other_servers import Relay
 from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.next_edit.source import NextEditSource
 from lsp_ai.suggestions.silence import Reason, Silence
@@ -188,12 +190,11 @@ class Controller:
 
         async def work() -> None:
             await self._config.workspace.checked(document)
-            if not self.why_never(document):
+            if not self.why_not_unasked(document):
                 await source.prepare(document, point)
 
         source = self._config.completion
-        is_automatic = self._config.settings.completion.automatic and not self.switches.is_off(document.uri)
-        if is_automatic and source.models and source.models[0].is_local:
+        if source.models and source.models[0].is_local:
             self._set_idle_work(work())
 
     # 6. After a pause, the editor asks for a next edit.
@@ -201,26 +202,39 @@ class Controller:
     async def next_edit(self, document: Document, cursor: Point, options: EditOptions) -> ProposedEdit | None:
         """It fits its document as that is now."""
         await self._config.workspace.checked(document)
-        found = self._edit_by_rules(document, cursor, options)
-        if isinstance(found, Silence) and not self._why_no_edits(document, options):
-            by_model = await self._config.next_edit.by_model(document, cursor)
-            found = self._why_no_edits(document, options) or by_model or found
-        return self._show_edit(document, cursor, found, options)
+        found = self._why_no_edits(document, options) or await self._edit_by_rules(document, cursor, options)
+        if isinstance(found, Silence) and options.asks_the_model and not self._why_no_edits(document, options):
+            found = await self._config.next_edit.by_model(document, cursor) or found
+        if isinstance(found, ProposedEdit) and not self.is_current(found.document):
+            found = Silence(Reason.SUPERSEDED)
+        return self._show_edit(document, cursor, self._why_no_edits(document, options) or found, options)
 
-    def next_edit_at_once(self, document: Document, cursor: Point, options: EditOptions) -> ProposedEdit | None:
-        """With no model."""
-        return self._show_edit(document, cursor, self._edit_by_rules(document, cursor, options), options)
+    async def all_edits_like(self, edit: ProposedEdit, relay: Relay | None) -> AllEdits:
+        return await self._config.next_edit.all_like(edit, relay)
 
-    def all_edits_like(self, edit: ProposedEdit) -> dict[Document, list[Replacement]]:
-        return self._config.next_edit.all_like(edit)
+    def opened(self, document: Document) -> None:
+        if self._config.settings.next_edit.enabled:
+            self._config.next_edit.opened(document)
 
-    def _edit_by_rules(self, document: Document, cursor: Point, options: EditOptions) -> ProposedEdit | Silence:
-        if silence := self._why_no_edits(document, options):
-            return silence
+    def cursor_rests(self, document: Document, point: Point, relay: Relay | None) -> None:
+        self.prepare(document, point)
+        if relay and not self._why_no_edits(document, EditOptions()):
+            self._config.next_edit.cursor_rests(relay, document, point)
+
+    def is_current(self, document: Document) -> bool:
+        """One that is not open must still be on disk as the index has it."""
+        if any(each.key == document.key for each in self._buffers.documents.values()):
+            return self._buffers.is_current(document)
+        return self._config.workspace.has_on_disk(document)
+
+    async def _edit_by_rules(self, document: Document, cursor: Point, options: EditOptions) -> ProposedEdit | Silence:
+        self._config.workspace.paused(document)
         rest = self.tracker.next_edit.conclude(self._last_edit())
         if rest and rest.document.uri == document.uri:
             return rest
-        return self._config.next_edit.by_rules(document, cursor, elsewhere=options.elsewhere)
+        return await self._config.next_edit.by_rules(
+            document, cursor, explicit=options.explicit, elsewhere=options.elsewhere, relay=options.relay
+        )
 
     def _show_edit(
         self, document: Document, cursor: Point, found: ProposedEdit | Silence, options: EditOptions
@@ -236,7 +250,7 @@ class Controller:
     def _last_edit(self) -> object:
         """The same for as long as the user goes on with one edit."""
         edits = self._config.workspace.history.edits
-        return (edits[-1].uri, edits[-1].line, edits[-1].before) if edits else None
+        return next((edit.number for edit in reversed(edits) if not edit.is_layout), None)
 
     # Where nothing is offered. The workspace must have checked the document.
 

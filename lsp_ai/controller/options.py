@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lsp_ai.next_edit.other_servers import Relay
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
@@ -25,3 +26,5 @@ class EditOptions(NamedTuple):
     explicit: bool = False
     elsewhere: bool = True  # it may lie in another file
     can_show: Callable[[Suggestion], bool] | None = None
+    asks_the_model: bool = True
+    relay: Relay | None = None  # to the user's other language server

@@ -1,5 +1,7 @@
 """The next edit on show. There is one for all documents."""
 
+from dataclasses import replace
+
 from lsp_ai.controller.outcome import Outcome, Recorder
 from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.next_edit.rejections import Rejections
@@ -26,9 +28,13 @@ class ShownEdit:
         """`last_edit` stays the same while the user is still making that edit."""
         old = self.current
         suggestion = edit.suggestion
-        if old and old.suggestion.uri == suggestion.uri and old.suggestion.replacements == suggestion.replacements:
-            old.document = edit.document
-            return old
+        is_same = old and old.document.key == edit.document.key
+        is_same = old and is_same and old.suggestion.replacements == suggestion.replacements
+        if old and is_same:  # its file may have been opened since
+            suggestion = replace(suggestion, id=old.suggestion.id)
+            edit = replace(edit, suggestion=suggestion)
+        else:
+            self._recorder.record(suggestion, Outcome.SHOWN)
         self.current = edit
         self._rebased = suggestion
         self._result = edit.result
@@ -37,7 +43,6 @@ class ShownEdit:
         self._lines = [Mark(self._buffers, edit.document, start, start) for start in starts]
         self._is_accepted = False
         self._has_changes = False
-        self._recorder.record(suggestion, Outcome.SHOWN)
         return edit
 
     def follow(self, change: Replacement, before: Document, after: Document) -> None:
@@ -78,7 +83,7 @@ class ShownEdit:
             self._recorder.record(edit.suggestion, Outcome.IGNORED)
             self._rejections.add(edit, self._lines, is_final=False, is_rejected=True)
         if now and is_partly_accepted:
-            return ProposedEdit(now, Suggestion.of(now, rest, edit.suggestion.source))
+            return replace(edit, document=now, suggestion=Suggestion.of(now, rest, edit.suggestion.source))
         return None
 
     def _rest(self) -> list[Replacement]:

@@ -8,6 +8,7 @@ from lsp_ai.accounting.stats import Stats
 from lsp_ai.controller.outcome import Outcome
 from lsp_ai.controller.shown_completion import ShownCompletion
 from lsp_ai.controller.shown_edit import ShownEdit
+from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.next_edit.rejections import Rejections
 from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import Suggestion
@@ -33,6 +34,10 @@ class Tracker:
     def follow(self, change: Replacement, before: Document, after: Document) -> None:
         self.completions[after.uri].follow(change, before, after)
         self.next_edit.follow(change, before, after)
+
+    def finished(self, edit: ProposedEdit) -> None:
+        """All edits of its kind have been applied."""
+        self.rejections.finish(edit.rules)
 
     def closed(self, uri: str) -> None:
         self.completions.pop(uri, None)

@@ -12,6 +12,7 @@ class ProposedEdit:
     document: Document
     suggestion: Suggestion
     rules: Collection[object] = ()  # that gave it
+    is_refactoring: bool = False  # the code is broken without it
 
     @property
     def result(self) -> list[str]:

@@ -1,39 +1,28 @@
-"""Find the next edit: the nearest likely one by the rules, or else the model's."""
+"""Find the next edit: by refactorings and rules, with the other language server's help, or else by a model."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.context.workspace import Workspace
+from lsp_ai.next_edit import choice
+from lsp_ai.next_edit.choice import RULES, AllEdits
+from lsp_ai.next_edit.finder import Finder, Findings, Wishes
+from lsp_ai.next_edit.other_servers import OtherServers, Relay
 from lsp_ai.next_edit.proposed import ProposedEdit
+from lsp_ai.next_edit.refactorings.base import Scene
 from lsp_ai.next_edit.rejections import Rejections
 from lsp_ai.next_edit.rewriting import Rewriter
-from lsp_ai.next_edit.rules import scoring
-from lsp_ai.next_edit.rules.search import Candidate, Search
 from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.symbols.project import Project
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
-from lsp_ai.text.languages import family_of
 from lsp_ai.text.tokens import by_words
 
-RULES = "(next edit)"
-_LEAST_PROBABILITY = 0.65
-_LEAST_PROBABILITY_HERE = 0.45  # on the cursor's line, where a suggestion takes the eye nowhere else
-_RULE_PENALTY = 1.0  # in log-odds, for each rejected edit of a rule
-_GENERAL_PENALTY = 0.7  # the same for every rule, if the last edit was rejected
-_PENALTY_SHARE_HERE = 0.5  # how much of those two counts on the cursor's line
-_ASKED_FOR_BONUS = 1.5  # in log-odds, when the user wants all edits of a kind
-_ALL_LOCATIONS = 500
-
-
-class _Scored(NamedTuple):
-    candidate: Candidate
-    probability: float
-    is_at_cursor: bool
-    distance: tuple[int, int, bool]  # in files by their last use, then in lines, and then whether it is above
-    objection: Reason | None
+_PARSE_AFTER_S = 0.2  # of the files that open together, only the last is parsed
+_INDEX_WAIT_S = 5.0  # when the user wants all edits of a kind
 
 
 class _Rewriting(NamedTuple):
@@ -53,9 +42,23 @@ class NextEditSource:
         self._workspace = workspace
         self._rejections = rejections
         self._why_off = why_off
-        self._search = Search()
+        self._finder = Finder()
         self._tasks = Tasks()
+        self._other_servers = OtherServers(self._tasks)
+        self._preparing: asyncio.Task[None] | None = None
         self._rewriting: _Rewriting | None = None
+
+    def opened(self, document: Document) -> None:
+        async def prepare() -> None:
+            await asyncio.sleep(_PARSE_AFTER_S)
+            await asyncio.to_thread(self._finder.prepare, document)
+
+        if self._preparing:
+            self._preparing.cancel()
+        self._preparing = self._tasks.start(prepare())
+
+    def cursor_rests(self, relay: Relay, document: Document, point: Point) -> None:
+        self._other_servers.cursor_rests(relay, document, point)
 
     def stop_rewriting(self) -> None:
         if self._rewriting:
@@ -65,14 +68,60 @@ class NextEditSource:
     async def close(self) -> None:
         await self._tasks.stop()
 
-    def by_rules(self, document: Document, cursor: Point, *, elsewhere: bool) -> ProposedEdit | Silence:
+    async def by_rules(
+        self, document: Document, cursor: Point, *, explicit: bool, elsewhere: bool, relay: Relay | None
+    ) -> ProposedEdit | Silence:
         """`elsewhere` allows one in another file."""
-        scored = list(self._scored(self._search, document, cursor, elsewhere, bonus=0))
-        if likely := _ranked(scored):
-            best = likely[0]
-            return ProposedEdit(best.document, Suggestion.of(best.document, [best.replacement], RULES), best.rules)
-        likeliest = max(scored, key=lambda each: each.probability, default=None)
-        return Silence(likeliest.objection if likeliest and likeliest.objection else Reason.NO_EDIT)
+        edits = self._workspace.history.edits
+        if not edits:
+            return Silence(Reason.NO_EDIT)
+        wishes = Wishes(self._rejections.copy(), explicit, elsewhere)
+        scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
+        found = choice.best(scene, findings)
+        if relay and not findings.has_a_sure_place:
+            await self._review(relay, findings)
+            found = choice.best(scene, findings)
+        if relay and not found and edits[-1].uri == document.uri:
+            fix = await self._other_servers.missing_import(relay, document, edits[-1])
+            if fix and not self._rejections.has(document, fix, is_asked_for=explicit):
+                found = ProposedEdit(document, Suggestion.of(document, fix, RULES))
+        return found or Silence(findings.objection or Reason.NO_EDIT)
+
+    async def all_like(self, edit: ProposedEdit, relay: Relay | None) -> AllEdits:
+        """It and the others that its refactoring or its rules give."""
+        if not edit.rules:
+            return choice.everything(edit, Findings())
+        await self._workspace.settled(_INDEX_WAIT_S)
+        wishes = Wishes(self._rejections.copy(), explicit=True)
+        cursor = edit.suggestion.replacements[0].start
+        _, findings = await self._search(
+            edit.document, cursor, lambda scene: self._finder.all_like(scene, wishes, edit.rules)
+        )
+        if relay:
+            await self._review(relay, findings)
+        findings.is_cut_short |= not self._workspace.index.ready.is_set()
+        return choice.everything(edit, findings)
+
+    async def _search(
+        self, document: Document, cursor: Point, search: Callable[[Scene], Findings]
+    ) -> tuple[Scene, Findings]:
+        """The index may hold a file that has since changed or become private. Then the search runs without it."""
+        workspace = self._workspace
+        opened = list(reversed(workspace.buffers.documents.values()))
+        others = [each for each in opened if each.key != document.key and not self._why_off(each)]
+        excluded = {each.key for each in opened}
+        while True:
+            project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, excluded)
+            scene = Scene(project, document, cursor, workspace.history.edits, dict(workspace.history.closed_after))
+            findings = await asyncio.to_thread(search, scene)
+            unusable = {key for key, each in project.closed.items() if self._why_off(each)}
+            if not unusable:
+                return scene, findings
+            excluded |= unusable
+
+    async def _review(self, relay: Relay, findings: Findings) -> None:
+        for refactoring, places in findings.places.items():
+            findings.places[refactoring] = await self._other_servers.reviewed(relay, refactoring, places)
 
     async def by_model(self, document: Document, cursor: Point) -> ProposedEdit | Silence | None:
         """None if there is no model. Requests for one place share a reply."""
@@ -94,65 +143,11 @@ class NextEditSource:
         edits = task.result()
         if not edits:
             return Silence(Reason.MODEL_FAILED, str(model.error)) if model.error else Silence(Reason.NO_EDIT)
-        if self._rejections.has(document.uri, edits, None):
+        if self._rejections.has(document, edits, is_asked_for=False):
             return Silence(Reason.REJECTED)
         if self._undoes(document, edits):
             return Silence(Reason.UNDOES_EDIT)
         return ProposedEdit(document, Suggestion.of(document, edits, model.name))
-
-    def all_like(self, edit: ProposedEdit) -> dict[Document, list[Replacement]]:
-        """It and the others that its rules give, in each document's order."""
-        replacements = edit.suggestion.replacements
-        found = {edit.document: list(replacements)}
-        if not edit.rules:
-            return found
-        scored = self._scored(Search(_ALL_LOCATIONS), edit.document, replacements[0].start, True, _ASKED_FOR_BONUS)
-        for candidate in _ranked(list(scored)):
-            new = candidate.replacement
-            is_apart = all(
-                new.old_end < old.start or old.old_end < new.start for old in found.get(candidate.document, ())
-            )
-            if is_apart and candidate.rules.intersection(edit.rules):
-                found.setdefault(candidate.document, []).append(new)
-        return {document: sorted(taken, key=lambda each: each.start) for document, taken in found.items()}
-
-    def _scored(
-        self, search: Search, document: Document, cursor: Point, elsewhere: bool, bonus: float
-    ) -> Iterator[_Scored]:
-        edits = self._workspace.history.edits
-        if not edits:
-            return
-        others = [
-            each
-            for each in reversed(self._workspace.buffers.documents.values())
-            if each.uri != document.uri
-            and family_of(each.language) == family_of(document.language)
-            and not self._why_off(each)
-        ]
-        file_ranks = {each.uri: rank for rank, each in enumerate([document, *others])}
-        for candidate in search.candidates(document, cursor, others, edits):
-            uri = candidate.document.uri
-            is_here = uri == document.uri
-            is_at_cursor = any(why["at the cursor"] and not why["line was edited"] for _, why in candidate.reasons)
-            probability = scoring.probability(candidate, self._penalty(candidate, is_at_cursor) - bonus)
-
-            objection = None
-            if self._rejections.has(uri, [candidate.replacement], cursor.line if is_here else None):
-                objection = Reason.REJECTED
-            elif probability < (_LEAST_PROBABILITY_HERE if is_at_cursor else _LEAST_PROBABILITY):
-                objection = Reason.LOW_CONFIDENCE
-            elif not (is_here or elsewhere):
-                objection = Reason.EDITOR_CANNOT_SHOW
-
-            lines_away = candidate.replacement.start.line - (cursor.line if is_here else 0)
-            distance = file_ranks[uri], abs(lines_away), lines_away < 0
-            yield _Scored(candidate, probability, is_at_cursor, distance, objection)
-
-    def _penalty(self, candidate: Candidate, is_at_cursor: bool) -> float:
-        penalty = _RULE_PENALTY * self._rejections.count(candidate.rules)
-        if self._rejections.was_last_rejected:
-            penalty += _GENERAL_PENALTY
-        return penalty * _PENALTY_SHARE_HERE if is_at_cursor else penalty
 
     def _undoes(self, document: Document, edits: list[Replacement]) -> bool:
         """Whether the model would put back a line that the user has changed, or take out one that they have added."""
@@ -165,17 +160,3 @@ class NextEditSource:
                 if is_there and edit.removed.strip() in done.inserted and edit.inserted.strip() in done.removed:
                     return True
         return False
-
-
-def _ranked(scored: list[_Scored]) -> list[Candidate]:
-    """Those of one rule first, the nearest ahead. That rule is the likeliest at the cursor, or else anywhere."""
-    likely = [each for each in scored if not each.objection]
-    if not likely:
-        return []
-    leading_rules = max(likely, key=lambda each: (each.is_at_cursor, each.probability)).candidate.rules
-
-    def rank(each: _Scored) -> tuple[object, ...]:
-        is_of_another_rule = leading_rules.isdisjoint(each.candidate.rules)
-        return is_of_another_rule, each.distance, -each.probability, each.candidate.replacement.start
-
-    return [each.candidate for each in sorted(likely, key=rank)]

@@ -19,6 +19,8 @@ class ClientCapabilities:
     takes_revisions: bool = False  # it asks on every key, and gets later words by `lspAi/refresh`
     takes_edits: bool = False  # suggestions may do more than insert at the cursor
     shows_status: bool = False  # it gets `lspAi/statusChanged`
+    relays: bool = False  # it passes our questions to the user's other language servers
+    shows_documents: bool = False
     # What we know of it.
     menu: Literal["standard", "edit", "snippet", "word", "label"] = "standard"  # the shape of an item
     only_menu: bool = False  # and whole texts on each change
@@ -99,6 +101,8 @@ def client_capabilities(params: Any) -> ClientCapabilities:
         takes_revisions=takes_revisions,
         jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not takes_revisions),
         takes_edits=can("experimental.lspAi.edits"),
+        relays=can("experimental.lspAi.relay"),
+        shows_documents=can("window.showDocument.support"),
         shows_status=can("experimental.lspAi.status"),
         honours_ranges=can("experimental.lspAi.edits") or known.honours_ranges,
         waits_while_typing=known.waits_while_typing and not takes_revisions,

@@ -7,6 +7,8 @@ from lsp_ai.text.strings import without_surrogates
 
 T = TypeVar("T")
 
+INVOKED = 1  # the `triggerKind` of a request that the user has made
+
 _NAMES: dict[type, str] = {str: "a string", int: "an integer", list: "an array", dict: "an object", bool: "a boolean"}
 
 

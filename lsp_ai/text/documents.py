@@ -65,6 +65,7 @@ class Document:
     version: int | None
     lines: list[str]  # never changed in place
     size: int
+    is_from_the_index: bool = False  # and so not open
 
     @classmethod
     def of(cls, uri: str, text: str, language: str = "", version: int | None = None) -> "Document":

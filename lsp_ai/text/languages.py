@@ -104,5 +104,13 @@ def family_of(language: str) -> str:
     return {"typescript": "javascript", "svelte": "javascript", "vue": "javascript", "cpp": "c"}.get(language, language)
 
 
+def endings_like(ending: str) -> set[str]:
+    """It, and those of the files that may use the names of a file with it."""
+    family = family_of(_BY_EXTENSION.get(ending, ""))
+    if family in PROSE:
+        return {ending}
+    return {ending} | {each for each, language in _BY_EXTENSION.items() if family_of(language) == family}
+
+
 def line_comment(language: str) -> str:
     return COMMENT_SIGNS.get(language, "//")

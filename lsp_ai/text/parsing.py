@@ -28,28 +28,34 @@ _GRAMMARS = {
     "shell": ("tree_sitter_bash", "language"),
     "tsx": ("tree_sitter_typescript", "language_tsx"),
     "typescript": ("tree_sitter_typescript", "language_typescript"),
+    "xml": ("tree_sitter_xml", "language_xml"),
 }
 
 
 @cache
-def _grammar(name: str) -> "Language":
+def grammar(name: str) -> "Language":
     from tree_sitter import Language
 
     package, function = _GRAMMARS[name]
     return Language(getattr(import_module(package), function)())
 
 
+def grammar_name(language: str, file_name: str) -> str | None:
+    name = "tsx" if language == "typescript" and file_name.endswith(".tsx") else language
+    return name if name in _GRAMMARS else None
+
+
 def parse(text: str, language: str, file_name: str) -> "Tree | None":
     """None for a language that has no grammar here."""
-    name = "tsx" if language == "typescript" and file_name.endswith(".tsx") else language
-    if name not in _GRAMMARS:
+    name = grammar_name(language, file_name)
+    if not name:
         return None
     from tree_sitter import Parser
 
-    return Parser(_grammar(name)).parse(text.encode())
+    return Parser(grammar(name)).parse(text.encode())
 
 
-def _count_errors(root: "Node") -> int:
+def count_errors(root: "Node") -> int:
     count = 0
     pending = [root] if root.has_error else []
     while pending:
@@ -85,5 +91,5 @@ def syntax_errors(text: str, language: str, file_name: str) -> int | None:
     if passes:
         return 0
     tree = parse(text, language, file_name)
-    count = _count_errors(tree.root_node) if tree else None
+    count = count_errors(tree.root_node) if tree else None
     return count if passes is None else 1 + (count or 0)

@@ -8,6 +8,9 @@ import subprocess
 import tempfile
 import threading
 from concurrent.futures import Future
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 INLINE = "textDocument/inlineCompletion"
 MENU = "textDocument/completion"
@@ -104,6 +107,11 @@ class Conversation:
         )
         return uri
 
+    def open_from_disk(self, uri):
+        if uri not in self.texts:
+            path = Path(url2pathname(urlparse(uri).path))
+            self.open(path, path.read_bytes().decode("utf-8-sig"))
+
     def span(self, uri, start, end):
         return {
             "start": position(self.texts[uri], start, self.encoding),
@@ -142,9 +150,10 @@ class Conversation:
             changes = [(each["textDocument"], each["edits"]) for each in edit.get("documentChanges", ())]
             for document, edits in changes or [({"uri": uri}, edits) for uri, edits in edit["changes"].items()]:
                 uri = document["uri"]
-                if document.get("version", self.versions[uri]) != self.versions[uri]:
+                self.open_from_disk(uri)
+                if document.get("version") not in (None, self.versions[uri]):
                     return False
-                for each in edits:
+                for each in reversed(edits):
                     start, end = (
                         offset_of(self.texts[uri], each["range"][side], self.encoding) for side in ("start", "end")
                     )

@@ -8,7 +8,7 @@ from lsp_ai.next_edit.rules.examples import EditLocation, Example
 from lsp_ai.next_edit.rules.lines import LEAST_LIKENESS, aligned
 from lsp_ai.next_edit.rules.names import IMPORT
 from lsp_ai.next_edit.rules.search_window import SearchWindow
-from lsp_ai.next_edit.rules.spellings import substituted
+from lsp_ai.text.spellings import substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN
 

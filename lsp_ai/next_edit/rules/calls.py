@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from lsp_ai.next_edit.rules.examples import EditLocation, Example
-from lsp_ai.next_edit.rules.search_window import SearchWindow
+from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
+from lsp_ai.next_edit.rules.search_window import LONGEST_LINE_CHARS, SearchWindow
+from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.lexer import lex, open_at_end
 from lsp_ai.text.strings import common_prefix_length, trailing_word
 
 _REACH_LINES = 25
 _REACH_CHARS = 1500
+_CLASS_LINES = 500
 _DEFINES = re.compile(
-    r"(?:\b(?:def|function|fn|func|fun)\b[^=]*|^\s*(?!return|await|new|yield|else|throw)\w[\w<>\[\]:, ]*[ *&])$"
+    r"(?:\b(?:def|function|fn|func|fun)\b[^={]*|^\s*(?!return|await|new|yield|else|throw)\w[\w<>\[\]:, ]*[ *&])$"
 )
 _STATEMENT = re.compile(r"\b(?:if|elif|while|for|in|assert|not|and|or|raise|with|print|case|go|defer|del)\b")
 _OPENS_A_BODY = re.compile(r"\s*(?:(?::|->|throws|const)[^;(){}\n]*)?\{")
 _KEYWORD = re.compile(r"(\w+)\s*=(?![=>])")
 _RECEIVER = re.compile(r"(?:&(?:mut )?|mut )?(?:self|cls|this)\b")
 _NOT_FUNCTIONS = frozenset(["", "if", "for", "while", "switch", "catch", "function", "func", "return"])
+_OPTIONAL = re.compile(r"[=*?]|\.\.\.")
 _CLASS = re.compile(r"\bclass\s+(\w+)")
 
 
@@ -37,10 +42,17 @@ class Change(NamedTuple):
     old: tuple[str, ...]
     new: tuple[int | str, ...]
     is_definition: bool
+    has_receiver: bool  # that a call on the type itself would have to pass
+    bracket: Point
+
+    def concerns_callers(self) -> bool:
+        """An optional parameter at the end does not."""
+        kept = self.new[: len(self.old)] == tuple(range(len(self.old)))
+        return not (kept and all(_OPTIONAL.search(str(each)) for each in self.new[len(self.old) :]))
 
 
-def _call_at(text: str, opener: int, language: str) -> _Call | None:
-    """None if it is not closed, or has a comment in it."""
+def _call_at(text: str, opener: int, language: str, is_definition: bool | None = None) -> _Call | None:
+    """None if it is not closed, or has a comment in it. Without `is_definition`, the text around it decides that."""
     piece = text[opener : opener + _REACH_CHARS]
     depth = 0
     cuts = [0]
@@ -67,7 +79,8 @@ def _call_at(text: str, opener: int, language: str) -> _Call | None:
     head = text[:opener].rpartition("\n")[2]
     head = head[: len(head) - len(trailing_word(head))]
     has_body = not head.strip() and _OPENS_A_BODY.match(piece, done)
-    is_definition = bool(has_body or (_DEFINES.search(head) and not _STATEMENT.search(head)))
+    if is_definition is None:
+        is_definition = bool(has_body or (_DEFINES.search(head) and not _STATEMENT.search(head)))
     if is_definition and spans and _RECEIVER.match(text, spans[0][0]):
         opener = spans[0][1] - 1
         spans = spans[1:]
@@ -78,27 +91,64 @@ def _is_in_generics(text: str) -> bool:
     return len(re.findall(r"\w<", text)) > len(re.findall(r"(?<![=-])>", text))
 
 
-def _parameter_name(parameter: str, language: str) -> str:
+def parameter_name(parameter: str, language: str) -> str:
     declared = parameter.partition("=")[0]
     names = re.findall(r"\w+", declared.partition(":")[0]) or [""]
     return str(names[0] if language == "go" else names[-1])
 
 
 def change_in(example: Example) -> Change | None:
-    page = example.page
-    rewrite = example.rewrite
-    language = example.page.document.language
-    above = page.lines[max(0, example.row - _REACH_LINES) : max(0, example.row)]
-    below = page.lines[example.rows.stop : example.rows.stop + _REACH_LINES]
-    before, after = ("\n".join([*above, *lines, *below]) for lines in (rewrite.old_lines, rewrite.new_lines))
-    shared = common_prefix_length(before, after)
+    return change_at(example.page.document, example.page.top + example.row, example.rewrite)
+
+
+def change_at(document: Document, line: int, rewrite: Rewrite) -> Change | None:
+    """That of a rewrite which starts on this line."""
+    if not rewrite.may_change_a_list:
+        return None
+    line = min(max(0, line), len(document.lines))
+    top = max(0, line - _REACH_LINES)
+    stop = line + len(rewrite.new_lines)
+    above = _text_of(document, top, line)
+    below = _text_of(document, stop, stop + _REACH_LINES)
+    change = _change_between(rewrite, above, below, document.language)
+    if not change:
+        return None
+    name = change.name
+    if change.is_definition and name in ("__init__", "constructor"):
+        name = next(reversed(_CLASS.findall("".join(document.lines[max(0, line - _CLASS_LINES) : line]))), name)
+    bracket = Point(top + change.bracket.line, change.bracket.column)
+    is_still_there = document.holds(bracket) and document.after(bracket, 1) == "("
+    return change._replace(name=name, bracket=bracket) if is_still_there else None
+
+
+def _text_of(document: Document, first: int, stop: int) -> tuple[str, ...]:
+    return tuple(line[:LONGEST_LINE_CHARS].rstrip("\r\n") for line in document.lines[first:stop])
+
+
+def _open_bracket(text: str, language: str) -> int | None:
+    """The round one that the text ends inside."""
     open_at = list[int]()
-    for token in lex(before[:shared], language):
+    for token in lex(text, language):
         if token.kind == "bracket":
             open_at = [*open_at, token.start] if token.opener in "([{" else open_at[:-1]
-    if not open_at or before[open_at[-1]] != "(":
+    return open_at[-1] if open_at and text[open_at[-1]] == "(" else None
+
+
+def callee_at(document: Document, point: Point) -> Point | None:
+    """Where the name starts, of the call whose arguments hold the point."""
+    top = max(0, point.line - _REACH_LINES)
+    text = document.between(Point(top, 0), point)[-_REACH_CHARS:]
+    bracket = _open_bracket(text, document.language)
+    name = trailing_word(text[:bracket]) if bracket else ""
+    return document.start_of(text[bracket - len(name) :], point) if bracket and name.isidentifier() else None
+
+
+@lru_cache(256)
+def _change_between(rewrite: Rewrite, above: tuple[str, ...], below: tuple[str, ...], language: str) -> Change | None:
+    before, after = ("\n".join([*above, *lines, *below]) for lines in (rewrite.old_lines, rewrite.new_lines))
+    bracket = _open_bracket(before[: common_prefix_length(before, after)], language)
+    if bracket is None:
         return None
-    bracket = open_at[-1]
     name = trailing_word(before[:bracket])
     if name in _NOT_FUNCTIONS:
         return None
@@ -109,68 +159,94 @@ def change_in(example: Example) -> Change | None:
     old_keys = list(old.arguments)
     new_keys = list(new.arguments)
     if old.is_definition:
-        old_keys = [_parameter_name(each, language) for each in old.arguments]
-        new_keys = [_parameter_name(each, language) for each in new.arguments]
+        old_keys = [parameter_name(each, language) for each in old.arguments]
+        new_keys = [parameter_name(each, language) for each in new.arguments]
     is_one_sided = set(old_keys) <= set(new_keys) or set(new_keys) <= set(old_keys)
     has_repeats = len(set(old_keys)) < len(old_keys) or len(set(new_keys)) < len(new_keys)
     if old_keys == new_keys or not is_one_sided or has_repeats:
         return None
-    if old.is_definition and name in ("__init__", "constructor"):
-        name = next(reversed(_CLASS.findall(page.text, 0, page.start(example.row))), name)
     order: list[int | str] = []
     for key, text in zip(new_keys, new.arguments, strict=True):
         order.append(old_keys.index(key) if key in old_keys else text)
-    return Change(name, tuple(old.arguments), tuple(order), old.is_definition)
+    has_receiver = old.inside > bracket + 1 and "cls" not in before[bracket : old.inside]
+    place = Point(0, 0).after(before[:bracket])
+    return Change(name, tuple(old.arguments), tuple(order), old.is_definition, has_receiver, place)
 
 
 def _keyword(argument: str, language: str) -> str | None:
     return match[1] if language == "python" and (match := _KEYWORD.match(argument)) else None
 
 
-def _changed(change: Change, call: _Call, language: str) -> list[str] | None:
-    """The call's new arguments. None if it is not plain which of its own are meant."""
-    is_use = change.is_definition and not call.is_definition
-    names = [
-        _parameter_name(each, language) if change.is_definition else _keyword(each, language) for each in change.old
-    ]
-    held: dict[int, str] = {}
-    others: list[str] = []
+class _Arguments(NamedTuple):
+    held: dict[int, str]  # by their places in the change's old list
+    others: list[str]  # named or spread
+
+
+def _matched(change: Change, call: _Call, language: str) -> _Arguments | None:
+    """None if it is not plain which of the call's own are meant."""
+    name_of = parameter_name if change.is_definition else _keyword
+    names = [name_of(each, language) for each in change.old]
+    found = _Arguments({}, [])
     for index, argument in enumerate(call.arguments):
-        name = _parameter_name(argument, language) if call.is_definition else _keyword(argument, language)
+        name = parameter_name(argument, language) if call.is_definition else _keyword(argument, language)
         if name and name in names:
-            held[names.index(name)] = argument
+            found.held[names.index(name)] = argument
         elif name or argument.startswith(("*", "...")):
-            others.append(argument)
+            found.others.append(argument)
         elif index < len(names) and (change.is_definition or not names[index]):
-            held[index] = argument
+            found.held[index] = argument
         else:
             return None
-    needed = (n for n, each in enumerate(change.old) if not re.search(r"[=*?]|\.\.\.", each))
-    if not held.keys() >= set(needed) or (others and is_use):
-        return None
+    needed = {index for index, each in enumerate(change.old) if not _OPTIONAL.search(each)}
+    return found if needed <= found.held.keys() else None
+
+
+def _for_a_definition(change: Change, held: dict[int, str], language: str) -> list[str] | None:
+    """A call's arguments for the new parameters. One that has lost its place is named, where the language can."""
     result: list[str] = []
     for place, each in enumerate(change.new):
-        if isinstance(each, int):
-            result += [held[each]] if each in held else []
-            continue
-        name = _parameter_name(each, language) if change.is_definition else _keyword(each, language)
+        name = parameter_name(change.old[each] if isinstance(each, int) else each, language)
         is_pushed_along = any(
             n in held and not _keyword(held[n], language) for n in change.new[place:] if isinstance(n, int)
         )
-        if name and any(re.match(rf"{name}\b", argument) for argument in call.arguments):
-            return None
-        if not is_use:
-            result.append(each)
-        elif name and (is_pushed_along or not re.search(r"[=*?]|\.\.\.", each)):
-            needs_keyword = len(result) < place or any(_keyword(argument, language) for argument in result)
-            result.append(f"{name}={name}" if needs_keyword else name)
+        if isinstance(each, int):
+            argument = held.get(each)
+        else:
+            argument = name if is_pushed_along or not _OPTIONAL.search(each) else None
+        if not argument:
+            continue
+        is_out_of_place = len(result) < place or any(_keyword(earlier, language) for earlier in result)
+        if is_out_of_place and not _keyword(argument, language):
+            if language != "python":
+                return None
+            argument = f"{name}={argument}"
+        result.append(argument)
+    return result
+
+
+def _changed(change: Change, call: _Call, language: str) -> list[str] | None:
+    """The call's new arguments, or the other definition's new parameters."""
+    matched = _matched(change, call, language)
+    if not matched:
+        return None
+    held, others = matched
+    name_of = parameter_name if change.is_definition else _keyword
+    added = [name for each in change.new if isinstance(each, str) and (name := name_of(each, language))]
+    if any(re.match(rf"{name}\b", argument) for name in added for argument in call.arguments):
+        return None
+    if change.is_definition and not call.is_definition:
+        return None if others else _for_a_definition(change, held, language)
+
+    result = [
+        each if isinstance(each, str) else held[each] for each in change.new if each in held or isinstance(each, str)
+    ]
     if not call.is_definition:
         result.sort(key=lambda argument: bool(_keyword(argument, language)))
-    at = next(
-        (n for n, each in enumerate(result) if each not in call.arguments and _keyword(each, language)), len(result)
-    )
-    has_spread = any(each.startswith(("*", ".")) for each in others)
-    return result + others if has_spread else [*result[:at], *others, *result[at:]]
+    if any(each.startswith(("*", ".")) for each in others):
+        return result + others
+    new_keywords = (n for n, each in enumerate(result) if each not in call.arguments and _keyword(each, language))
+    at = next(new_keywords, len(result))
+    return [*result[:at], *others, *result[at:]]
 
 
 def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int, str]:
@@ -193,6 +269,17 @@ def _written(text: str, call: _Call, arguments: Sequence[str]) -> tuple[int, int
     gaps += [usual_gap] * len(arguments)
     first, *others = arguments
     return start, end, first + "".join(gap + argument for gap, argument in zip(gaps, others, strict=False))
+
+
+def carried_to(change: Change, document: Document, bracket: Point, *, is_definition: bool) -> Replacement | None:
+    """A definition's change, at a call or another definition whose arguments open at this bracket."""
+    text = document.after(bracket, _REACH_CHARS)
+    call = _call_at(text, 0, document.language, is_definition)
+    arguments = _changed(change, call, document.language) if call else None
+    if not call or arguments is None or arguments == call.arguments:
+        return None
+    start, end, written = _written(text, call, arguments)
+    return Replacement(bracket.after(text[:start]), text[start:end], written)
 
 
 def sites(change: Change, page: SearchWindow) -> Iterator[EditLocation]:

@@ -42,6 +42,12 @@ class Rewrite:
     def hunks(self) -> list[Hunk]:
         return hunks(self.old, self.new)
 
+    @cached_property
+    def may_change_a_list(self) -> bool:
+        """A quick test, before the lines around it are read."""
+        texts = "".join(text for pair in self.pairs for text in pair)
+        return "," in texts or "()" in self.before + self.after or len(self.old_lines) != len(self.new_lines)
+
     def words_swapped(self, hunk: Hunk) -> list[Hunk]:
         """The tokens that differ, if the change has as many before as after, and only words differ."""
         olds = range(hunk.start, hunk.end)
@@ -90,7 +96,8 @@ def _rewrite(old_lines: Sequence[str], new_lines: Sequence[str]) -> Rewrite:
 
 
 @lru_cache(128)
-def _rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
+def rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
+    """Each with its first row in `after`."""
     old = before.split("\n")
     new = after.split("\n")
     found = []
@@ -117,5 +124,5 @@ def examples(edits: Sequence[PastEdit], pages: dict[str, SearchWindow]) -> Itera
     """Newest first."""
     for age, edit in enumerate(reversed(edits)):
         if page := pages.get(edit.uri):
-            for row, rewrite in reversed(_rewrites(edit.before, edit.after)):
+            for row, rewrite in reversed(rewrites(edit.before, edit.after)):
                 yield Example(rewrite, page, edit.line - page.top + row, age)

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
 from lsp_ai.next_edit.rules.search_window import SearchWindow
-from lsp_ai.next_edit.rules.spellings import parts_of, substituted
+from lsp_ai.text.spellings import parts_of, substituted
 from lsp_ai.text.strings import indent_of
 from lsp_ai.text.tokens import TOKEN, is_word
 

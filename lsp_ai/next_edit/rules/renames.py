@@ -7,7 +7,7 @@ from lsp_ai.next_edit.rules import likeness
 from lsp_ai.next_edit.rules.examples import EditLocation, Example, Rewrite
 from lsp_ai.next_edit.rules.names import KEYWORDS, is_declaration, is_keyword_argument, sides_of
 from lsp_ai.next_edit.rules.search_window import SearchWindow
-from lsp_ai.next_edit.rules.spellings import parts_of, respelt
+from lsp_ai.text.spellings import parts_of, respelt
 from lsp_ai.text.strings import trailing_word
 from lsp_ai.text.tokens import Hunk
 

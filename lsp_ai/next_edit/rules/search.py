@@ -25,6 +25,7 @@ class Candidate:
     replacement: Replacement
     rules: set[object] = field(default_factory=set)
     reasons: list[tuple[str, dict[str, float]]] = field(default_factory=list)  # each rule's kind and evidence
+    examples: list[Example] = field(default_factory=list)  # that gave them
 
 
 def _trials(
@@ -90,5 +91,6 @@ class Search:
             for site, replacement, evidence in weighed(found, page, row, lesson.example, lessons) if found else ():
                 candidate = gathered.setdefault((page, replacement), Candidate(page.document, replacement))
                 candidate.rules.add(site.rule)
+                candidate.examples.append(lesson.example)
                 candidate.reasons.append((site.kind, evidence | {"recalled": is_narrow}))
         return [each for each in gathered.values() if not any(why["another variable"] for _, why in each.reasons)]

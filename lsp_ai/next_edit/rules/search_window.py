@@ -15,7 +15,7 @@ from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import indent_of, is_word, to_lf
 
 LONGEST_LINE_CHARS = 400
-_REACH_LINES = 5000  # on each side of the focus
+REACH_LINES = 5000  # on each side of the focus
 _LEAST_LIKENESS = 55
 _MOST_ALIKE = 6
 _SCOPE_LINES = 300
@@ -30,8 +30,8 @@ class SearchWindow:
     def __init__(self, document: Document, focus_line: int, most_sites: int) -> None:
         self.document = document
         self.most_sites = most_sites
-        self.top = max(0, focus_line - _REACH_LINES)
-        lines = document.lines[self.top : focus_line + _REACH_LINES]
+        self.top = max(0, focus_line - REACH_LINES)
+        lines = document.lines[self.top : focus_line + REACH_LINES]
         if max(map(len, lines)) > LONGEST_LINE_CHARS:
             lines = [line if len(line) <= LONGEST_LINE_CHARS else "\0\n" for line in lines]
         self.text = to_lf("".join(lines))
@@ -45,7 +45,7 @@ class SearchWindow:
         """None if other lines would be in reach from there."""
         if line == self.top + self.focus:
             return self
-        if len(self.document.lines) > _REACH_LINES:
+        if len(self.document.lines) > REACH_LINES:
             return None
         page = copy(self)
         page.focus = min(line, len(self.lines) - 1)

@@ -19,6 +19,7 @@ from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Json, Session
 from lsp_ai.text.buffers import Mark
 from lsp_ai.text.documents import Document
+from lsp_ai.text.edits import Point
 
 _WHY_SO_FEW = "Rewrite, fix, chat… (these need a chat model)"
 _REMEMBERED_ACTIONS = 64
@@ -46,7 +47,19 @@ def _choices(session: Session, document: Document, params: Any) -> Choices:
     return conversations.choices(session, document, start, end) if session.client.has_no_plugin else {}
 
 
-def code_action(session: Session, params: Any) -> list[Json]:
+def code_action(session: Session, params: Any) -> Awaitable[list[Json]] | list[Json]:
+    async def with_next_edit(document: Document, cursor: Point) -> list[Json]:
+        return await next_edit.code_actions(session, document, cursor) + actions
+
+    actions = _actions(session, params)
+    document = session.document(params)
+    only = optional(params, "context.only", list)
+    if document and session.client.next_edit_hints and (not only or "quickfix" in only):
+        return with_next_edit(document, session.point(document, params, "range.start"))
+    return actions
+
+
+def _actions(session: Session, params: Any) -> list[Json]:
     document = session.document(params)
     span = required(params, "range", dict)
     only = optional(params, "context.only", list)
@@ -61,7 +74,7 @@ def code_action(session: Session, params: Any) -> list[Json]:
     place: Json = {"text_document": {"uri": document.uri}, "range": span} | (
         {"diagnostics": diagnostics} if diagnostics else {}
     )
-    actions = next_edit.code_actions(session, document, session.point(document, params, "range.start"))
+    actions: list[Json] = []
     session.choices = _choices(session, document, params)
     for job in [] if conversations.of(session, document) else _jobs(session, document, place):
         data = place | {"id": _remember(session, document, job)}

@@ -9,7 +9,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import Superseded
 from lsp_ai.controller.options import RequestOptions
 from lsp_ai.server import items
-from lsp_ai.server.params import optional, position
+from lsp_ai.server.params import INVOKED, optional, position
 from lsp_ai.server.session import Json, Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.buffers import Typing
@@ -17,7 +17,6 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import PAIRS, trailing_word
 
-_INVOKED = 1
 _FIRST_WORDS_S = 0.05  # for a plugin that takes the rest later; a fast model has finished by then
 _WORD_CHARS = 2  # enough to tell whether an editor takes the cursor to follow a word
 _AFTER_A_WORD_S = 1.0
@@ -92,7 +91,7 @@ def _push(session: Session, document: Document, point: Point, suggestion: Sugges
 def _asked(session: Session, params: Any, channel: str) -> _Asked | None:
     document = session.document(params)
     at = position(params, "position")
-    explicit = (optional(params, "context.triggerKind", int) or _INVOKED) == _INVOKED
+    explicit = (optional(params, "context.triggerKind", int) or INVOKED) == INVOKED
     return (
         _Asked(session, document, document.point_at(*at, session.client.encoding), explicit, channel)
         if document

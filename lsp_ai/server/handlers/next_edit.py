@@ -7,19 +7,21 @@ from typing import Any
 from lsprotocol import types
 
 from lsp_ai.controller.options import EditOptions
+from lsp_ai.next_edit.choice import AllEdits
 from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.server.capabilities import APPLY_ALL_EDITS, APPLY_EDIT, DISMISS_EDIT, EDIT_ACCEPTED
-from lsp_ai.server.params import optional
+from lsp_ai.server.params import INVOKED, optional
+from lsp_ai.server.relay import relay_of
 from lsp_ai.server.session import Json, Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
-from lsp_ai.text.strings import one_line
+from lsp_ai.text.strings import counted, one_line
 
 COMMANDS = (EDIT_ACCEPTED, APPLY_EDIT, APPLY_ALL_EDITS, DISMISS_EDIT, "github.copilot.didAcceptCompletionItem")
-_INVOKED = 1
 _PAUSE_S = 0.3
 _SHOWN_CHARS = 40
+_NAMED_PLACES = 3
 
 
 def _command(title: str, name: str, edit: ProposedEdit) -> Json:
@@ -40,8 +42,8 @@ def _summary(edit: ProposedEdit) -> str:
 
 def inline_edit(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
     async def answer(document: Document, cursor: Point) -> Json:
-        explicit = optional(params, "context.triggerKind", int) == _INVOKED
-        options = EditOptions(explicit, elsewhere=session.client.jumps_to_files)
+        explicit = optional(params, "context.triggerKind", int) == INVOKED
+        options = EditOptions(explicit, elsewhere=session.client.jumps_to_files, relay=relay_of(session))
         edit = await session.engine.controller.next_edit(document, cursor, options)
         return {"edits": [item(edit, each) for each in edit.suggestion.replacements] if edit else []}
 
@@ -72,7 +74,7 @@ def did_show(session: Session, params: Any) -> None:
 def changed(session: Session, uri: str) -> None:
     if not session.client.next_edit_hints:
         return
-    _show_hint(session, None)
+    _clear_hint(session)
     if session.hinting:
         session.hinting.cancel()
     session.hinting = session.engine.tasks.start(_hint_after_a_pause(session, uri))
@@ -92,28 +94,40 @@ async def _hint_after_a_pause(session: Session, uri: str) -> None:
         return not (is_on_its_line and controller.tracker.completions[uri].is_visible)
 
     edit = await controller.next_edit(document, change.new_end, EditOptions(can_show=spares_the_completion))
-    _show_hint(session, edit)
+    _clear_hint(session)
+    if edit:
+        _show_hint(session, edit, document, change.new_end)
 
 
-def _show_hint(session: Session, edit: ProposedEdit | None) -> None:
+def _clear_hint(session: Session) -> None:
     if session.hinted_uri:
         session.window.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": session.hinted_uri, "diagnostics": []})
-    session.hinted_uri = edit.document.uri if edit else None
-    if not edit:
-        return
+    session.hinted_uri = None
+
+
+def _show_hint(session: Session, edit: ProposedEdit, document: Document, cursor: Point) -> None:
+    """One for another file stands at the cursor, where the user can see it."""
+    is_here = edit.document.uri == document.uri
+    marked = edit.suggestion.replacements[0] if is_here else Replacement(cursor, "", "")
     hint = {
-        "range": session.text_edit(edit.document, edit.suggestion.replacements[0])["range"],
+        "range": session.text_edit(document, marked)["range"],
         "severity": types.DiagnosticSeverity.Hint,
         "source": "lsp-ai",
-        "message": f"Next edit: {_summary(edit)}",
+        "message": f"Next edit{'' if is_here else ', ' + _place(session, edit, document)}: {_summary(edit)}",
     }
-    params = {"uri": edit.document.uri, "version": edit.document.version, "diagnostics": [hint]}
+    session.hinted_uri = document.uri
+    params = {"uri": document.uri, "version": document.version, "diagnostics": [hint]}
     session.window.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
+
+def _place(session: Session, edit: ProposedEdit, seen_from: Document) -> str:
+    line = f"line {edit.suggestion.replacements[0].start.line + 1}"
+    return line if edit.document.uri == seen_from.uri else f"{session.engine.workspace.label(edit.document.key)} {line}"
 
 
 def switched(session: Session) -> None:
     if session.hinted_uri and session.engine.controller.switches.is_off(session.hinted_uri):
-        _show_hint(session, None)
+        _clear_hint(session)
 
 
 def _on_show(session: Session, number: object = None) -> ProposedEdit | None:
@@ -122,18 +136,14 @@ def _on_show(session: Session, number: object = None) -> ProposedEdit | None:
     return edit if edit and number in (None, str(edit.suggestion.id)) else None
 
 
-def code_actions(session: Session, document: Document, cursor: Point) -> list[Json]:
-    if not session.client.next_edit_hints:
-        return []
+async def code_actions(session: Session, document: Document, cursor: Point) -> list[Json]:
+    controller = session.engine.controller
     edit = _on_show(session) if session.hinted_uri else None
-    if not (edit and session.engine.buffers.is_current(edit.document)):
-        edit = session.engine.controller.next_edit_at_once(document, cursor, EditOptions(explicit=True))
+    if not (edit and controller.is_current(edit.document)):
+        edit = await controller.next_edit(document, cursor, EditOptions(explicit=True, asks_the_model=False))
     if not edit:
         return []
-    place = f"line {edit.suggestion.replacements[0].start.line + 1}"
-    if edit.document.uri != document.uri:
-        place = f"{session.engine.workspace.label(edit.document.key)} {place}"
-    titles = {APPLY_EDIT: f"Next edit, {place}: {_summary(edit)}"}
+    titles = {APPLY_EDIT: f"Next edit, {_place(session, edit, document)}: {_summary(edit)}"}
     if edit.rules:
         titles[APPLY_ALL_EDITS] = "Next edit, and all like it"
     titles[DISMISS_EDIT] = "Dismiss the next edit"
@@ -148,19 +158,49 @@ def execute(session: Session, name: str, params: Any) -> Coroutine[Any, Any, Non
     controller = session.engine.controller
     edit = _on_show(session, number)
     if name in (APPLY_EDIT, APPLY_ALL_EDITS):
-        if not (edit and session.engine.buffers.is_current(edit.document)):
+        if not (edit and controller.is_current(edit.document)):
             session.window.say("there is no next edit for the text as it is now")
             return None
-        if name == APPLY_ALL_EDITS:
-            return _apply(session, controller.all_edits_like(edit))
-        return _apply(session, {edit.document: list(edit.suggestion.replacements)})
+        return _apply_all(session, edit) if name == APPLY_ALL_EDITS else _apply(session, edit)
     if edit and name == DISMISS_EDIT:
         controller.tracker.next_edit.dismiss()
-        _show_hint(session, None)
+        _clear_hint(session)
     elif edit:
         controller.tracker.next_edit.accept()
     return None
 
 
-async def _apply(session: Session, edits: dict[Document, list[Replacement]]) -> None:
-    await session.apply_all(edits)
+async def _apply(session: Session, edit: ProposedEdit) -> None:
+    """The editor follows it into another file."""
+    is_elsewhere = edit.document.uri != next(reversed(session.engine.buffers.documents), None)
+    replacements = list(edit.suggestion.replacements)
+    if await session.apply_all({edit.document: replacements}) and is_elsewhere and session.client.shows_documents:
+        start = session.position(edit.document, replacements[0].start)
+        params = {"uri": edit.document.uri, "takeFocus": True, "selection": {"start": start, "end": start}}
+        session.window.tell(types.WINDOW_SHOW_DOCUMENT, params)
+
+
+async def _apply_all(session: Session, edit: ProposedEdit) -> None:
+    controller = session.engine.controller
+    found = await controller.all_edits_like(edit, relay_of(session))
+    if not all(map(controller.is_current, found.edits)):
+        session.window.say("the text has changed, so nothing was applied; ask again")
+    elif await session.apply_all(found.edits):
+        controller.tracker.finished(edit)
+        session.window.say(_report(session, found))
+    else:
+        session.window.say("the editor did not apply the edits")
+
+
+def _report(session: Session, found: AllEdits) -> str:
+    def listed(names: list[str]) -> str:
+        more = len(names) - _NAMED_PLACES
+        return ", ".join(names[:_NAMED_PLACES]) + (f" and {more} more" if more > 0 else "")
+
+    label = session.engine.workspace.label
+    count = sum(map(len, found.edits.values()))
+    report = f"changed {counted(count, 'place')} in {listed([label(each.key) for each in found.edits])}"
+    if found.left:
+        places = list(dict.fromkeys(f"{label(document.key)}:{line + 1}" for document, line in found.left))
+        report += f"; left {len(found.left)} in doubt: {listed(places)}"
+    return report + ("; more may be left, beyond the search's limits" if found.is_cut_short else "")

@@ -9,6 +9,7 @@ from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import path_of
 from lsp_ai.server.handlers import next_edit
 from lsp_ai.server.params import optional, required
+from lsp_ai.server.relay import relay_of
 from lsp_ai.server.session import Session
 from lsp_ai.text.documents import Document
 
@@ -98,7 +99,7 @@ def did_change_watched_files(session: Session, params: Any) -> None:
 
 def cursor(session: Session, params: Any) -> None:
     if document := session.document(params):
-        session.engine.controller.prepare(document, session.point(document, params, "position"))
+        session.engine.controller.cursor_rests(document, session.point(document, params, "position"), relay_of(session))
 
 
 def dismiss(session: Session, params: Any) -> None:

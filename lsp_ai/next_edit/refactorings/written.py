@@ -1,0 +1,53 @@
+"""The names that the user has just written, and which of them mean nothing there."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsp_ai.context.history import PastEdit
+from lsp_ai.next_edit.refactorings.base import Scene
+from lsp_ai.symbols.files import Occurrence
+from lsp_ai.symbols.names import Unknown, wildcards
+from lsp_ai.symbols.occurrences import Role
+
+_RECENT_EDITS = 4
+_MOST_NAMES = 40  # of one edit
+_WORD = re.compile(r"\w+")
+
+
+class Stranger(NamedTuple):
+    edit: PastEdit
+    uses: list[Occurrence]
+
+
+def strangers(scene: Scene) -> Iterator[Stranger]:
+    """The newest first. A file that imports all of some module has none that we can be sure of."""
+    seen = set[tuple[str, str]]()
+    for edit in reversed(scene.edits[-_RECENT_EDITS:]):
+        file = scene.file_of(edit)
+        if not file or edit.uri != scene.document.uri:
+            continue
+        written = set(_WORD.findall(edit.after)).difference(_WORD.findall(edit.before))
+        written -= file.language.builtins | file.language.keywords
+        by_name: dict[str, list[Occurrence]] = {}
+        for word in file.words(file.lines(edit.line, edit.last_line)):
+            text = file.text(word)
+            if text in written and (text in by_name or len(by_name) < _MOST_NAMES):
+                by_name.setdefault(text, []).append(file.at(word))
+        for text, occurrences in by_name.items():
+            uses = [each for each in occurrences if _is_unknown(scene, each)]
+            if uses and (file.key, text) not in seen and not wildcards(file):
+                seen.add((file.key, text))
+                yield Stranger(edit, uses)
+
+
+def _is_unknown(scene: Scene, use: Occurrence) -> bool:
+    if use.role is not Role.VARIABLE or use.syntax.declares or use.syntax.is_broken:
+        return False
+    name = scene.owners.name(use.text, use.file)
+    return not name.bindings(use.file).declaration_of(use) and name.definition(use) is Unknown.UNDECLARED
+
+
+def is_being_typed(scene: Scene, use: Occurrence) -> bool:
+    line, column = use.point
+    return scene.cursor.line == line and column < scene.cursor.column <= column + len(use.text)

@@ -1,0 +1,31 @@
+(abstract_class_declaration name: (_) @class (class_heritage)? @bases) @scope.class
+(interface_declaration name: (_) @class (extends_type_clause)? @bases) @scope.class
+(type_alias_declaration name: (_) @class) @scope.class
+(enum_declaration name: (_) @class) @scope.class
+(function_signature name: (_) @function) @scope.function
+[(method_signature) (abstract_method_signature) (function_type) (call_signature) (construct_signature)] @scope.function
+
+(type_identifier) @name
+(nested_type_identifier module: (_) @owner name: (_) @member)
+(public_field_definition name: (_) @field)
+(method_signature name: (_) @field)
+(abstract_method_signature name: (_) @field)
+(property_signature name: (_) @field)
+(enum_body name: (_) @field)
+(enum_assignment name: (_) @field)
+
+(abstract_class_declaration name: (_) @declare.outer)
+(interface_declaration name: (_) @declare.outer)
+(type_alias_declaration name: (_) @declare.outer)
+(enum_declaration name: (_) @declare.outer)
+(function_signature name: (_) @declare.outer)
+(type_parameter name: (_) @declare.parameter)
+
+(type_annotation) @value
+(required_parameter value: (_) @value)
+(optional_parameter value: (_) @value)
+
+(required_parameter pattern: (identifier) @typed type: (_) @type)
+(optional_parameter pattern: (identifier) @typed type: (_) @type)
+(variable_declarator name: (identifier) @typed type: (_) @type)
+(public_field_definition name: (_) @typed type: (_) @type)

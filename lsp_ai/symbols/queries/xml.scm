@@ -1,0 +1,1 @@
+(element (STag (Name) @tag.open) (ETag (Name) @tag.close))
