@@ -32,6 +32,11 @@ function documents.position(buf, loc)
   return ('{"line":%d,"character":%d}'):format(loc.Y, #documents.between(buf, { X = 0, Y = loc.Y }, loc))
 end
 
+-- The fields of a request at the cursor.
+function documents.cursor(pane)
+  return documents.field(pane.Buf) .. '},"position":' .. documents.position(pane.Buf, pane.Cursor)
+end
+
 function documents.locOf(buf, position)
   return buffer.Loc(util.CharacterCountInString(buf:Line(position.line):sub(1, position.character)), position.line)
 end

@@ -75,11 +75,6 @@ local function onProgress(value)
   end
 end
 
-local function cursorOf(pane)
-  return documents.field(pane.Buf) .. '},"position":' .. documents.position(pane.Buf, pane.Cursor)
-end
-
-
 local function askForNextEdit(pane)
   local buf, edits = pane.Buf, editsOf(pane.Buf)
   local function isUnchanged()
@@ -87,12 +82,7 @@ local function askForNextEdit(pane)
   end
   micro.After(NEXT_EDIT_MS * time.Millisecond, function()
     if server.ready and isUnchanged() then
-      documents.sync(buf)
-      server.request("textDocument/copilotInlineEdit", "{" .. cursorOf(micro.CurPane()) .. "}", function(result)
-        if result and isUnchanged() then
-          nextEdit.show(micro.CurPane(), result.edits)
-        end
-      end)
+      nextEdit.ask(micro.CurPane(), false)
     end
   end)
 end
@@ -103,7 +93,7 @@ local function askHere(pane, method, more, answered)
   end
   documents.sync(pane.Buf)
   local place = placeOf(pane)
-  server.request(method, "{" .. cursorOf(pane) .. more .. "}", function(result)
+  server.request(method, "{" .. documents.cursor(pane) .. more .. "}", function(result)
     local now = micro.CurPane()
     if result and documents.editable(now) and placeOf(now) == place and not micro.InfoBar().HasPrompt then
       answered(now, result.items)
@@ -229,6 +219,10 @@ function acceptNextEdit(pane)
   return documents.editable(pane) and nextEdit.step(pane)
 end
 
+function applyAllNextEdits(pane)
+  return documents.editable(pane) and nextEdit.applyAll(pane)
+end
+
 function trigger(pane)
   if documents.editable(pane) then
     ask(pane, INVOKED)
@@ -307,7 +301,7 @@ function preEscape(pane)
     hide()
     nextEdit.announce(pane)
   else
-    nextEdit.dismiss()
+    nextEdit.clear()
   end
 end
 
@@ -374,6 +368,7 @@ function init()
   config.TryBindKey("Alt-l", "lua:lspai.acceptLine", false)
   config.TryBindKey("Alt-w", "lua:lspai.acceptWord", false)
   config.TryBindKey("Alt-j", "lua:lspai.acceptNextEdit", false)
+  config.TryBindKey("Alt-J", "lua:lspai.applyAllNextEdits", false)
   config.TryBindKey("Alt-i", "lua:lspai.trigger", false)
   config.TryBindKey("Alt-o", "lua:lspai.nextCandidate", false)
   config.TryBindKey("Alt-r", "lua:lspai.rewrite", false)

@@ -1,4 +1,4 @@
--- Read-only splits that belong to no file.
+-- Finding panes, and read-only splits that belong to no file.
 local buffer = import("micro/buffer")
 local micro = import("micro")
 
@@ -38,6 +38,22 @@ function panes.focus(pane)
     end
   end
   return false
+end
+
+-- The pane that has the file, in a new tab if there is none. Nil if it cannot be edited.
+function panes.show(path, beside)
+  local tabs, found = micro.Tabs(), nil
+  for t = 1, #tabs.List do
+    for p = 1, #tabs.List[t].Panes do
+      local pane = tabs.List[t].Panes[p]
+      found = pane.Buf and pane.Buf.AbsPath == path and pane or found
+    end
+  end
+  if not (found and panes.focus(found)) then
+    beside:NewTabCmd({ path })
+  end
+  local pane = micro.CurPane()
+  return documents.editable(pane) and pane.Buf.AbsPath == path and pane or nil
 end
 
 -- The cursor, and so the view, follows if it was at the end.

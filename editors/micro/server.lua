@@ -28,6 +28,13 @@ function uriOf(path)
   return "file://" .. (escaped:sub(1, 1) == "/" and "" or "/") .. escaped
 end
 
+function pathOf(uri)
+  local path = uri:gsub("^file://", ""):gsub("%%(%x%x)", function(hex)
+    return string.char(tonumber(hex, 16))
+  end)
+  return path:find("^/%a:") and (path:sub(2):gsub("/", "\\")) or path
+end
+
 local function send(fields)
   local body = '{"jsonrpc":"2.0",' .. fields .. "}"
   shell.JobSend(job, "Content-Length: " .. #body .. "\r\n\r\n" .. body)
@@ -60,6 +67,10 @@ function server.cancel(id)
   end
 end
 
+local function reply(request, result)
+  send('"id":' .. (type(request.id) == "string" and quote(request.id) or request.id) .. ',"result":' .. result)
+end
+
 local function dispatch(message)
   if message.method == "window/showMessage" then
     note(message.params.message)
@@ -69,7 +80,9 @@ local function dispatch(message)
   elseif message.method == "lspAi/refresh" then
     server.onRefresh(message.params.items)
   elseif message.method == "window/workDoneProgress/create" then
-    send('"id":' .. (type(message.id) == "string" and quote(message.id) or message.id) .. ',"result":null')
+    reply(message, "null")
+  elseif message.method == "workspace/applyEdit" then
+    reply(message, '{"applied":' .. tostring(nextEdit.apply(message.params.edit.changes)) .. "}")
   elseif message.method == "$/progress" then
     local listener = listeners[message.params.token] or server.onProgress
     listener(message.params.value)
@@ -143,7 +156,7 @@ function spawn()
   own = shell.JobSpawn(command, args, ifCurrent(onOutput), note, ifCurrent(onExit))
   job, started = own, true
   local capabilities = '{"general":{"positionEncodings":["utf-8"]},"window":{"workDoneProgress":true},'
-    .. '"experimental":{"lspAi":{"refresh":true,"edits":true}}}'
+    .. '"workspace":{"applyEdit":true},"experimental":{"lspAi":{"refresh":true,"edits":true,"jumps":true}}}'
   local params = '{"clientInfo":{"name":"micro-lspai"},"processId":%d,"rootUri":%s,"capabilities":%s}'
   server.request("initialize", params:format(os.Getpid(), quote(uriOf((os.Getwd()))), capabilities), function(result)
     if not result then

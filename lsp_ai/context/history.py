@@ -41,6 +41,15 @@ class PastEdit:
     def is_new_code(self) -> bool:
         return self.after.count("\n") > self.before.count("\n") or not self.before.strip()
 
+    @property
+    def written_lines(self) -> range:
+        """Without the line at either end that was there before."""
+        old = self.before.split("\n")
+        new = self.after.split("\n")
+        if new[0] == old[0] and (new[-1] != old[-1] or not old[-1].strip()):
+            return self.lines[1:]
+        return self.lines[:-1] if new[-1] == old[-1] and new[0] != old[0] else self.lines
+
     @cached_property
     def is_layout(self) -> bool:
         return reformatting.is_layout(self.before, self.after)

@@ -227,6 +227,13 @@ class Workspace:
                 if self.vectors:
                     await self.vectors.settled()
 
+    async def caught_up(self, seconds: float) -> bool:
+        """Wait a while for the index to take in all news from the disk. Returns whether it has."""
+        await self._ignore_cache.settled()
+        is_idle = await asyncio.to_thread(self.index.idle.wait, seconds)
+        self._ignore_cache.look_again()
+        return is_idle
+
     async def snippets(self, document: Document, point: Point, shown: range, sources: Collection[str]) -> list[Snippet]:
         """Best first."""
         if commit_messages.is_one(document):

@@ -1,6 +1,7 @@
 """Find the next edit: by refactorings and rules, with the other language server's help, or else by a model."""
 
 import asyncio
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.tokens import by_words
 
 _PARSE_AFTER_S = 0.2  # of the files that open together, only the last is parsed
-_INDEX_WAIT_S = 5.0  # when the user wants all edits of a kind
+_INDEX_WAIT_S = 5.0
 
 
 class _Rewriting(NamedTuple):
@@ -91,7 +92,8 @@ class NextEditSource:
         """It and the others that its refactoring or its rules give."""
         if not edit.rules:
             return choice.everything(edit, Findings())
-        await self._workspace.settled(_INDEX_WAIT_S)
+        self._workspace.changed_on_disk(None)  # not every editor reports that
+        is_indexed = await self._workspace.caught_up(_INDEX_WAIT_S)
         wishes = Wishes(self._rejections.copy(), explicit=True)
         cursor = edit.suggestion.replacements[0].start
         _, findings = await self._search(
@@ -99,25 +101,27 @@ class NextEditSource:
         )
         if relay:
             await self._review(relay, findings)
-        findings.is_cut_short |= not self._workspace.index.ready.is_set()
+        findings.is_cut_short |= not is_indexed
         return choice.everything(edit, findings)
 
     async def _search(
         self, document: Document, cursor: Point, search: Callable[[Scene], Findings]
     ) -> tuple[Scene, Findings]:
-        """The index may hold a file that has since changed or become private. Then the search runs without it."""
+        """The index may hold a file that has since changed or become private. If it stays so, the search runs without it."""
         workspace = self._workspace
         opened = list(reversed(workspace.buffers.documents.values()))
         others = [each for each in opened if each.key != document.key and not self._why_off(each)]
         excluded = {each.key for each in opened}
-        while True:
+        for attempt in itertools.count():
             project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, excluded)
             scene = Scene(project, document, cursor, workspace.history.edits, dict(workspace.history.closed_after))
             findings = await asyncio.to_thread(search, scene)
             unusable = {key for key, each in project.closed.items() if self._why_off(each)}
             if not unusable:
-                return scene, findings
-            excluded |= unusable
+                break
+            if attempt or not await workspace.caught_up(_INDEX_WAIT_S):
+                excluded |= unusable
+        return scene, findings
 
     async def _review(self, relay: Relay, findings: Findings) -> None:
         for refactoring, places in findings.places.items():

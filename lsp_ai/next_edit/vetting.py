@@ -39,6 +39,8 @@ class Vetting:
         last = self._scene.edits[-1]
         is_just_edited = last.uri == candidate.document.uri and candidate.replacement.start.line in last.lines
         is_invited = is_at_cursor and not is_just_edited
+        if not is_invited and all(_stays_in_its_paste(each, candidate) for each in candidate.examples):
+            return False
         if self._splits_a_pair_of_tags(candidate, is_invited):
             return False
         file = self._scene.project.file(candidate.document)
@@ -165,7 +167,7 @@ class Vetting:
             is_a_habit = len(self._signatures) > 1
             return is_invited or (is_a_habit and is_a_definition) or self._is_repeated(candidate)
         certainty = signature.callers.certainty(use)
-        if certainty is Certainty.OTHER:
+        if certainty is Certainty.OTHER or (is_a_definition and use.file.language.has_overloads):
             is_a_habit = sum(each.change.name == signature.change.name for each in self._signatures) > 1
             return is_a_definition and (is_invited or is_a_habit)
         if any(kind == "call" and why["from its definition"] for kind, why in candidate.reasons):
@@ -189,6 +191,13 @@ class Vetting:
         name = self._scene.owners.name(use.text, file)
         one, other = name.definition(own), name.definition(use)
         return one is other or Unknown.AMBIGUOUS in (one, other)
+
+
+def _stays_in_its_paste(example: Example, candidate: Candidate) -> bool:
+    """Whoever adapts a copy does not want the original changed."""
+    row = candidate.replacement.start.line - example.page.top
+    is_outside = candidate.document.uri != example.page.document.uri or row not in (example.paste or ())
+    return bool(example.paste) and is_outside
 
 
 def _overlap(one: Span, other: Span) -> bool:

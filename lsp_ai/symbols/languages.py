@@ -33,7 +33,9 @@ class Language:
     package_file: str = ""  # a folder with it is inside a package, so no module's name starts there
     index_files: Sequence[str] = ()  # they stand for their folder
     constructors: Sequence[str] = ()
+    receiver: str = ""  # that a method must write before its own members
     import_words: Sequence[str] = ()  # one of them is in every import
+    has_bare_import_lists: bool = False  # with no braces
     listed_import: str = ""  # of one `item` of a `module`
     module_import: str = ""
     first_import: str = ""  # if a statement that stands alone needs more than one in a list does

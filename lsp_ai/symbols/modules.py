@@ -13,7 +13,7 @@ from lsp_ai.text.strings import common_prefix_length
 _SEPARATOR = re.compile(r"::|[./\\]")
 _PATH_ALIAS = re.compile(r"(?:[@~#]|\$lib|src)/")
 _ENDING = re.compile(r"\.[cm]?[jt]sx?$")
-_IMPORT_WITH_ENDING = re.compile(rb"""from ["']\.[^\n]*\.js["']""")
+_IMPORT_WITH_ENDING = re.compile(rb"""from ["']\.[^\n]*(\.[jt]s)["']""")
 _OWN_ROOTS = ("crate", "self", "super")
 
 
@@ -100,8 +100,8 @@ def name_for(file: SourceFile, importer: SourceFile) -> str | None:
     language = importer.language
     parts = parts_of(Path(file.key), language)
     if language.modules_are_paths:
-        writes_endings = _IMPORT_WITH_ENDING.search(importer.source)
-        return _relative_path(Path(file.key).with_suffix(".js") if writes_endings else Path(*parts), importer)
+        ending = _IMPORT_WITH_ENDING.search(importer.source)
+        return _relative_path(Path(file.key).with_suffix(ending[1].decode()) if ending else Path(*parts), importer)
     return _dotted(parts, importer, is_relative=b"\nfrom ." in importer.source) if language.package_file else None
 
 

@@ -102,7 +102,7 @@ def added(wanted: Import, file: SourceFile) -> Replacement:
     statements = _statements(file)
     for each in statements:
         is_of_its_kind = each.is_of_types == wanted.statement.startswith("import type ")
-        has_a_list = "{" in each.text or ("{" not in file.language.listed_import and "::" not in each.text)
+        has_a_list = "{" in each.text or file.language.has_bare_import_lists
         if wanted.is_listed and each.module == wanted.module and each.listed and is_of_its_kind and has_a_list:
             return _joined(wanted.item, file, each.listed)
     return _beside(wanted, file, statements) if statements else _first(wanted, file)
@@ -134,7 +134,9 @@ def _beside(wanted: Import, file: SourceFile, statements: list[_Statement]) -> R
 
     best = max(map(likeness, statements))
     group = [each for each in statements if likeness(each) == best]
-    following = next((each for each in group if each.module > wanted.module and "__future__" not in each.text), None)
+    own = _words(f"{wanted.module} {wanted.item}")
+    later = (each for each in group if _words(f"{each.module} {' '.join(map(file.text, each.items))}") > own)
+    following = next((each for each in later if "__future__" not in each.text), None)
     neighbour = following or group[-1]
     line, column = file.point(neighbour.span.start)
     head = file.document.line(line)[:column]
@@ -143,6 +145,11 @@ def _beside(wanted: Import, file: SourceFile, statements: list[_Statement]) -> R
         return Replacement(Point(line, 0), "", text + "\n")
     last = file.point(neighbour.span.end).line
     return Replacement(Point(last, len(file.document.line(last))), "", "\n" + text)
+
+
+def _words(text: str) -> list[str]:
+    """In the order that sorts paths, with `..` before `.`."""
+    return re.findall(r"\w+|(?<!\w)\.", text)
 
 
 def _first(wanted: Import, file: SourceFile) -> Replacement:
@@ -154,9 +161,8 @@ def _first(wanted: Import, file: SourceFile) -> Replacement:
     done = 0
     for span in sorted(each["header"][0] for each in matches if "header" in each):
         is_a_comment = file.at(span).has("comment") and not file.text(span).endswith(('"""', "'''"))
-        if file.source[done : span.start].strip() and not file.language.imports_name_files + bool(
-            file.language.first_import
-        ):
+        has_a_package_line = file.language.reach != "imports"  # whatever stands above that
+        if file.source[done : span.start].strip() and not has_a_package_line:
             break
         done = span.end
         line = file.point(span.end - 1).line

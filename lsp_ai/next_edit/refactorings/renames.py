@@ -1,5 +1,6 @@
 """A declaration has a new name: give it to every use, and to nothing else."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.refactorings import docstrings, swaps
 from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene, Subject
 from lsp_ai.next_edit.refactorings.functions import callers_of
+from lsp_ai.next_edit.rules.examples import rewrites
 from lsp_ai.symbols.files import Occurrence, SourceFile
 from lsp_ai.symbols.names import Name
 from lsp_ai.symbols.occurrences import Role, Span
@@ -92,6 +94,8 @@ class Rename(Refactoring):
         """The declarations of its scope that still have the old name."""
         declaration = self._declaration
         olds = [each for each in declaration.file.occurrences(self._respelling.old) if each.syntax.declares]
+        if declaration.file.language.has_separate_methods:
+            olds = [each for each in olds if each.is_called == declaration.is_called]
         if declaration.declares_a_member:
             return [each for each in olds if each.declares_a_member and each.syntax.home == declaration.syntax.home]
         beside = self._respelling.name.bindings(declaration.file).beside(declaration)
@@ -105,7 +109,7 @@ class Rename(Refactoring):
         for edit in reversed(scene.edits):
             is_earlier = edit.number < self._first.edit.number and edit.uri == declaration.file.document.uri
             if is_earlier and edit.is_new_code:
-                lines = _written_lines(edit)
+                lines = edit.written_lines
                 if declaration.point.line in lines and any(each.point.line not in lines for each in self._namesakes):
                     return lines
         return None
@@ -116,7 +120,7 @@ class Rename(Refactoring):
         declaration = self._declaration
         if declaration.declares_a_member and not self._references.owner:
             return False
-        if not self._first.is_plain and self._namesakes:
+        if not self._first.is_plain or any(map(self._is_written_since, self._namesakes)):
             return False
         existing = self._respelling.new_name.bindings(declaration.file).declaration_of(declaration)
         if existing and existing not in self._respelling.name.renamed and existing.span < declaration.span:
@@ -126,7 +130,24 @@ class Rename(Refactoring):
         if declaration.is_called:
             return not (self._namesakes and declaration.file.language.has_overloads)
         is_its_own = declaration.file.language.redeclares
-        return is_its_own or all(each.span > declaration.span for each in self._namesakes)
+        return is_its_own or all(each.span > declaration.span and not each.is_called for each in self._namesakes)
+
+    def _is_written_since(self, occurrence: Occurrence) -> bool:
+        """Whoever writes the old name after the rename has a new use for it."""
+        return (occurrence.file.document.uri, occurrence.point.line) in self._lines_written_since
+
+    @cached_property
+    def _lines_written_since(self) -> set[tuple[str, int]]:
+        word = re.compile(rf"\b{self._respelling.words[0]}\b")
+        later = (each for each in self._respelling.scene.edits if each.number > self._first.edit.number)
+        return {
+            (edit.uri, edit.line + row + offset)
+            for edit in later
+            if not edit.is_paste
+            for row, rewrite in rewrites(edit.before, edit.after)
+            if len(word.findall(rewrite.after)) > len(word.findall(rewrite.before))
+            for offset in range(len(rewrite.new_lines))
+        }
 
     def places(self) -> Iterator[list[Place]]:
         if self._copy:
@@ -144,7 +165,7 @@ class Rename(Refactoring):
         found = []
         for each in file.occurrences(self._respelling.old):
             certainty = Certainty.SURE if each in documented else self._references.certainty(each)
-            if certainty is Certainty.SURE and self._would_mean_another(each):
+            if certainty > Certainty.UNSURE and (self._is_written_since(each) or self._would_mean_another(each)):
                 certainty = Certainty.UNSURE
             if certainty or each.role in (Role.VARIABLE, Role.MEMBER):
                 found.append(Place(file.document, self._replacement(each), certainty, each.point))
@@ -190,12 +211,3 @@ class Rename(Refactoring):
                     certainty = callers.certainty(file.at(callee[0]))
                     found.append(Place(file.document, self._replacement(each), certainty))
             yield found
-
-
-def _written_lines(edit: PastEdit) -> range:
-    """Without the line at either end that was there before."""
-    old = edit.before.split("\n")
-    new = edit.after.split("\n")
-    if new[0] == old[0] and (new[-1] != old[-1] or not old[-1].strip()):
-        return edit.lines[1:]
-    return edit.lines[:-1] if new[-1] == old[-1] and new[0] != old[0] else edit.lines

@@ -1,5 +1,6 @@
-"""Mend a name that means nothing where it stands: a slip of the fingers, or a variable that came with a paste."""
+"""Mend a name that means nothing where it stands: a slip, a missing `self`, or a variable that came with a paste."""
 
+import re
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz, process
@@ -31,7 +32,7 @@ class UnknownName(Refactoring):
 
     def places(self) -> Iterator[list[Place]]:
         file = self._use.file
-        meant = self._counterpart() if self.edit.is_paste else self._correction()
+        meant = self._own_member() or (self._counterpart() if self.edit.is_paste else self._correction())
         if meant:
             text = f"{self._use.text}: {meant}"
             replacements = (file.replacement(use.span, text if use.has("shorthand") else meant) for use in self._uses)
@@ -40,6 +41,23 @@ class UnknownName(Refactoring):
     def _is_known(self, word: str) -> bool:
         name = self._scene.owners.name(word, self._use.file)
         return name.bindings(self._use.file).visible_at(self._use) is not None
+
+    def _own_member(self) -> str | None:
+        """A member of the method's own type, written without its receiver."""
+        use = self._use
+        file = use.file
+        function = next((each for each in use.syntax.scopes if each.kind == "function"), None)
+        if not (function and use.enclosing_class and file.language.receiver) or is_being_typed(self._scene, use):
+            return None
+        owners = self._scene.owners
+        own_type = owners.of(use)
+        members = (each for each in file.occurrences(use.text) if each.declares_a_member)
+        if not isinstance(own_type, Occurrence) or not any(
+            each.is_called == use.is_called and owners.of(each) is own_type for each in members
+        ):
+            return None
+        has_receiver = any(map(function.span.holds, file.spans_of(file.language.receiver)))
+        return f"{file.language.receiver}.{use.text}" if has_receiver else None
 
     def _correction(self) -> str | None:
         use = self._use
@@ -67,12 +85,11 @@ class UnknownName(Refactoring):
                 if swap.old == use.text and self._is_known(swap.new):
                     return swap.new
         choices = [word for word in self._variables() if word not in _words(self.edit.after) or word in self._kept]
-        if len(choices) == 1:
-            return choices[0]
-        ranked = sorted(((_likeness(use.text, word), word) for word in choices), reverse=True)
-        if not ranked or ranked[0][0] < _LEAST_LIKENESS or ranked[0][0] - ranked[1][0] < _CLEAR_LEAD:
-            return None
-        return ranked[0][1]
+        if len(self._variables()) == 1:
+            return next(iter(choices), None)
+        likenesses = [(_likeness(use.text, word), word) for word in choices]
+        (best, word), (second, _) = sorted([*likenesses, (0.0, ""), (0.0, "")], reverse=True)[:2]
+        return word if best >= _LEAST_LIKENESS and best - second >= _CLEAR_LEAD else None
 
     @property
     def _kept(self) -> set[str]:
@@ -104,7 +121,7 @@ def _declares_a_variable(occurrence: Occurrence) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set("".join(char if char.isalnum() or char == "_" else " " for char in text).split())
+    return set(re.findall(r"\w+", text))
 
 
 def _is_a_slip(typed: str, word: str) -> bool:

@@ -224,6 +224,10 @@ def _for_a_definition(change: Change, held: dict[int, str], language: str) -> li
     return result
 
 
+def _by_place(arguments: list[str], language: str) -> list[str]:
+    return [each for each in arguments if not _keyword(each, language)]
+
+
 def _changed(change: Change, call: _Call, language: str) -> list[str] | None:
     """The call's new arguments, or the other definition's new parameters."""
     matched = _matched(change, call, language)
@@ -235,7 +239,13 @@ def _changed(change: Change, call: _Call, language: str) -> list[str] | None:
     if any(re.match(rf"{name}\b", argument) for name in added for argument in call.arguments):
         return None
     if change.is_definition and not call.is_definition:
-        return None if others else _for_a_definition(change, held, language)
+        result = None if others else _for_a_definition(change, held, language)
+        only_reorders_names = (
+            result
+            and set(result) == set(call.arguments)
+            and _by_place(result, language) == _by_place(call.arguments, language)
+        )
+        return None if only_reorders_names else result
 
     result = [
         each if isinstance(each, str) else held[each] for each in change.new if each in held or isinstance(each, str)

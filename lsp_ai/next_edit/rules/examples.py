@@ -69,6 +69,7 @@ class Example(NamedTuple):
     page: SearchWindow
     row: int
     age: int  # in edits
+    paste: range | None = None  # the rows of the earlier paste that it was made in
 
     @property
     def rows(self) -> range:
@@ -122,7 +123,12 @@ def rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
 
 def examples(edits: Sequence[PastEdit], pages: dict[str, SearchWindow]) -> Iterator[Example]:
     """Newest first."""
+    pastes = [edit for edit in reversed(edits) if edit.is_paste]
     for age, edit in enumerate(reversed(edits)):
         if page := pages.get(edit.uri):
             for row, rewrite in reversed(rewrites(edit.before, edit.after)):
-                yield Example(rewrite, page, edit.line - page.top + row, age)
+                line = edit.line + row
+                earlier = (each for each in pastes if each.uri == edit.uri and each.number < edit.number)
+                lines = next((each.written_lines for each in earlier if line in each.written_lines), None)
+                paste = range(lines.start - page.top, lines.stop - page.top) if lines else None
+                yield Example(rewrite, page, line - page.top, age, paste)

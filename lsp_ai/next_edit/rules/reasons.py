@@ -11,6 +11,8 @@ from lsp_ai.next_edit.rules.search_window import SearchWindow
 from lsp_ai.text.edits import Replacement
 from lsp_ai.text.tokens import by_words
 
+_SHORTEST_WORD = 3
+
 
 def _undoes(replacement: Replacement, page: SearchWindow, known: Sequence[tuple[range, Example]]) -> bool:
     """Whether it removes what the user has just written there, or brings back what they took out."""
@@ -26,6 +28,21 @@ def _undoes(replacement: Replacement, page: SearchWindow, known: Sequence[tuple[
                 if takes_back or doubles or (new and new == removed.strip()):
                     return True
     return False
+
+
+def _has_written(earlier: Example, example: Example) -> bool:
+    """Whether it wrote the code that the example changes. The rest of that is as open to change as any."""
+    rewrite = earlier.rewrite
+    has_grown = len(rewrite.new_lines) > len(rewrite.old_lines)
+    return has_grown and earlier.age > example.age and earlier.page is example.page and example.row in earlier.rows
+
+
+def _repeats_a_word(site: EditLocation) -> bool:
+    return (
+        site.kind in ("rename", "literal")
+        and site.end - site.start >= _SHORTEST_WORD
+        and not site.evidence.get("part of a name")
+    )
 
 
 def _of_rule(rewrite: Rewrite, backers: Sequence[Example], page: SearchWindow) -> dict[str, float]:
@@ -61,7 +78,8 @@ def weighed(
 ) -> Iterator[tuple[EditLocation, Replacement, dict[str, float]]]:
     """The sites that the example found, less those that the history rules out. `cursor` is a row of the page."""
     counts = Counter((site.kind, site.rule) for site in found)
-    known = [(each.example.rows, each.example) for each in lessons if each.example.page is page]
+    on_page = (each.example for each in lessons if each.example.page is page)
+    known = [(each.rows, each) for each in on_page if not _has_written(each, example)]
     backing = {rule: [each.example for each in lessons if rule in each.rules] or [example] for _, rule in counts}
     of_rules = {rule: _of_rule(example.rewrite, backers, page) for rule, backers in backing.items()}
     rows_done = {rule: [each.row for each in backers if each.page is page] for rule, backers in backing.items()}
@@ -90,4 +108,6 @@ def weighed(
             "name twice": holds_the_name_twice,
             "another variable": bool(stayed_inside) and not is_at_cursor,
         }
+        if example.paste and page is example.page and row in example.paste and _repeats_a_word(site):
+            evidence |= {"plain": True, "passed over": False}
         yield site, replacement, evidence

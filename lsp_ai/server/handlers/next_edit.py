@@ -43,7 +43,12 @@ def _summary(edit: ProposedEdit) -> str:
 def inline_edit(session: Session, params: Any) -> Coroutine[Any, Any, Json] | Json:
     async def answer(document: Document, cursor: Point) -> Json:
         explicit = optional(params, "context.triggerKind", int) == INVOKED
-        options = EditOptions(explicit, elsewhere=session.client.jumps_to_files, relay=relay_of(session))
+        options = EditOptions(
+            explicit,
+            elsewhere=session.client.jumps_to_files,
+            asks_the_model=not optional(params, "context.afterMove", bool),
+            relay=relay_of(session),
+        )
         edit = await session.engine.controller.next_edit(document, cursor, options)
         return {"edits": [item(edit, each) for each in edit.suggestion.replacements] if edit else []}
 

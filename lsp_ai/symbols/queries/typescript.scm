@@ -20,6 +20,8 @@
 (enum_declaration name: (_) @declare.outer)
 (function_signature name: (_) @declare.outer)
 (type_parameter name: (_) @declare.parameter)
+(infer_type . (type_identifier) @declare.parameter)
+(mapped_type_clause name: (_) @declare.parameter)
 
 (type_annotation) @value
 (required_parameter value: (_) @value)

@@ -24,29 +24,33 @@ function M.with_all_diagnostics(params)
   return vim.tbl_extend('force', params, { context = vim.tbl_extend('force', params.context or {}, { diagnostics = found }) })
 end
 
---- Neovim reports a stale edit in a message so long that its prompt swallows the user's next space.
-function M.apply_edit(err, params, context)
-  local changes, has_unnamed = params.edit.documentChanges or {}, false
-  for _, change in ipairs(changes) do
-    local document = change.textDocument
-    local buf = documents.buffer(document.uri)
-    if not buf or (type(document.version) == 'number' and documents.version(buf) > document.version) then
+--- The buffer that an edit fits, loaded if need be. One for a file that is not open fits only what is on disk.
+local function buffer_for(document)
+  local buf = documents.buffer(document.uri)
+  if type(document.version) == 'number' then
+    return buf and documents.version(buf) <= document.version and buf
+  end
+  buf = buf or vim.uri_to_bufnr(document.uri)
+  return pcall(vim.fn.bufload, buf) and not vim.bo[buf].modified and buf
+end
+
+--- All or nothing. Neovim's own reports a stale edit in a message so long that its prompt swallows the next space.
+function M.apply_edit(edit, server, attach)
+  local buffers = {}
+  for index, change in ipairs(edit.documentChanges) do
+    buffers[index] = buffer_for(change.textDocument)
+    if not (buffers[index] and vim.bo[buffers[index]].modifiable) then
       return { applied = false, failureReason = 'the buffer has changed' }
     end
-    has_unnamed = has_unnamed or vim.startswith(document.uri, 'untitled:')
   end
-  local encoding, reply = vim.lsp.get_client_by_id(context.client_id).offset_encoding, { applied = true }
-  if has_unnamed then
-    for _, change in ipairs(changes) do
-      vim.lsp.util.apply_text_edits(change.edits, documents.buffer(change.textDocument.uri), encoding)
+  for index, buf in ipairs(buffers) do
+    attach(buf)
+    vim.lsp.util.apply_text_edits(edit.documentChanges[index].edits, buf, server.offset_encoding)
+    if documents.is_open(server, buf) then
+      documents.version(buf)
     end
-  else
-    reply = vim.lsp.handlers['workspace/applyEdit'](err, params, context)
   end
-  for _, change in ipairs(changes) do
-    documents.version(documents.buffer(change.textDocument.uri))
-  end
-  return reply
+  return { applied = true }
 end
 
 return M

@@ -4,6 +4,7 @@ local config = require('lsp-ai.config')
 local documents = require('lsp-ai.documents')
 local messages = require('lsp-ai.messages')
 local progress = require('lsp-ai.progress')
+local relay = require('lsp-ai.relay')
 local switch = require('lsp-ai.switch')
 
 local api = vim.api
@@ -75,7 +76,9 @@ function M.request(method, params, callback)
 end
 
 local handlers = {
-  ['workspace/applyEdit'] = actions.apply_edit,
+  ['workspace/applyEdit'] = function(_, params, context)
+    return actions.apply_edit(params.edit, vim.lsp.get_client_by_id(context.client_id), M.attach)
+  end,
   ['lspAi/refresh'] = function(_, params)
     emit('refresh', params.items)
   end,
@@ -192,9 +195,9 @@ function M.start(buf)
     init_options = config.values.init_options,
     flags = { debounce_text_changes = 0 },
     capabilities = {
-      experimental = { lspAi = { refresh = true, edits = true, jumps = true, longMessages = true, status = true } },
+      experimental = { lspAi = { refresh = true, edits = true, jumps = true, longMessages = true, status = true, relay = true } },
     },
-    handlers = handlers,
+    handlers = vim.tbl_extend('error', handlers, relay),
     on_init = started,
   }, {
     attach = false,

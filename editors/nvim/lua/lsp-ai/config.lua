@@ -15,6 +15,8 @@ local function defaults()
       dismiss = '<C-]>',
       next_edit = '<Tab>',
       dismiss_next_edit = '<Esc>',
+      ask_next_edit = '<M-\\>',
+      apply_all = '<S-Tab>',
     },
   }
 end

@@ -8,6 +8,11 @@ local M = {}
 local OPENERS = { ['('] = true, ['['] = true, ['{'] = true }
 local CLOSERS = { [')'] = true, [']'] = true, ['}'] = true }
 local shown -- { buf, row, col, before, after, lines_below, label }, and a suggestion's { text, dedent, passed }
+local on_show = function() end
+
+function M.on_show(listener)
+  on_show = listener
+end
 
 local function cursor()
   local row, col = unpack(api.nvim_win_get_cursor(0))
@@ -82,6 +87,7 @@ function M.show(suggestion, label)
   shown = { buf = api.nvim_get_current_buf(), row = row, col = col, after = after, lines_below = lines_below, label = label }
   shown.before = api.nvim_get_current_line():sub(1, col)
   shown.text, shown.dedent, shown.passed = suggestion.text, suggestion.dedent, suggestion.passed
+  on_show()
   M.draw()
 end
 

@@ -26,7 +26,8 @@ local api = vim.api
 local M = {}
 
 M.visible, M.trigger, M.dismiss = ghost.visible, suggest.trigger, suggest.dismiss
-M.next_edit, M.dismiss_next_edit, M.apply_all = next_edit.step, next_edit.dismiss, next_edit.apply_all
+M.next_edit, M.dismiss_next_edit = next_edit.step, next_edit.hide
+M.ask_next_edit, M.apply_all = next_edit.ask, next_edit.apply_all
 M.next_edit_visible, M.status, M.restart = next_edit.visible, status.line, client.restart
 
 function M.accept()
@@ -117,15 +118,24 @@ local function always()
   return true
 end
 
+local WANTED_WHEN = {
+  trigger = always,
+  ask_next_edit = always,
+  accept = function()
+    return M.visible() or (next_edit.wants_the_key() and 'next_edit')
+  end,
+}
+
 local function map_keys()
   keys.unmap_all()
   for action, lhs in pairs(config.values.keys or {}) do
-    if lhs and action:match('next_edit$') then
+    local is_wanted = WANTED_WHEN[action]
+    if lhs and (action:match('next_edit$') or action == 'apply_all') then
       if config.values.next_edit then
-        keys.map('n', lhs, action, next_edit.visible)
+        keys.map('n', lhs, action, is_wanted or next_edit.visible)
       end
     elseif lhs then
-      keys.map('i', lhs, action, action == 'trigger' and always or M.visible)
+      keys.map('i', lhs, action, is_wanted or M.visible)
     end
   end
 end

@@ -77,14 +77,16 @@ local function take(binding)
   local is_tab = binding.mode == 'i' and vim.keycode(binding.lhs) == '\t'
   binding.displaced = old
   vim.keymap.set(binding.mode, binding.lhs, function()
-    if binding.is_wanted() and not (is_tab and fallback and vim.snippet.active({ direction = 1 })) then
-      return ("<Cmd>lua require('lsp-ai').%s()<CR>"):format(binding.action)
+    local wanted = binding.is_wanted()
+    if wanted and not (is_tab and fallback and vim.snippet.active({ direction = 1 })) then
+      return ("<Cmd>lua require('lsp-ai').%s()<CR>"):format(wanted == true and binding.action or wanted)
     end
     -- A mapped key ends no abbreviation by itself.
     return fallback or (is_tab and '<C-]>' or '') .. binding.lhs
   end, { expr = true, desc = 'lsp-ai: ' .. binding.action })
 end
 
+--- `is_wanted` may give the name of another action to take.
 function M.map(mode, lhs, action, is_wanted)
   table.insert(bindings, { mode = mode, lhs = lhs, action = action, is_wanted = is_wanted, takers = {} })
   take(bindings[#bindings])

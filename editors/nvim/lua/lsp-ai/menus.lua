@@ -5,6 +5,10 @@ local M = {}
 local open = {} -- by plugin
 local is_cmp_watched, changed
 
+function M.is_open()
+  return vim.fn.pumvisible() == 1 or next(open) ~= nil
+end
+
 function M.have_the_key()
   if vim.fn.pumvisible() == 1 then
     return vim.fn.complete_info({ 'selected' }).selected ~= -1 or keys.is_taken('accept')
