@@ -76,7 +76,7 @@ end
 
 local function isOnScreen(pane, line)
   local view = pane:GetView()
-  local bottom = pane:Scroll(view.StartLine, pane:BufView().Height - 1)
+  local bottom = pane:Scroll(-view.StartLine, pane:BufView().Height - 1)
   return view.StartLine.Line <= line and line <= bottom.Line
 end
 

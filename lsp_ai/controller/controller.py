@@ -217,9 +217,14 @@ class Controller:
             self._config.next_edit.opened(document)
 
     def cursor_rests(self, document: Document, point: Point, relay: Relay | None) -> None:
+        async def ask_the_other_server(relay: Relay) -> None:
+            await self._config.workspace.checked(document)
+            if not self._why_no_edits(document, EditOptions()):
+                self._config.next_edit.cursor_rests(relay, document, point)
+
         self.prepare(document, point)
-        if relay and not self._why_no_edits(document, EditOptions()):
-            self._config.next_edit.cursor_rests(relay, document, point)
+        if relay:
+            self._tasks.start(ask_the_other_server(relay))
 
     def is_current(self, document: Document) -> bool:
         """One that is not open must still be on disk as the index has it."""

@@ -24,6 +24,7 @@ from lsp_ai.text.tokens import by_words
 
 _PARSE_AFTER_S = 0.2  # of the files that open together, only the last is parsed
 _INDEX_WAIT_S = 5.0
+_FIRST_INDEX_WAIT_S = 2.0  # for a change that is made as soon as the editor has started
 
 
 class _Rewriting(NamedTuple):
@@ -79,6 +80,10 @@ class NextEditSource:
         wishes = Wishes(self._rejections.copy(), explicit, elsewhere)
         scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
         found = choice.best(scene, findings)
+        if not found and scene.project.has_used_the_index and not self._workspace.index.ready.is_set():
+            await self._workspace.settled(_FIRST_INDEX_WAIT_S)
+            scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
+            found = choice.best(scene, findings)
         if relay and not findings.has_a_sure_place:
             await self._review(relay, findings)
             found = choice.best(scene, findings)
@@ -107,7 +112,7 @@ class NextEditSource:
     async def _search(
         self, document: Document, cursor: Point, search: Callable[[Scene], Findings]
     ) -> tuple[Scene, Findings]:
-        """The index may hold a file that has since changed or become private. If it stays so, the search runs without it."""
+        """An indexed file may have changed, or become private. If it stays so, the search runs without it."""
         workspace = self._workspace
         opened = list(reversed(workspace.buffers.documents.values()))
         others = [each for each in opened if each.key != document.key and not self._why_off(each)]

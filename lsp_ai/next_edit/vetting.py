@@ -103,7 +103,8 @@ class Vetting:
     def _may_follow(self, respelling: Respelling, use: Occurrence, is_invited: bool, is_wanted: bool) -> bool:
         certainty = max(each.certainty(use) for each in respelling.declarations)
         if certainty is Certainty.SURE:  # a plain rename offers it itself, and knows how
-            return not respelling.renames and not use.has("shorthand")
+            splits_a_variable = all(each.declaration.syntax.declares != "outer" for each in respelling.declarations)
+            return not (respelling.renames or use.has("shorthand")) and (splits_a_variable or is_invited)
         if use.role is Role.COMMENT:
             return True
         if all(each.declaration.syntax.declares == "import" for each in respelling.declarations):

@@ -57,6 +57,7 @@ _EDITORS = {
         waits_for_commands=False,
         cursor_chars=1,
         next_edit_hints=True,
+        shows_documents=True,  # though it does not say so
         keeps_final_newline=True,
     ),
     "neovim": replace(
@@ -102,7 +103,7 @@ def client_capabilities(params: Any) -> ClientCapabilities:
         jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not takes_revisions),
         takes_edits=can("experimental.lspAi.edits"),
         relays=can("experimental.lspAi.relay"),
-        shows_documents=can("window.showDocument.support"),
+        shows_documents=known.shows_documents or can("window.showDocument.support"),
         shows_status=can("experimental.lspAi.status"),
         honours_ranges=can("experimental.lspAi.edits") or known.honours_ranges,
         waits_while_typing=known.waits_while_typing and not takes_revisions,

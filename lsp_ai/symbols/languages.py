@@ -23,6 +23,7 @@ class Language:
     reach: Literal["imports", "folder", "project"] = "imports"  # how other files see a top-level name
     class_names: Literal["never", "body", "methods"] = "never"  # where a member needs no owner
     redeclares: bool = False  # a second declaration in one scope is another variable
+    repeats_definitions: bool = False  # of one function, as for a property's setter
     has_overloads: bool = False
     has_named_arguments: bool = False
     has_separate_methods: bool = False  # a field and a method may share a name

@@ -96,3 +96,9 @@ def test_a_slip_is_mended(editing, typed, result):
     editing.open(code.format(""))
     editing.retype("length = 1\n        ", f"length = 1\n        {typed}")
     assert editing.take_all() == code.format(result or typed)
+
+
+def test_a_second_function_of_one_name_is_a_copy_that_gets_its_own(editing):
+    editing.open("fn item() {}\nfn item() {}\nfn f() { item(); }\n", "a.rs")
+    editing.retype("fn item", "fn item_mut")
+    assert editing.ask() == []

@@ -3,7 +3,7 @@
 import re
 
 from lsp_ai.symbols.files import Occurrence, SourceFile
-from lsp_ai.symbols.occurrences import Role, Scope
+from lsp_ai.symbols.occurrences import Role, Scope, Span
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import indent_of
 
@@ -36,7 +36,8 @@ def entries_of(file: SourceFile, function: Scope, name: str) -> list[Occurrence]
         tail = document.line(line)[column + len(name) :]
         return bool(_TAGGED.fullmatch(head) or (_LISTED.fullmatch(head) and _AFTER_A_LISTED.match(tail)))
 
-    return list(filter(is_an_entry, file.occurrences(name)))
+    reach = Span(file.lines(first, first).start, function.span.end)
+    return [each for each in map(file.at, filter(reach.holds, file.spans_of(name))) if is_an_entry(each)]
 
 
 def _last_line(entry: Occurrence) -> int:

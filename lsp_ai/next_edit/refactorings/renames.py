@@ -97,7 +97,9 @@ class Rename(Refactoring):
         if declaration.file.language.has_separate_methods:
             olds = [each for each in olds if each.is_called == declaration.is_called]
         if declaration.declares_a_member:
-            return [each for each in olds if each.declares_a_member and each.syntax.home == declaration.syntax.home]
+            owners = self._respelling.scene.owners
+            olds = [each for each in olds if declaration.has("prototype") or not each.has("prototype")]
+            return [each for each in olds if each.declares_a_member and owners.of(each) is self._references.owner]
         beside = self._respelling.name.bindings(declaration.file).beside(declaration)
         return [each for each in olds if each in beside and not each.has("prototype")]
 
@@ -128,22 +130,25 @@ class Rename(Refactoring):
         if self._copy:
             return True
         if declaration.is_called:
-            return not (self._namesakes and declaration.file.language.has_overloads)
+            is_one_function = len(self._namesakes) <= int(declaration.has("prototype"))
+            return is_one_function or declaration.file.language.repeats_definitions
+        if declaration.syntax.declares in ("outer", "parameter"):  # a second one is a copy that is getting its own name
+            return not any(each.syntax.declares == declaration.syntax.declares for each in self._namesakes)
         is_its_own = declaration.file.language.redeclares
         return is_its_own or all(each.span > declaration.span and not each.is_called for each in self._namesakes)
 
     def _is_written_since(self, occurrence: Occurrence) -> bool:
         """Whoever writes the old name after the rename has a new use for it."""
-        return (occurrence.file.document.uri, occurrence.point.line) in self._lines_written_since
+        edit = self._lines_written_since.get((occurrence.file.document.uri, occurrence.point.line))
+        return edit is not None and (bool(occurrence.syntax.declares) or not edit.is_paste)
 
     @cached_property
-    def _lines_written_since(self) -> set[tuple[str, int]]:
+    def _lines_written_since(self) -> dict[tuple[str, int], PastEdit]:
         word = re.compile(rf"\b{self._respelling.words[0]}\b")
         later = (each for each in self._respelling.scene.edits if each.number > self._first.edit.number)
         return {
-            (edit.uri, edit.line + row + offset)
+            (edit.uri, edit.line + row + offset): edit
             for edit in later
-            if not edit.is_paste
             for row, rewrite in rewrites(edit.before, edit.after)
             if len(word.findall(rewrite.after)) > len(word.findall(rewrite.before))
             for offset in range(len(rewrite.new_lines))

@@ -32,7 +32,7 @@ class UnknownName(Refactoring):
 
     def places(self) -> Iterator[list[Place]]:
         file = self._use.file
-        meant = self._own_member() or (self._counterpart() if self.edit.is_paste else self._correction())
+        meant = self._counterpart() if self.edit.is_paste else self._own_member() or self._correction()
         if meant:
             text = f"{self._use.text}: {meant}"
             replacements = (file.replacement(use.span, text if use.has("shorthand") else meant) for use in self._uses)
@@ -78,7 +78,7 @@ class UnknownName(Refactoring):
     def _counterpart(self) -> str | None:
         """The variable here that it most likely stands for."""
         use = self._use
-        if use.is_called or not self._was_a_variable():
+        if use.is_called or use.text[0].isupper() or not self._was_a_variable():
             return None
         for edit in reversed(self._scene.edits):
             for swap in swaps.swaps_of(edit) if edit.number > self.edit.number else ():

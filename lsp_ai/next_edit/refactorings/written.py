@@ -44,8 +44,19 @@ def strangers(scene: Scene) -> Iterator[Stranger]:
 def _is_unknown(scene: Scene, use: Occurrence) -> bool:
     if use.role is not Role.VARIABLE or use.syntax.declares or use.syntax.is_broken:
         return False
+    if _is_declared_around(use):
+        return False
     name = scene.owners.name(use.text, use.file)
     return not name.bindings(use.file).declaration_of(use) and name.definition(use) is Unknown.UNDECLARED
+
+
+def _is_declared_around(use: Occurrence) -> bool:
+    """A quick test that spares most names a look at all of their uses. It starts in the use's own function."""
+    scopes = use.syntax.scopes
+    function = next(each for each in scopes if each.kind != "block")
+    spans = sorted(use.file.spans_of(use.text), key=lambda span: not function.span.holds(span))
+    found = map(use.file.at, spans)
+    return any(each.syntax.home in scopes and not each.declares_a_member for each in found)
 
 
 def is_being_typed(scene: Scene, use: Occurrence) -> bool:

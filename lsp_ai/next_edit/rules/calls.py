@@ -25,6 +25,7 @@ _KEYWORD = re.compile(r"(\w+)\s*=(?![=>])")
 _RECEIVER = re.compile(r"(?:&(?:mut )?|mut )?(?:self|cls|this)\b")
 _NOT_FUNCTIONS = frozenset(["", "if", "for", "while", "switch", "catch", "function", "func", "return"])
 _OPTIONAL = re.compile(r"[=*?]|\.\.\.")
+_OPEN_PARAMETERS = re.compile(r"^[(,]\s*(?:move )?\|[^|]*$|\blambda\b[^:]*$")
 _CLASS = re.compile(r"\bclass\s+(\w+)")
 
 
@@ -58,10 +59,9 @@ def _call_at(text: str, opener: int, language: str, is_definition: bool | None =
     cuts = [0]
     done = 0
     for token in lex(piece, language):
-        if depth == 1:
-            cuts += [
-                at for at in range(done, token.start) if piece[at] == "," and not _is_in_generics(piece[cuts[-1] : at])
-            ]
+        for at in range(done, token.start) if depth == 1 else ():
+            if piece[at] == "," and not _is_unfinished(piece[cuts[-1] : at]):
+                cuts.append(at)
         if token.kind == "bracket":
             depth += 1 if token.opener in "([{" else -1
         done = token.end
@@ -87,8 +87,10 @@ def _call_at(text: str, opener: int, language: str, is_definition: bool | None =
     return _Call(opener + 1, spans, [text[start:end] for start, end in spans], is_definition)
 
 
-def _is_in_generics(text: str) -> bool:
-    return len(re.findall(r"\w<", text)) > len(re.findall(r"(?<![=-])>", text))
+def _is_unfinished(argument: str) -> bool:
+    """Whether a comma after it still belongs to it: to a list of types, or to a closure's parameters."""
+    is_in_generics = len(re.findall(r"(?:\w|::)<", argument)) > len(re.findall(r"(?<![=-])>", argument))
+    return is_in_generics or bool(_OPEN_PARAMETERS.search(argument))
 
 
 def parameter_name(parameter: str, language: str) -> str:

@@ -14,6 +14,7 @@
 
 (namespace_identifier) @name
 (qualified_identifier scope: (_) @owner name: [(identifier) (type_identifier)] @member)
+(field_declaration declarator: [(function_declarator) (_ (function_declarator))] @prototype)
 (field_initializer (field_identifier) @member)
 
 (class_specifier name: (_) @declare.outer body: (_))

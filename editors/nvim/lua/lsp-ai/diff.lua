@@ -31,13 +31,25 @@ local function byte_of(buf, position, encoding)
   return position.line, vim.str_byteindex(line, encoding, position.character, false)
 end
 
+--- Lines above a window's first line stay out of sight until it is scrolled to them.
+function M.reveal_above(buf, row, count)
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    api.nvim_win_call(win, function()
+      if vim.fn.line('w0') == row + 1 then
+        vim.fn.winrestview({ topfill = count })
+      end
+    end)
+  end
+end
+
 local function draw_insertion(buf, namespace, row, col, text)
   local lines = vim.tbl_map(function(line)
     return { { line, 'LspAiInserted' } }
   end, vim.split(text, '\n', { plain = true }))
   if col == 0 and text:sub(-1) == '\n' then
     table.remove(lines)
-    return api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_lines = lines, virt_lines_above = true })
+    api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_lines = lines, virt_lines_above = true })
+    return M.reveal_above(buf, row, #lines)
   end
   api.nvim_buf_set_extmark(buf, namespace, row, col, { virt_text = table.remove(lines, 1), virt_text_pos = 'inline', virt_lines = lines })
 end

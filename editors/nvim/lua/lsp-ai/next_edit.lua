@@ -175,7 +175,7 @@ end
 --- In a file that was not open, the server is then asked again, about the text that the buffer really has.
 local function go_there()
   local offer = shown
-  local buf = offer.buf or vim.uri_to_bufnr(offer.uri)
+  local buf = offer.buf or vim.fn.bufadd(vim.fn.fnamemodify(vim.uri_to_fname(offer.uri), ':.'))
   vim.fn.setpos("''", vim.fn.getpos('.'))
   local win = buf == api.nvim_get_current_buf() and api.nvim_get_current_win() or vim.fn.win_findbuf(buf)[1]
   if win then
@@ -193,6 +193,8 @@ local function go_there()
     offer.is_stale = true
     client.attach(buf)
     ask({ triggerKind = AUTOMATIC })
+  elseif offer.edits[1].newText:sub(-1) == '\n' then
+    diff.reveal_above(buf, offer.row, select(2, offer.edits[1].newText:gsub('\n', '')))
   end
 end
 
