@@ -12,6 +12,7 @@ from lsp_ai.config.models import BUILT_IN, HttpSettings, ModelSettings
 
 HERE = Path(__file__).parent
 _VERSIONS = {
+    "nvim/lua/lsp-ai/client.lua": "\nlocal VERSION = ",
     "micro/main.lua": "^VERSION = ",
     "micro/repo.json": '"Version": ',
     "vscode/package.json": '\n  "version": ',

@@ -12,7 +12,8 @@ local function tell(on, path)
   server.request("workspace/executeCommand", params:format(on and "on" or "off", arguments), function() end)
 end
 
-function control.started()
+function control.started(status)
+  control.hasChatModel = status.chatModel
   if allOff then
     tell(false)
   end
@@ -35,6 +36,29 @@ function control.switch(on, buf)
     tell(on, buf and buf.AbsPath)
   end
   micro.InfoBar():Message("lsp-ai: " .. (on and "on" or "off") .. (buf and " in this buffer" or " in all buffers"))
+end
+
+-- A user who has no chat model hears so before writing anything, and is offered one.
+function control.withChatModel(work)
+  if control.hasChatModel then -- at once, so that the keys that follow go to the prompt
+    return work()
+  end
+  server.request("lspAi/status", "{}", function(status)
+    control.hasChatModel = status and status.chatModel
+    if not status or status.chatModel then
+      return work()
+    end
+    micro.InfoBar():YNPrompt("lsp-ai: this needs a chat model. Download one (1.1 GB)? (y,n) ", function(yes)
+      if yes then
+        server.request("workspace/executeCommand", '{"command":"lsp-ai.setUpChat"}', function(_, problem)
+          if problem then
+            return micro.InfoBar():Error("lsp-ai: " .. problem)
+          end
+          work()
+        end)
+      end
+    end)
+  end)
 end
 
 function control.status(pane)

@@ -1,4 +1,5 @@
 -- A chat in a split. Messages are typed in the info bar.
+local buffer = import("micro/buffer")
 local micro = import("micro")
 
 conversation = {}
@@ -80,5 +81,37 @@ function conversation.start(pane, text)
     if not cancelled and said:find("%S") then
       begin(said)
     end
+  end)
+end
+
+-- Reviews the last reply's code block, in the file that the chat is about.
+function conversation.applyCode(pane)
+  local buf = open and open.selection and open.selection.buf
+  if not buf then
+    return micro.InfoBar():Error("lsp-ai: no chat is about an open file")
+  end
+  server.request("lspAi/codeBlock", ('{"id":"%d"%s}'):format(open.id, subject()), function(found, problem)
+    local source = found and panes.show(buf.AbsPath, pane)
+    if not source then
+      return micro.InfoBar():Error("lsp-ai: " .. (problem or "its file cannot be edited"))
+    end
+    local from, to = documents.locOf(buf, found.range.start), documents.locOf(buf, found.range["end"])
+    local selection = { buf = buf, from = { X = from.X, Y = from.Y }, to = { X = to.X, Y = to.Y } }
+    selection.text = documents.between(buf, from, to)
+    review.begin(source, selection, "the chat's code", found.code)
+  end)
+end
+
+-- It goes above whatever the file has by then.
+function conversation.commitMessage(pane)
+  local buf = pane.Buf
+  documents.sync(buf)
+  micro.InfoBar():Message("lsp-ai: writing the commit message")
+  server.request("lspAi/commitMessage", "{" .. documents.field(buf) .. "}}", function(result, problem)
+    if not result then
+      return micro.InfoBar():Error("lsp-ai: " .. problem)
+    end
+    buf:Insert(buffer.Loc(0, 0), result.text)
+    micro.InfoBar():Message("")
   end)
 end

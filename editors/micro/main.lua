@@ -132,9 +132,9 @@ local function askSoon(pane)
   end)
 end
 
-local function onReady()
+local function onReady(status)
   documents.sent = {}
-  control.started()
+  control.started(status)
   local pane = micro.CurPane()
   if documents.editable(pane) then
     documents.sync(pane.Buf)
@@ -258,9 +258,17 @@ local function whenReady(pane, work, words)
   return true
 end
 
+local function withChatModel(work)
+  return function(pane, words)
+    control.withChatModel(function()
+      work(pane, words)
+    end)
+  end
+end
+
 local function startRewrite(pane, words)
   if documents.editable(pane) then
-    return whenReady(pane, review.start, words)
+    return whenReady(pane, withChatModel(review.start), words)
   end
   micro.InfoBar():Error("lsp-ai: only a writable buffer with a file name can be rewritten")
   return true
@@ -271,7 +279,7 @@ function rewrite(pane)
 end
 
 function chat(pane)
-  return whenReady(pane, conversation.start, "")
+  return whenReady(pane, withChatModel(conversation.start), "")
 end
 
 function preInsertNewline(pane)
@@ -330,7 +338,11 @@ local function command(pane, args)
   if name == "rewrite" then
     startRewrite(pane, rest)
   elseif name == "chat" then
-    whenReady(pane, conversation.start, rest)
+    whenReady(pane, withChatModel(conversation.start), rest)
+  elseif name == "apply" then
+    whenReady(pane, conversation.applyCode)
+  elseif name == "commit" and documents.editable(pane) then
+    whenReady(pane, withChatModel(conversation.commitMessage))
   elseif name == "status" then
     whenReady(pane, control.status)
   elseif name == "log" then
@@ -350,7 +362,7 @@ local function command(pane, args)
       micro.InfoBar():Message("lsp-ai: restarted")
     end)
   else
-    micro.InfoBar():Error("usage: lspai rewrite|chat [TEXT], lspai off|on [buffer], lspai status|log|restart|toggle")
+    micro.InfoBar():Error("usage: lspai rewrite|chat [TEXT], lspai off|on [buffer], lspai apply|commit|status|log|restart|toggle")
   end
 end
 

@@ -66,7 +66,8 @@ local function draw()
   open.pane:Center()
 end
 
-local function ask(instruction)
+-- `code` is reviewed as it is, in place of a model's reply.
+local function ask(instruction, code)
   local selection = selectionNow()
   local this = open
   if not selection then
@@ -74,7 +75,7 @@ local function ask(instruction)
   end
   documents.sync(selection.buf)
   panes.fill(this.pane, "Rewriting… q stops it.", 0)
-  local params = ('{"id":"%d",%s,"instruction":%s}'):format(this.id, documents.range(selection), quote(instruction))
+  local params = ('{"id":"%d",%s,"instruction":%s%s}'):format(this.id, documents.range(selection), quote(instruction), code and ',"code":' .. quote(code) or "")
   this.request = server.request("lspAi/review", params, function(view, problem)
     this.request = nil
     this.view = view or this.view
@@ -132,16 +133,20 @@ function review.key(pane, key)
 end
 
 -- The split opens at once, so that a late reply never takes the keys from under the user.
+function review.begin(pane, selection, instruction, code)
+  if open then
+    close("")
+  end
+  panes.focus(pane)
+  count = count + 1
+  open = { id = count, source = pane, selection = selection, linesThen = pane.Buf:LinesNum() }
+  open.pane = panes.open(pane, "lsp-ai rewrite", "patch")
+  ask(instruction, code)
+end
+
 function review.start(pane, instruction)
   local function begin(text)
-    if open then
-      close("")
-      panes.focus(pane)
-    end
-    count = count + 1
-    open = { id = count, source = pane, selection = documents.selection(pane, true), linesThen = pane.Buf:LinesNum() }
-    open.pane = panes.open(pane, "lsp-ai rewrite", "patch")
-    ask(text)
+    review.begin(pane, documents.selection(pane, true), text)
   end
   if instruction ~= "" then
     begin(instruction)

@@ -156,7 +156,7 @@ function spawn()
   own = shell.JobSpawn(command, args, ifCurrent(onOutput), note, ifCurrent(onExit))
   job, started = own, true
   local capabilities = '{"general":{"positionEncodings":["utf-8"]},"window":{"workDoneProgress":true},'
-    .. '"workspace":{"applyEdit":true},"experimental":{"lspAi":{"refresh":true,"edits":true,"jumps":true}}}'
+    .. '"workspace":{"applyEdit":true},"experimental":{"lspAi":{"refresh":true,"edits":true,"jumps":true,"version":"' .. VERSION .. '"}}}'
   local params = '{"clientInfo":{"name":"micro-lspai"},"processId":%d,"rootUri":%s,"capabilities":%s}'
   server.request("initialize", params:format(os.Getpid(), quote(uriOf((os.Getwd()))), capabilities), function(result)
     if not result then
@@ -167,7 +167,7 @@ function spawn()
     server.request("lspAi/status", "{}", function(status)
       if status then
         server.ready = true
-        server.onReady()
+        server.onReady(status)
         while waiting[1] do
           table.remove(waiting, 1)()
         end

@@ -17,11 +17,13 @@ from lsp_ai.base.errors import ContextOverflow, InputError
 from lsp_ai.base.model_io import Message
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import Settings
+from lsp_ai.git import commit_messages
 from lsp_ai.models.model import Model
 from lsp_ai.text.diffs import fence_for
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.languages import PROSE
+from lsp_ai.text.strings import to_lf
 
 _MOST_SELECTED_CHARS = 200_000
 _SHORT_REPLY_CHARS = 4000
@@ -34,7 +36,7 @@ _EARLIER = "The instructions so far:\n{EARLIER}\n\nThe result so far:\n{FENCE}{F
 _REWRITE = "Instruction: {INSTRUCTION}\n\nReply with all that should replace the selection, and nothing around it."
 _INSERT = "Instruction: {INSTRUCTION}\n\nReply with only what should be inserted at <CURSOR>."
 _TALKS = "You help a programmer in their editor. Answer briefly, in Markdown."
-_SEES = "\n\n{CONTEXT}They are in {FILE} ({LANGUAGE}), with the cursor at <CURSOR>:\n```\n{CODE}\n```\n\n"
+_SEES = "They are in {FILE} ({LANGUAGE}), with the cursor at <CURSOR>:\n```\n{CODE}\n```\n\n"
 
 
 class Selection(NamedTuple):
@@ -48,6 +50,12 @@ class Selection(NamedTuple):
         if len(text) > _MOST_SELECTED_CHARS:
             raise InputError(f"the selection is over the limit of {_MOST_SELECTED_CHARS:,} characters; select less")
         return text
+
+    def with_indentation(self) -> tuple["Selection", str]:
+        """And the indentation that was added. A model indents a line as the file does, so it gets that too."""
+        head = self.document.line(self.start.line)[: self.start.column]
+        head = "" if head.strip() or self.start == self.end else head
+        return Selection(self.document, Point(self.start.line, self.start.column - len(head)), self.end), head
 
 
 class Round(NamedTuple):
@@ -68,12 +76,9 @@ class Assistant:
 
     async def rewrite(self, selection: Selection, instruction: str, earlier: Sequence[Round] = ()) -> str:
         """What should replace the selection."""
-        document, start, end = selection
-        # A model indents a line as the file does, so it gets the line's indentation with the selection.
-        head = document.line(start.line)[: start.column]
-        head = "" if head.strip() or start == end else head
-        selection = Selection(document, Point(start.line, start.column - len(head)), end)
-        own = selection.text
+        document = selection.document
+        whole, head = selection.with_indentation()
+        own = whole.text
         draft = earlier[-1].text if earlier else ""
         is_prose = document.language in PROSE
         asked = catalog.AROUND
@@ -92,15 +97,27 @@ class Assistant:
             "DRAFT": head + draft if earlier else "",
         }
         parameters = parameters.model_copy(update={"max_tokens": most_tokens})
-        generation = Generation(model, parameters, *selection, values, purpose="rewrite")
+        generation = Generation(model, parameters, *whole, values, purpose="rewrite")
         await self._run(generation, lambda: None)
         generation.check_is_whole("select less")
-        text = await asyncio.to_thread(check.replacement, generation.answer(), Place(*selection, "rewrite"))
+        return await self.fitted(selection, generation.answer())
+
+    async def fitted(self, selection: Selection, reply: str) -> str:
+        """The reply's code for the selection, if it passes the check."""
+        whole, head = selection.with_indentation()
+        text = await asyncio.to_thread(check.replacement, to_lf(reply), Place(*whole, "rewrite"))
         return text.removeprefix(head) if text.startswith(head) else text.lstrip(" \t")
+
+    async def commit_message(self, document: Document) -> str:
+        job = catalog.commit_job(self.settings, document)
+        if not job:
+            is_one = commit_messages.is_one(document)
+            raise InputError(catalog.NO_CHAT_MODEL if is_one else "this file is no commit message")
+        return await self.runner.reply(job, document)
 
     def conversation(self, selection: Selection | None, turns: Sequence[Message]) -> Generation:
         own = selection.text if selection else ""
-        system = _TALKS
+        system = _TALKS + "\n\n{CONTEXT}"
         if selection:
             system += _SEES
         if own:

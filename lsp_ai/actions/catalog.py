@@ -7,6 +7,7 @@ from typing import Literal
 from lsp_ai.actions.replies.place import Task
 from lsp_ai.config.parameters import ChatMessage, Parameters, PostProcess
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL, Action, Chat, Settings
+from lsp_ai.git import commit_messages
 from lsp_ai.prompting import messages
 from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.documents import Document
@@ -18,6 +19,7 @@ COMPLETE_HERE = "Complete here"
 FIX = "Fix this diagnostic"
 DOCUMENT = "Write the docstring"
 OBEY = "Do what this comment says"
+COMMIT = "Write the commit message"
 NO_CHAT_MODEL = "no chat model is set up; run `lsp-ai setup chat --write`"
 
 EDITS_CODE = (
@@ -30,7 +32,12 @@ _INSTRUCTIONS = {
     DOCUMENT: "Reply with only the docstring or doc comment for the definition at <CURSOR>. Do not repeat the code.",
     OBEY: "Reply with only the new code that the comment above <CURSOR> asks for. Do not repeat the comment.",
 }
-_TASKS: dict[str, Task] = {FIX: "fix", DOCUMENT: "docstring", OBEY: "new code"}
+_WRITES_COMMITS = (
+    "You write git commit messages. Reply with the message only, in no fence: a subject of at most 72 characters, in "
+    "the style of the recent subjects. Add a blank line and a short body only if the subject cannot say it all."
+)
+_STAGED = "{CONTEXT}Write the commit message for these staged changes."
+_TASKS: dict[str, Task] = {FIX: "fix", DOCUMENT: "docstring", OBEY: "new code", COMMIT: "own"}
 _LONGEST_SIGNATURE_LINES = 30
 
 
@@ -119,9 +126,20 @@ def offered(
         )
         for each in settings.actions
     ]
+    jobs += filter(None, [commit_job(settings, document)])
     if chatting := chat_model(settings):
         jobs += _built_in(*chatting, document, start, end, diagnostics)
     return [*jobs, Job(COMPLETE_HERE, "complete", start, end)]
+
+
+def commit_job(settings: Settings, document: Document) -> Job | None:
+    """Its result goes above all that the message has, so that nothing is lost."""
+    chatting = chat_model(settings)
+    if not (chatting and commit_messages.is_one(document)):
+        return None
+    model, parameters = chatting
+    top = Point(0, 0)
+    return Job(COMMIT, "built_in", top, top, model, with_prompt(parameters, _WRITES_COMMITS, _STAGED))
 
 
 def _built_in(

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lsp_ai.actions import chat
+from lsp_ai.actions import chat, code_blocks
 from lsp_ai.actions.assistant import Assistant, Selection
 from lsp_ai.actions.review import Review
 from lsp_ai.actions.review_page import PROMPT, ReviewPage, instruction_in
@@ -23,6 +23,7 @@ Choices = dict[str, Callable[[], object]]  # by title
 
 ACCEPT = "Accept the rewrite"
 REJECT_ONE = "Reject this change"
+APPLY_CODE = "Review the last reply's code in the file…"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Host:
     assistant: Callable[[], Assistant]  # for the settings of the moment
     say: Callable[[str], None]
     start: Callable[[str, Coroutine[Any, Any, str | None]], asyncio.Task[Any]]  # which says what the work returns
+    review: Callable[[Selection, str], object]  # opens another conversation, about a reply that is at hand
 
 
 class Conversation:
@@ -83,6 +85,10 @@ class Conversation:
             end = page.end if page.end.column else page.start_of("\n", page.end)
             await host.assistant().runner.converse(generation, Target(host.buffers, page, end, end), host.editor)
 
+    def _apply_code(self) -> None:
+        reply = code_blocks.last_reply(chat.turns(self._text(), PROMPT))
+        self._host.review(code_blocks.placed(reply, self._selection()), reply)
+
     async def _rewrite(self, page: ReviewPage, instruction: str) -> str | None:
         review = page.review
         if shown := page.diff_in(self._text()):  # the user may have undone a rejection
@@ -125,7 +131,9 @@ class Conversation:
 
     def choices(self, row: int) -> Choices:
         page = self._review_page
-        if not (page and page.shown):
+        if not page:
+            return {APPLY_CODE: self._apply_code} if code_blocks.last_reply(chat.turns(self._text(), PROMPT)) else {}
+        if not page.shown:
             return {}
         found: Choices = {ACCEPT: partial(self._start, partial(self._accept, page))}
         if shown := page.diff_in(self._text()):

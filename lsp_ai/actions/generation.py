@@ -14,6 +14,7 @@ from lsp_ai.base.model_io import Finish, Message, Prompt
 from lsp_ai.base.model_request import Request
 from lsp_ai.config.parameters import Parameters, PostProcess
 from lsp_ai.context.workspace import Workspace
+from lsp_ai.git import commit_messages
 from lsp_ai.models.model import Model
 from lsp_ai.postprocess import unwrapping
 from lsp_ai.prompting import messages
@@ -27,6 +28,8 @@ from lsp_ai.text.strings import before_any
 MAX_TOKENS = 2048
 _SHARES = (0.35, 0.3)
 _SHARES_WITHOUT_CONTEXT = (0.5, 0.0)  # of the budget: for the suffix, and for context
+_SHARES_WHEN_LOOKING_UP = (0.1, 0.75)
+_LOOKING_UP_TOKENS = 4096
 _SHRINKS = 3
 _TEMPLATE_TOKENS = 160
 
@@ -119,6 +122,11 @@ class Generator:
         self._sources = sources
         self._stats = stats
 
+    async def has_staged_changes(self, document: Document) -> bool:
+        await self._workspace.checked(document)
+        found = await self._workspace.snippets(document, document.end, range(0), self._sources)
+        return any(snippet.path.endswith(".diff") and snippet.text for snippet in found)
+
     async def run(self, generation: Generation) -> AsyncGenerator[str, None]:
         """Yields each piece by which the generation's `reply` has grown."""
         await self._workspace.checked(generation.document)
@@ -165,7 +173,10 @@ class Generator:
         if style.kind == "chat" and not info.chat:
             raise BackendError(f"{model.name} takes no messages; use another model for this")
         template = messages.configured(parameters) if generation.turns else messages.for_completion(parameters)
-        budget = parameters.max_context or USUAL_BUDGET_TOKENS
+        question = generation.turns[-1].content if generation.purpose == "talk" else ""
+        asked_about = await self._workspace.about(question, generation.document, self._sources) if question else []
+        is_mostly_context = asked_about or commit_messages.is_one(generation.document)
+        budget = parameters.max_context or (_LOOKING_UP_TOKENS if is_mostly_context else USUAL_BUDGET_TOKENS)
         room = info.context_tokens and info.context_tokens - await _quoted_tokens(generation)
         if room is not None and room < 0:
             raise ContextOverflow("the selection does not fit the model's context")
@@ -181,8 +192,9 @@ class Generator:
             raise InputError("the selection holds a key or password, which is not sent to another host; leave it out")
         gap = Gap(document, generation.start, end, document.before(generation.start, reach), document.after(end, reach))
         has_context = style.kind != "chat" or any("{CONTEXT}" in message.content for message in template)
-        builder = PromptBuilder(model, style, parameters, self._workspace, self._sources)
-        frozen = await builder.build(gap, budget, *(_SHARES if has_context else _SHARES_WITHOUT_CONTEXT))
+        builder = PromptBuilder(model, style, parameters, self._workspace, self._sources, asked_about)
+        shares = _SHARES_WHEN_LOOKING_UP if asked_about else _SHARES
+        frozen = await builder.build(gap, budget, *(shares if has_context else _SHARES_WITHOUT_CONTEXT))
         if style.kind != "chat":
             return frozen.prompt(), frozen.sources
         values = frozen.placeholders() | {

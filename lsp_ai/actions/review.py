@@ -35,14 +35,25 @@ class Review:
     _head: str = ""  # what the diff has before the selection
     _tail: str = ""  # and after it
 
-    async def ask(self, assistant: Assistant, selection: Selection, instruction: str, *, whole_lines: bool) -> bool:
-        """Refines the result as the user has left it. Returns whether the reply differs from the selection."""
+    async def ask(
+        self,
+        assistant: Assistant,
+        selection: Selection,
+        instruction: str,
+        *,
+        whole_lines: bool,
+        code: str | None = None,
+    ) -> bool:
+        """Refines the result as the user has left it. Returns whether the reply differs from the selection.
+
+        `code` is a reply that is at hand already.
+        """
         document, start, end = selection
         head = document.line(start.line)[: start.column] if whole_lines else ""
         tail = document.line(end.line)[end.column :] if whole_lines else ""
         old = head + selection.text + tail
         earlier = self._rounds_so_far() if self.old_text == old else []
-        text = await assistant.rewrite(selection, instruction, earlier)
+        text = await (assistant.fitted(selection, code) if code else assistant.rewrite(selection, instruction, earlier))
         if text == selection.text:
             return False
         self.rounds = [*earlier, Round(instruction, text)]

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from lsp_ai.actions import chat
-from lsp_ai.actions.catalog import Job
+from lsp_ai.actions.catalog import COMMIT, Job
 from lsp_ai.actions.generation import Generation, Generator
 from lsp_ai.actions.replies import check
 from lsp_ai.actions.replies.place import Place
@@ -21,6 +22,7 @@ from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import to_lf
 
 _STREAM_EVERY_S = 0.15
+_FENCED = re.compile(r"`{3,}[\w-]*\n(.*)\n`{3,}", re.DOTALL)
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Runner:
     reporter: Reporter
 
     async def result(self, job: Job, document: Document, target: Target) -> str:
-        return await (self._completion(target) if job.kind == "complete" else self._reply(job, document))
+        return await (self._completion(target) if job.kind == "complete" else self.reply(job, document))
 
     async def perform(self, job: Job, document: Document, target: Target, editor: Editor) -> None:
         if job.kind == "chat":
@@ -98,7 +100,9 @@ class Runner:
                 break
         raise Refused("the text changed while the model was working")
 
-    async def _reply(self, job: Job, document: Document) -> str:
+    async def reply(self, job: Job, document: Document) -> str:
+        if job.title == COMMIT and not await self.generator.has_staged_changes(document):
+            raise Refused("no change that a model may see is staged")
         generation = self._generation(job, document)
         async for _ in self.generator.run(generation):
             pass
@@ -107,6 +111,8 @@ class Runner:
         if job.kind == "configured" and job.start == job.end:
             return await self._insertion(job, generation)
         generation.check_is_whole("raise `max_tokens`")
+        if job.title == COMMIT:
+            return _commit_message(generation)
         indent = job.indent if job.start == job.end else None
         place = Place(document, job.start, job.end, job.task, indent)
         text = await asyncio.to_thread(check.replacement, _extracted(job, generation), place)
@@ -125,6 +131,16 @@ class Runner:
             raise Refused("the model's reply was empty, so nothing was changed")
         await asyncio.to_thread(check.still_parses, generation.document, Replacement(job.start, "", text))
         return text
+
+
+def _commit_message(generation: Generation) -> str:
+    """It ends its line, unless it goes on an empty one."""
+    answer = generation.answer().strip()
+    fenced = _FENCED.fullmatch(answer)
+    message = (fenced[1] if fenced else answer).strip()
+    if not message:
+        raise Refused("the model's reply was empty, so nothing was changed")
+    return message + "\n" if generation.document.line(0).strip() else message
 
 
 def _extracted(job: Job, generation: Generation) -> str:

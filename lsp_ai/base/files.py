@@ -10,6 +10,8 @@ from urllib.parse import unquote
 Stamp = tuple[int, int, int, int] | None  # starts with the size; None for a file that is not there
 
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/\\]*))?(?P<path>.*)", re.IGNORECASE | re.DOTALL)
+_CELL_URI = re.compile(r"vscode-notebook-cell:(?://[^/]*)?(?P<path>/[^#]*)#.*")
+_COMMIT_BOX_URI = re.compile(r"vscode-scm:.*\?rootUri=(?P<root>.+)")
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=[/\\]|$)")
 
 
@@ -22,9 +24,9 @@ def stamp(path: Path | str) -> Stamp:
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
 
 
-def find_program(name: str) -> str | None:
+def find_program(name: str, ending_on_windows: str = ".exe") -> str | None:
     """Never in the working directory, which is someone's repository."""
-    name += ".exe" if sys.platform == "win32" else ""
+    name += ending_on_windows if sys.platform == "win32" else ""
     found = (shutil.which(os.path.join(folder, name)) for folder in os.get_exec_path() if os.path.isabs(folder))
     return next(filter(None, found), None)
 
@@ -52,6 +54,15 @@ def path_of(uri: str) -> Path | None:
     if "+" in text and not os.path.lexists(text) and os.path.lexists(spaced := text.replace("+", " ")):
         text = spaced
     return Path(os.path.normpath(text))
+
+
+def file_of(key: str) -> Path:
+    """The file whose name and ignore rules count for a document. VS Code has two that are no files."""
+    if cell := _CELL_URI.fullmatch(key):
+        return path_of(f"file://{cell['path']}") or Path(key)
+    box = _COMMIT_BOX_URI.fullmatch(unquote(key))
+    repository = box and path_of(unquote(box["root"]))
+    return repository / "COMMIT_EDITMSG" if repository else Path(key)
 
 
 def user_folder(kind: str) -> Path:

@@ -46,10 +46,14 @@ def _parser() -> argparse.ArgumentParser:
     doctor = commands.add_parser("doctor", parents=[shared, model], help="check the settings, models and editors")
     doctor.add_argument("file", nargs="?", metavar="FILE", help="also say why this file gets no suggestions")
     commands.add_parser("download", parents=[shared], help="fetch the configured model now").set_defaults(model=None)
-    setup = commands.add_parser("setup", help="print or install the configuration of an editor, or of a chat model")
-    setup.add_argument("editor", choices=["helix", "micro", "nvim", "chat"])
+    setup = commands.add_parser(
+        "setup", help="print, install or remove the configuration of an editor, or of a chat model"
+    )
+    setup.add_argument("editor", choices=["helix", "micro", "nvim", "vscode", "chat"])
     setup.add_argument("--all", action="store_true", help="for Helix: every language that it knows")
-    setup.add_argument("--write", action="store_true", help="install it, keeping your own settings and a backup")
+    action = setup.add_mutually_exclusive_group()
+    action.add_argument("--write", action="store_true", help="install it, keeping your own settings and a backup")
+    action.add_argument("--remove", action="store_true", help="take out what --write added, and only that")
     stats = commands.add_parser("stats", help="show requests, times, tokens and acceptance for each model")
     stats.add_argument("--json", action="store_true", help="print JSON")
     commands.add_parser("schema", help="print the JSON Schema of the settings")

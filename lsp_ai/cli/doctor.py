@@ -16,7 +16,7 @@ from lsp_ai.config import sources
 from lsp_ai.config.parameters import Parameters
 from lsp_ai.config.settings import NO_MODEL_COMPLETES, Action, Chat, Settings
 from lsp_ai.engine import Engine
-from lsp_ai.setup import helix, micro, nvim
+from lsp_ai.setup import helix, micro, nvim, vscode
 from lsp_ai.text.documents import Document
 from lsp_ai.text.languages import language_of
 from lsp_ai.text.strings import one_line
@@ -110,7 +110,7 @@ async def _check_file(settings: Settings, document: Document, report: _Report) -
 
 def _check_editors(args: argparse.Namespace, document: Document | None, report: _Report) -> Iterator[Settings]:
     """Yields the settings that editors pass to the server."""
-    for name, editor in {"helix": helix, "micro": micro, "nvim": nvim}.items():
+    for name, editor in {"helix": helix, "micro": micro, "nvim": nvim, "vscode": vscode}.items():
         try:
             finding = editor.check()
             if finding.command is not None and not shutil.which(finding.command):

@@ -14,6 +14,7 @@ from lsp_ai.completion.blending import likely
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.config.settings import Completion
+from lsp_ai.git import commit_messages
 from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import joined
 from lsp_ai.prompting.builder import PromptBuilder
@@ -123,9 +124,9 @@ class ReplyCache:
         return None if is_useless and not result.error else result
 
     async def _prompt(self, cursor: AnchoredCursor, explicit: bool) -> FrozenPrompt:
-        """A key takes what is ready. An explicit request waits for the full prompt."""
+        """A key takes what is ready. An explicit request waits for the full prompt, as does a commit message."""
         anchor = cursor.anchor
-        if explicit:
+        if explicit or commit_messages.is_one(cursor.document):
             anchor.prompt = await self.anchors.full_prompt(cursor)
         elif not anchor.prompt:
             anchor.prompt = await self.anchors.quick_prompt(cursor, self._evaluated_prompt(anchor.uri))

@@ -43,6 +43,7 @@ class CompletionResult:
     error: BackendError | None = None  # why no model answered
     usage: Usage = field(default_factory=Usage)
     silence: Silence = _EMPTY  # why there is no suggestion, if there is none
+    closers: str = ""  # after the cursor, which the model did not see
 
 
 Revised = Callable[[CompletionResult], Awaitable[None]]

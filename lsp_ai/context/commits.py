@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lsp_ai import git
-from lsp_ai.base.files import Stamp, stamp
+from lsp_ai.base.files import Stamp, file_of, stamp
 from lsp_ai.base.masking import blot
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.tasks import Tasks
@@ -120,7 +120,9 @@ class Commits:
         """None while git is being asked, as it is again when the index or an ignore rule has changed."""
 
         async def read() -> _Reading:
-            return replace(await asyncio.to_thread(_read, self._privacy, document.path), number=next(self._numbers))
+            path = file_of(document.key)
+            message = path if path.is_absolute() else None
+            return replace(await asyncio.to_thread(_read, self._privacy, message), number=next(self._numbers))
 
         task = self._readings.get(document.uri)
         if task and not task.done():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lsp_ai.base.clock import now_s
-from lsp_ai.base.files import stamp
+from lsp_ai.base.files import file_of, stamp
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.context.index import Index
 from lsp_ai.privacy.judge import Privacy
@@ -63,10 +63,8 @@ class IgnoreCache:
 
     async def _ask(self, key: str) -> None:
         def ask() -> _Verdict:
-            path = Path(key)
-            folders = tuple(
-                {os.path.dirname(key), os.path.dirname(os.path.realpath(key))} if path.is_absolute() else ()
-            )
+            path = file_of(key)
+            folders = tuple({str(path.parent), os.path.dirname(os.path.realpath(path))} if path.is_absolute() else ())
             for folder in folders:
                 self._privacy.learn_sources(Path(folder))
             rules: list[object] = [self._privacy.rules_stamp(Path(folder)) for folder in folders]

@@ -122,6 +122,9 @@ class Lexical:
             after = following[0][0]
         return found
 
+    def keys_ending(self, ending: str) -> list[str]:
+        return [key for (key,) in self._read("SELECT key FROM files WHERE substr(key, ?) = ?", -len(ending), ending)]
+
     def definitions(self, name: str, most: int) -> list[tuple[str, int]]:
         return [
             (key, line) for key, line in self._read("SELECT key, line FROM names WHERE name = ? LIMIT ?", name, most)

@@ -105,15 +105,15 @@ class Search:
         )
         return dict(weights.most_common(_QUERY_TERMS))
 
-    def _lines_of(self, key: str) -> list[str]:
+    def lines_of(self, key: str) -> list[str]:
         if key not in self._lines:
             live = next((each for each in (self.document, *self.others) if each.key == key), None)
             text = to_lf(live.text) if live else self.store.lexical.text(key)
             self._lines[key] = blot_private_keys(text or "").split("\n")
         return self._lines[key]
 
-    def _quote(self, key: str, rows: range) -> Snippet | None:
-        lines = self._lines_of(key)
+    def quote(self, key: str, rows: range) -> Snippet | None:
+        lines = self.lines_of(key)
         taken = self._taken.setdefault(key, set())
         rows = range(max(0, rows.start), min(len(lines), rows.stop))
         if taken.intersection(rows):
@@ -121,14 +121,21 @@ class Search:
         taken.update(rows)
         return self._snippet(key, "\n".join(self._blotted(key, rows)))
 
+    def quote_whole(self, key: str, rows: range) -> Iterator[Snippet | None]:
+        """In as many snippets as it takes, each with its indentation."""
+        lines = self._blotted(key, rows)
+        self._taken.setdefault(key, set()).update(rows)
+        for text in definitions.split("\n".join(lines), True, _LONGEST_SNIPPET_CHARS, 0):
+            yield Snippet(self.label(key), text.strip("\n") + "\n", key)
+
     def _blotted(self, key: str, rows: range) -> list[str]:
         """With the lines above, where a secret's name may stand. A line that no snippet could hold is cut short."""
         top = max(0, rows.start - LABEL_REACH_LINES)
-        lines = [line[: 2 * _LONGEST_SNIPPET_CHARS] for line in self._lines_of(key)[top : rows.stop]]
+        lines = [line[: 2 * _LONGEST_SNIPPET_CHARS] for line in self.lines_of(key)[top : rows.stop]]
         return blot("\n".join(lines), syntax_of(key)).split("\n")[rows.start - top :]
 
     def _best_window(self, key: str, rows: range) -> tuple[float, range]:
-        lines = self._lines_of(key)
+        lines = self.lines_of(key)
         taken = self._taken.get(key, set())
         rows = range(max(0, rows.start), min(len(lines), rows.stop))
         terms = [self._weights.keys() & terms_of(lines[row][:_LONGEST_LINE_CHARS]).split() for row in rows]
@@ -146,7 +153,7 @@ class Search:
         windows = [(*self._best_window(region.key, region.rows), region) for region in regions]
         for score, rows, region in sorted(windows, key=lambda window: -window[0] * window[2].favour):
             if score:
-                yield self._quote(region.key, rows)
+                yield self.quote(region.key, rows)
 
     def _same_text(self) -> Iterator[Snippet | None]:
         """Places where the very text before the cursor was written before, one for each way that it went on."""
@@ -155,7 +162,7 @@ class Search:
         for match in sorted(found, key=lambda match: -match.length):
             if match.length >= _SHORTEST_MATCH_BYTES and match.continuation not in seen:
                 seen.add(match.continuation)
-                yield self._quote(match.key, range(match.line - 1, match.line + 3))
+                yield self.quote(match.key, range(match.line - 1, match.line + 3))
 
     def _chunks(self) -> list[_Region]:
         chunks = self.store.lexical.search(self._weights, _CHUNKS)
@@ -183,7 +190,7 @@ class Search:
             if not 0 < len(places) <= _MOST_NAMESAKES:
                 continue
             key, row = min(places, key=lambda place: place[0] != here)
-            lines = self._lines_of(key)
+            lines = self.lines_of(key)
             taken = self._taken.setdefault(key, set())
             if row not in taken and row < len(lines) and name in lines[row]:
                 taken.add(row)

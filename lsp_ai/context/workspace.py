@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 from lsp_ai.base import limits
 from lsp_ai.base.clock import now_s
-from lsp_ai.base.files import Stamp, stamp
+from lsp_ai.base.errors import InputError
+from lsp_ai.base.files import Stamp, file_of, stamp
 from lsp_ai.base.model_io import Snippet
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.config.settings import Settings
-from lsp_ai.context import commits, crawl
+from lsp_ai.context import commits, crawl, questions
 from lsp_ai.context.history import History
 from lsp_ai.context.ignore_cache import IgnoreCache
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
@@ -41,6 +42,7 @@ _MOST_VECTOR_SNIPPETS = 4
 _VECTOR_QUERY_CHARS = 500
 _VECTOR_MARGIN_CHARS = 4000
 _INDEX_WAIT_S = 1.5
+_QUESTION_WAIT_S = 5.0
 
 
 def _is_project(root: Path) -> bool:
@@ -100,7 +102,7 @@ class Workspace:
 
     def label(self, key: str) -> str:
         """A file's name in prompts: never the folders above the workspace."""
-        path = Path(key)
+        path = file_of(key)
         root = self.privacy.root_of(path)
         return path.relative_to(root).as_posix() if root else path.name
 
@@ -249,6 +251,30 @@ class Workspace:
         similar = await self._similar(document, point, shown) if "matches" in sources else []
         found = (replace(each, read_at=read_at) for pair in zip_longest(similar, lexical) for each in pair if each)
         return [snippet for snippet in found if self.still_has([snippet], document)]
+
+    async def about(self, question: str, document: Document, sources: Collection[str]) -> list[Snippet]:
+        """The code that a chat's question names. A file that it marks with `@` must be found, or nothing is sent."""
+        named = questions.named_files(question)
+        for name in named:
+            if any(os.path.isfile(root / name) for root in self.privacy.roots) or named[name]:
+                self.index.crawl_for(Path(name))
+        await self.settled(_QUESTION_WAIT_S)
+        keys = []
+        for name, is_marked in named.items():
+            found = [key for key in self.index.store.lexical.keys_ending(Path(name).name) if self._is_named(key, name)]
+            if is_marked and not found:
+                raise InputError(f"@{name} is not in the workspace, or is private")
+            keys += sorted(found, key=len)[:1]
+        read_at = next(self.index.clock)
+        others = [each for each in self._documents.values() if self.is_shared(each.key)]
+        search = Search(self.index.store, document, Point(0, 0), range(0), others, (), self.label)
+        looked_up = question if {"matches", "definitions"}.intersection(sources) else ""
+        snippets = await asyncio.to_thread(questions.snippets, search, looked_up, keys)
+        stamped = (replace(each, read_at=read_at) for each in snippets)
+        return [each for each in stamped if self.still_has([each], document)]
+
+    def _is_named(self, key: str, name: str) -> bool:
+        return f"/{self.label(key)}".endswith(f"/{name}") and self.is_shared(key)
 
     async def _similar(self, document: Document, point: Point, shown: range) -> list[Snippet]:
         if not self.vectors or self.why_private(document) or not document.before(point, _VECTOR_QUERY_CHARS).strip():

@@ -9,6 +9,10 @@ from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.edits import Point, Replacement
 
 
+def are_all(rest_of_line: str) -> bool:
+    return bool(rest_of_line) and not rest_of_line.strip(")]}")
+
+
 def added(rest_of_line_then: str, rest_of_line: str) -> str:
     return rest_of_line.removesuffix(rest_of_line_then) if rest_of_line.endswith(rest_of_line_then) else ""
 

@@ -106,7 +106,7 @@ class Controller:
         request, result = await self._until_superseded(document, options, self._ask(document, point, options))
         screen = self._screen(request, options)
         decision = decide(request, result, screen, options)
-        suggestion = self._show(request, decision, screen, options)
+        suggestion = self._show(request, decision, screen, options, result.closers)
         self._count(result, suggestion, now_s() - began_s)
 
         if not options.explicit and result.silence.reason is not Reason.DELETING:
@@ -131,7 +131,7 @@ class Controller:
             on_show = self.tracker.completions[document.uri].suggestion
             result = await source.others(request, on_show.candidates if on_show else ())
         elif options.explicit:
-            result = await source.for_explicit(request)
+            result = await self._block(request, options)
         elif screen.suggestion:  # the key agrees with it, so nothing is waited for
             result = source.at_hand(request)
         elif self._is_deleting(document, point):
@@ -141,6 +141,18 @@ class Controller:
         if options.may_dedent and (options.explicit or not screen.is_dismissed):
             result = await source.dedented(request, result)
         return request, result
+
+    async def _block(self, request: CompletionRequest, options: RequestOptions) -> CompletionResult:
+        """Inside a pair that the editor has closed, the model would stop at the closer. So it does not see that."""
+        source = self._config.completion
+        rest = request.site.rest_of_line
+        if not (options.takes_edits and closers.are_all(rest)):
+            return await source.for_explicit(request)
+        opened, _ = request.document.edited(request.point, request.point.after(rest), "")
+        site = replace(request.site, after=request.site.after[len(rest) :])
+        result = await source.for_explicit(replace(request, document=opened, site=site))
+        block = result.suggestion and request.suggest(request.text_of(result.suggestion), result.suggestion.source)
+        return replace(result, suggestion=block, closers=rest)
 
     def _is_deleting(self, document: Document, point: Point) -> bool:
         change = self.last_changes.get(document.uri)
@@ -158,7 +170,12 @@ class Controller:
         return self.tracker.completions[request.document.uri].screen(request, options.takes_edits)
 
     def _show(
-        self, request: CompletionRequest, decision: Decision, screen: Screen, options: RequestOptions
+        self,
+        request: CompletionRequest,
+        decision: Decision,
+        screen: Screen,
+        options: RequestOptions,
+        unseen_closers: str = "",
     ) -> Suggestion | None:
         if isinstance(decision, Hide):
             return None
@@ -166,6 +183,9 @@ class Controller:
         if isinstance(decision, Keep) and screen.closers:
             kept = shown.show(decision.suggestion, request.point, None, asked_for=False)
             return closers.around(kept, screen.closers, request)
+        if unseen_closers:
+            block = shown.show(decision.suggestion, request.point, "", asked_for=True)
+            return closers.around(block, unseen_closers, request)
         return shown.show(decision.suggestion, request.point, request.site.rest_of_line, asked_for=options.explicit)
 
     # 5. Until the next key the model writes on, and what is better is pushed.

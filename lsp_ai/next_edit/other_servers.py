@@ -15,7 +15,6 @@ from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.documents import Document, Encoding
 from lsp_ai.text.edits import Point, Replacement
 
-_WAIT_S = 1.0
 _REMEMBERED = 200
 _MOST_QUESTIONS = 20  # about single places, in one search
 _LONGEST_LINE_CHARS = 400
@@ -78,7 +77,7 @@ class OtherServers:
         task: asyncio.Task[list[T]] = self._answers[key][1]
         return task
 
-    async def reviewed(self, relay: Relay, refactoring: Refactoring, places: list[Place]) -> list[Place]:
+    async def reviewed(self, relay: Relay, refactoring: Refactoring, places: list[Place], wait_s: float) -> list[Place]:
         subject = refactoring.subject
         doubts = [each for each in places if each.name and each.certainty < Certainty.SURE]
         if not subject or not doubts:
@@ -96,7 +95,7 @@ class OtherServers:
             each: self._asking(question, each.document, each.name) for each in askable[:_MOST_QUESTIONS] if each.name
         }
         if tasks := [*filter(None, [uses]), *answers.values()]:
-            await asyncio.wait(tasks, timeout=_WAIT_S)
+            await asyncio.wait(tasks, timeout=wait_s)
 
         known = {(each.key, each.line, each.column): each for each in _result(uses)}
         lines = {(key, line) for key, line, _ in known}
@@ -113,10 +112,12 @@ class OtherServers:
 
         return list(map(judged, places))
 
-    async def missing_import(self, relay: Relay, document: Document, edit: PastEdit) -> list[Replacement]:
+    async def missing_import(
+        self, relay: Relay, document: Document, edit: PastEdit, wait_s: float
+    ) -> list[Replacement]:
         """Its fix for a name in the edit's lines, if that only adds an import."""
         asking = self._tasks.start(relay.fixes(document, edit.lines))
-        await asyncio.wait([asking], timeout=_WAIT_S)
+        await asyncio.wait([asking], timeout=wait_s)
         for fix in _result(asking):
             replacements = [each.trimmed() for each in fix.replacements]
             only_adds = all(not each.removed.strip() and each.start.line <= edit.line for each in replacements)

@@ -24,6 +24,8 @@ from lsp_ai.text.tokens import by_words
 
 _PARSE_AFTER_S = 0.2  # of the files that open together, only the last is parsed
 _INDEX_WAIT_S = 5.0
+_OTHER_SERVER_WAIT_S = 5.0
+_BRIEF_WAIT_S = 0.3  # for it, where another offer may be held up
 _FIRST_INDEX_WAIT_S = 2.0  # for a change that is made as soon as the editor has started
 
 
@@ -84,11 +86,12 @@ class NextEditSource:
             await self._workspace.settled(_FIRST_INDEX_WAIT_S)
             scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
             found = choice.best(scene, findings)
+        wait_s = _BRIEF_WAIT_S if found or self._rewriter else _OTHER_SERVER_WAIT_S
         if relay and not findings.has_a_sure_place:
-            await self._review(relay, findings)
+            await self._review(relay, findings, wait_s)
             found = choice.best(scene, findings)
         if relay and not found and edits[-1].uri == document.uri:
-            fix = await self._other_servers.missing_import(relay, document, edits[-1])
+            fix = await self._other_servers.missing_import(relay, document, edits[-1], wait_s)
             if fix and not self._rejections.has(document, fix, is_asked_for=explicit):
                 found = ProposedEdit(document, Suggestion.of(document, fix, RULES))
         return found or Silence(findings.objection or Reason.NO_EDIT)
@@ -105,7 +108,7 @@ class NextEditSource:
             edit.document, cursor, lambda scene: self._finder.all_like(scene, wishes, edit.rules)
         )
         if relay:
-            await self._review(relay, findings)
+            await self._review(relay, findings, _OTHER_SERVER_WAIT_S)
         findings.is_cut_short |= not is_indexed
         return choice.everything(edit, findings)
 
@@ -128,9 +131,9 @@ class NextEditSource:
                 excluded |= unusable
         return scene, findings
 
-    async def _review(self, relay: Relay, findings: Findings) -> None:
+    async def _review(self, relay: Relay, findings: Findings, wait_s: float) -> None:
         for refactoring, places in findings.places.items():
-            findings.places[refactoring] = await self._other_servers.reviewed(relay, refactoring, places)
+            findings.places[refactoring] = await self._other_servers.reviewed(relay, refactoring, places, wait_s)
 
     async def by_model(self, document: Document, cursor: Point) -> ProposedEdit | Silence | None:
         """None if there is no model. Requests for one place share a reply."""

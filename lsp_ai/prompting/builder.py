@@ -1,6 +1,6 @@
 """Share a budget among the text before a gap, the text after it, and code from elsewhere."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class PromptBuilder:
     parameters: Parameters
     workspace: Workspace
     sources: Collection[str]
+    asked_about: Sequence[Snippet] = ()  # these take the place of what the cursor suggests
 
     async def fit(self, text: str, origin: Sources, tokens: int, *, keep_end: bool) -> tuple[str, int]:
         """As much of one end of the text as the tokens hold, in whole lines where it has them, and its count."""
@@ -95,7 +96,10 @@ class PromptBuilder:
 
     async def _snippets(self, gap: Gap, shown: range, tokens: int) -> tuple[tuple[Snippet, ...], int]:
         """The best that fit, and their cost with that of the headers."""
-        if not tokens or not (found := await self.workspace.snippets(gap.document, gap.end, shown, self.sources)):
+        if not tokens:
+            return (), 0
+        found = list(self.asked_about) or await self.workspace.snippets(gap.document, gap.end, shown, self.sources)
+        if not found:
             return (), 0
         path = self.workspace.label(gap.document.key)
         origin = Sources(gap.document, {snippet.key for snippet in found})

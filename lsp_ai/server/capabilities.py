@@ -11,6 +11,7 @@ CANCEL = "lsp-ai.cancel"
 ACCEPT = "lsp-ai.accept"
 OFF = "lsp-ai.off"
 ON = "lsp-ai.on"
+SET_UP_CHAT = "lsp-ai.setUpChat"
 EDIT_ACCEPTED = "lsp-ai.nextEditAccepted"
 DISMISS_EDIT = "lsp-ai.dismissNextEdit"
 APPLY_EDIT = "lsp-ai.applyNextEdit"
@@ -35,7 +36,18 @@ def capabilities(client: ClientCapabilities, inlay_hints: bool) -> dict[str, Any
         "inlineCompletionProvider": {},
         "codeActionProvider": {"resolveProvider": not client.blocks_on_resolve},
         "executeCommandProvider": {
-            "commands": [RUN, CANCEL, ACCEPT, OFF, ON, EDIT_ACCEPTED, DISMISS_EDIT, APPLY_EDIT, APPLY_ALL_EDITS]
+            "commands": [
+                RUN,
+                CANCEL,
+                ACCEPT,
+                OFF,
+                ON,
+                SET_UP_CHAT,
+                EDIT_ACCEPTED,
+                DISMISS_EDIT,
+                APPLY_EDIT,
+                APPLY_ALL_EDITS,
+            ]
         },
         "workspace": {
             "workspaceFolders": {"supported": True, "changeNotifications": True},

@@ -1,5 +1,6 @@
 """What the client can take, worked out once. No other module knows an editor's name."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -21,6 +22,8 @@ class ClientCapabilities:
     shows_status: bool = False  # it gets `lspAi/statusChanged`
     relays: bool = False  # it passes our questions to the user's other language servers
     shows_documents: bool = False
+    plugin: str | None = None  # the name that `lsp-ai setup` has for it, if it is one of ours
+    plugin_version: str = ""
     # What we know of it.
     menu: Literal["standard", "edit", "snippet", "word", "label"] = "standard"  # the shape of an item
     only_menu: bool = False  # and whole texts on each change
@@ -78,6 +81,14 @@ _MICRO_LSP = replace(_MICRO, menu="label", reports_our_insertions=False, message
 _MLSP = replace(_MICRO, menu="word")
 
 
+def _plugin(name: str, declared: dict[str, Any]) -> str | None:
+    if name == "micro-lspai":
+        return "micro"
+    if name.lower() == "neovim":
+        return "nvim" if {"refresh", "edits", "jumps", "longMessages", "status"} <= declared.keys() else None
+    return "vscode" if "status" in declared and re.search("Visual Studio Code|VSCodium|code-server", name) else None
+
+
 def client_capabilities(params: Any) -> ClientCapabilities:
     def can(path: str) -> bool:
         return bool(optional(params, f"capabilities.{path}", bool))
@@ -102,6 +113,8 @@ def client_capabilities(params: Any) -> ClientCapabilities:
         takes_revisions=takes_revisions,
         jumps_to_files=can("experimental.lspAi.jumps") or (known.jumps_to_files and not takes_revisions),
         takes_edits=can("experimental.lspAi.edits"),
+        plugin=_plugin(name or "", optional(declared, "experimental.lspAi", dict) or {}),
+        plugin_version=optional(declared, "experimental.lspAi.version", str) or "",
         relays=can("experimental.lspAi.relay"),
         shows_documents=known.shows_documents or can("window.showDocument.support"),
         shows_status=can("experimental.lspAi.status"),

@@ -17,6 +17,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.config import sources
 from lsp_ai.config.watch import SETTLE_S, Watch
+from lsp_ai.server import plugins
 from lsp_ai.server.capabilities import capabilities
 from lsp_ai.server.client_capabilities import client_capabilities
 from lsp_ai.server.framing import Garbled
@@ -127,6 +128,8 @@ class Lifecycle:
             from lsp_ai.server.handlers import settings
 
             settings.pull(session, params)
+        if session and (complaint := plugins.complaint(session.client)):
+            session.window.say(complaint, error=True)
         if session and session.client.watches_files and session.engine.workspace.privacy.roots:
             watch = {
                 "id": "files",

@@ -1,9 +1,12 @@
 """The state of one connection after `initialize`, and the conversions that need it."""
 
 import asyncio
+from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from cachetools import LRUCache
 
 from lsp_ai.base.model_io import Message
 from lsp_ai.config.sources import Table
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
     from lsp_ai.engine import Engine
 
 Json = dict[str, Any]
+
+_LISTED_ACTIONS = 64
+_REVIEWS_AND_CHATS = 16
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,12 @@ class Session:
     hinting: asyncio.Task[None] | None = None  # it will show a next edit as a diagnostic
     hinted_uri: str | None = None
     # The code actions lately offered, by the id in their data. An editor may list more while one menu is open.
-    listed: dict[int, tuple["Job", Mark | None]] = field(default_factory=dict)
+    listed: MutableMapping[int, tuple["Job", Mark | None]] = field(default_factory=lambda: LRUCache(_LISTED_ACTIONS))
     choices: "Choices" = field(default_factory=dict)  # the others of the last menu, by title
     conversations: dict[Path, "Conversation"] = field(default_factory=dict)  # by their files
-    reviews: dict[str, "Review"] = field(default_factory=dict)  # by the id that a plugin gave
-    chats: dict[str, list[Message]] = field(default_factory=dict)  # the same
+    # By the id that a plugin gave. It need not say when it is done with one.
+    reviews: MutableMapping[str, "Review"] = field(default_factory=lambda: LRUCache(_REVIEWS_AND_CHATS))
+    chats: MutableMapping[str, list[Message]] = field(default_factory=lambda: LRUCache(_REVIEWS_AND_CHATS))
     actions: dict[str, asyncio.Task[Any]] = field(default_factory=dict)  # running, by progress token
 
     def document(self, params: Any) -> Document | None:

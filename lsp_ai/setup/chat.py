@@ -10,15 +10,18 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from lsp_ai.base import encoding
 from lsp_ai.base.errors import InputError, SettingsError
 from lsp_ai.base.files import user_folder
 from lsp_ai.config import sources
 from lsp_ai.config.settings import DEFAULT_CHAT_MODEL
 from lsp_ai.hub.default import CHAT
 from lsp_ai.setup import toml_text
-from lsp_ai.setup.common import Declined
+from lsp_ai.setup.common import Declined, first_backup, put_back, write
+from lsp_ai.setup.receipts import Receipt
 from lsp_ai.setup.user_file import UserFile, only_adds
 
+KEYS = "The model is fetched on first use, or by `lsp-ai download`."
 MODEL = {"type": "llama_cpp", "repository": CHAT.repository, "name": CHAT.name, "n_ctx": 8192}
 _ADDITION = {"models": {DEFAULT_CHAT_MODEL: MODEL}}
 
@@ -85,7 +88,7 @@ def text() -> str:
     return f"# {note}\n{tomlkit.dumps(_ADDITION)}"
 
 
-def files() -> dict[Path, bytes]:
+def install(receipt: Receipt) -> list[str]:
     file = UserFile.read(_path())
     table = sources.parse(file.text.encode(), str(_path()))
     models = table.get("models") or {}
@@ -94,5 +97,35 @@ def files() -> dict[Path, bytes]:
     if table.get("chat_model") not in (None, DEFAULT_CHAT_MODEL):
         raise InputError(f"{_path()} already has a `chat_model`; remove that setting to use the local one instead")
     if DEFAULT_CHAT_MODEL in models:
-        return {}
-    return {_path(): file.extended_to(_with_model(file.text, table))}
+        return []
+    return write(_path(), file.extended_to(_with_model(file.text, table)), receipt)
+
+
+def _ways_out(text: str) -> Iterator[str]:
+    table = tomlkit.dumps(_ADDITION)
+    yield text.replace(f"\n{table}", "", 1)
+    yield text.replace(table, "", 1)
+    for members in (_ADDITION, _ADDITION["models"]):
+        yield re.sub(rf"(?:\n[ \t]*)?{re.escape(json.dumps(members)[1:-1])},?", "", text, count=1)
+
+
+def remove(receipt: Receipt) -> list[str]:
+    """A model of that name that the user has changed is theirs."""
+    file = UserFile.read(_path())
+    table = sources.parse(file.text.encode(), str(_path()))
+    models = table.get("models")
+    if not isinstance(models, dict) or models.get(DEFAULT_CHAT_MODEL) != MODEL:
+        return []
+    backup = first_backup(receipt)
+    if backup is not None:
+        old = UserFile(encoding.decode(backup, keep_mark=True), file.encoding).text
+        if file.text == _with_model(old, sources.parse(old.encode(), str(_path()))):
+            return put_back(_path(), backup, receipt)
+    for text in _ways_out(file.text):
+        with contextlib.suppress(SettingsError):
+            rest = sources.parse(text.encode(), str(_path()))
+            if rest != table and sources.merge(rest, _ADDITION) == table:
+                return put_back(_path(), file.reduced_to(text), receipt)
+    raise InputError(
+        f"{_path()} cannot be changed safely, and was left as it is; take `{DEFAULT_CHAT_MODEL}` out by hand"
+    )

@@ -10,21 +10,29 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT
 
 from lsp_ai.base.errors import InputError
-from lsp_ai.setup import helix_defaults, toml_text
-from lsp_ai.setup.common import Declined, Finding, command, config_home, read_text, shipped
+from lsp_ai.setup import helix_defaults, helix_removal, toml_text
+from lsp_ai.setup.common import (
+    Declined,
+    Finding,
+    command,
+    config_home,
+    first_backup,
+    put_back,
+    read_text,
+    shipped,
+    write,
+)
+from lsp_ai.setup.helix_removal import NAME, name_of
+from lsp_ai.setup.receipts import Receipt
 from lsp_ai.setup.user_file import UserFile, only_adds
 from lsp_ai.text.strings import counted
 
 EXECUTABLES = helix_defaults.EXECUTABLES
-NAME = "lsp-ai"
+KEYS = "Restart Helix. Suggestions join its menu, and Ctrl-x asks for one. `Space a` has next edits and the rest."
 
 
 def _path() -> Path:
     return config_home("APPDATA", xdg_on_windows=False) / "helix" / "languages.toml"
-
-
-def _name_of(server: Any) -> Any:
-    return server.get("name") if isinstance(server, dict) else server
 
 
 def _meaning(text: str) -> dict[str, Any]:
@@ -56,7 +64,7 @@ def _join_languages(usual: dict[str, list[Any]], config: Any) -> None:
         servers = entries[name].get("language-servers")
         if servers is None:
             entries[name]["language-servers"] = usual[name]
-        elif NAME not in map(_name_of, servers):  # the last server's items rank first
+        elif NAME not in map(name_of, servers):  # the last server's items rank first
             servers.append({"name": NAME} if isinstance(servers, AoT) else NAME)
 
 
@@ -112,11 +120,13 @@ def _changed(text: str, step: Step, addition: dict[str, Any]) -> str:
     raise Declined(f"{_path()} cannot be changed safely, and was left as it is; merge the above into it by hand")
 
 
+def _shipped_defaults() -> dict[str, list[Any]]:
+    languages = tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]
+    return {each["name"]: each["language-servers"][:-1] for each in languages}
+
+
 def _with_us(original: str, everything: bool) -> str:
-    common = {
-        each["name"]: helix_defaults.servers(each["name"]) or each["language-servers"][:-1]
-        for each in tomllib.loads(read_text(shipped("helix") / "languages.toml"))["language"]
-    }
+    common = {name: helix_defaults.servers(name) or servers for name, servers in _shipped_defaults().items()}
     theirs = [name for each in _meaning(original).get("language", ()) if isinstance(name := each.get("name"), str)]
     own: dict[str, list[Any]] = {name: [] for name in theirs}
     defaults = own | helix_defaults.all_languages() if everything else common
@@ -139,9 +149,40 @@ def text(everything: bool = False) -> str:
     return f"# Add to {_path()}, or run `lsp-ai setup helix {flags}`.\n{_with_us('', everything)}"
 
 
-def files(everything: bool = False) -> dict[Path, bytes]:
+def install(receipt: Receipt, everything: bool = False) -> list[str]:
     file = _read()
-    return {_path(): file.extended_to(_with_us(file.text, everything))}
+    done = write(_path(), file.extended_to(_with_us(file.text, everything)), receipt)
+    check_that_it_reads_the_file()
+    return done
+
+
+def _is_default(language: str, servers: list[Any]) -> bool:
+    """Whether we may have written the list, to keep Helix's own servers beside ours."""
+    usual = helix_defaults.servers(language) or _shipped_defaults().get(language, [])
+    return [name_of(each) for each in servers] in (usual, _shipped_defaults().get(language))
+
+
+def remove(receipt: Receipt) -> list[str]:
+    file = _read()
+    config = _meaning(file.text)
+    backup = first_backup(receipt)
+    old = None if backup is None else UserFile(backup.decode(errors="replace"), "utf-8").text
+    wanted = helix_removal.wanted(config, None if old is None else _meaning(old), _is_default)
+    if wanted == config:
+        return []
+    had_none_of_ours = old is not None and f'"{NAME}"' not in old  # else an older release had set it up
+    if backup is not None and old is not None and had_none_of_ours and _is_as_we_left_it(file.text, old):
+        return put_back(_path(), backup, receipt)
+    text = helix_removal.without_us(file.text, wanted, old or "")
+    if text is None:
+        raise InputError(f"{_path()} cannot be changed safely, and was left as it is; take lsp-ai out by hand")
+    return put_back(_path(), file.reduced_to(text), receipt)
+
+
+def _is_as_we_left_it(text: str, old: str) -> bool:
+    """What `--all` writes takes seconds to find out, so that is tried only for a file with many languages."""
+    has_many = text.count(NAME) > 2 * len(_shipped_defaults())
+    return text == _with_us(old, everything=has_many)
 
 
 def check_that_it_reads_the_file() -> None:
@@ -157,7 +198,7 @@ def check() -> Finding:
     names = [
         str(each.get("name"))
         for each in config.get("language", ())
-        if NAME in map(_name_of, each.get("language-servers", ()))
+        if NAME in map(name_of, each.get("language-servers", ()))
     ]
     if not names:
         raise InputError(f"no language in {_path()} lists lsp-ai; run `lsp-ai setup helix --write`")

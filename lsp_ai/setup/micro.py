@@ -6,9 +6,14 @@ from typing import Any
 
 from lsp_ai.base.errors import InputError
 from lsp_ai.config import sources
-from lsp_ai.setup.common import Finding, command, copies, read_text, shipped
+from lsp_ai.setup import plugin_folder
+from lsp_ai.setup.common import Finding, command, read_text, shipped
+from lsp_ai.setup.receipts import Receipt
 
 EXECUTABLES = ("micro",)
+KEYS = "Restart micro. Tab takes a suggestion, and Alt-j a next edit. `help lspai` has the rest."
+
+_COMMAND = Path("command.lua")
 
 
 def _home() -> Path:
@@ -30,10 +35,20 @@ def text() -> str:
     )
 
 
-def files() -> dict[Path, bytes]:
-    plugin = copies(shipped("micro"), _folder())
-    path = _folder() / "command.lua"
-    return plugin | {path: plugin[path].replace(b'"lsp-ai"', json.dumps(command(), ensure_ascii=False).encode())}
+def install(receipt: Receipt) -> list[str]:
+    files = plugin_folder.copies(shipped("micro"))
+    files[_COMMAND] = files[_COMMAND].replace(b'"lsp-ai"', json.dumps(command(), ensure_ascii=False).encode())
+    return plugin_folder.install(_folder(), files, receipt)
+
+
+def remove(receipt: Receipt) -> list[str]:
+    return plugin_folder.remove(_folder())
+
+
+def _is_outdated() -> bool:
+    files = plugin_folder.copies(shipped("micro"))
+    del files[_COMMAND]
+    return plugin_folder.differs(_folder(), files)
 
 
 def _setting(text: str, name: str) -> Any:
@@ -53,6 +68,8 @@ def check() -> Finding:
         if (value := _setting(settings, f"lsp.{kind}"))
     ]
     if default := re.search(r'= (".*")', read_text(_folder() / "command.lua")):
+        if _is_outdated():
+            raise InputError("the plugin is not this server's; run `lsp-ai setup micro --write`")
         if file := _setting(settings, "lspai.config"):
             passed.append(sources.read_file(Path(os.path.expanduser(file))))
         return Finding(

@@ -1,4 +1,4 @@
-"""A file of the user's, to which lines may be added. Every byte that it has stays."""
+"""A file of the user's, to which we add lines, and from which we take them again. Every other byte stays."""
 
 import re
 from dataclasses import dataclass
@@ -78,5 +78,16 @@ class UserFile:
         pieces = [
             line + (usual if row is None else ends[row] or usual) for line, row in zip(lines, origins, strict=False)
         ]
+        mark = _MARK if self.raw.startswith(_MARK) else ""
+        return "".join([mark, *pieces, last]).encode(self.encoding)
+
+    def reduced_to(self, text: str) -> bytes:
+        """For text that has only lost characters. Each line that is left keeps its end."""
+        ends = [end for _, end in _LINE.findall(self.raw)]
+        *lines, last = text.split("\n")
+        rows = [row for row, origin in enumerate(_origins(text, self.text) or ()) if origin is not None]
+        if len(rows) < len(lines):
+            rows = [0] * len(lines)
+        pieces = [line + (ends[row] or ends[0] or "\n") for line, row in zip(lines, rows, strict=False)]
         mark = _MARK if self.raw.startswith(_MARK) else ""
         return "".join([mark, *pieces, last]).encode(self.encoding)

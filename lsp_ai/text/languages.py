@@ -65,6 +65,7 @@ _ALIASES = {
     "emacs-lisp": "elisp",
     "objc": "objective-c",
     "plaintext": "text",
+    "scminput": "gitcommit",
 }
 _FENCE_NAMES = dict.fromkeys(("console", "terminal", "shell-session", "cmd", "powershell"), "shell") | {
     "patch": "diff",

@@ -117,13 +117,14 @@ def test_a_chat_streams_and_sees_the_code(client, scripted):
     assert "above" not in sent(scripted.seen[1])
 
 
-def test_without_a_chat_model_one_line_says_how_to_get_one(start):
+def test_without_a_chat_model_one_line_says_how_to_get_one_and_an_action_gets_it(start):
     client = start(PREDICTOR)
     params, advice = selecting(client, "«a=1»"), "run `lsp-ai setup chat --write`"
     assert advice in refusal(client, REWRITE, params) and advice in refusal(client, CHAT, params)
     (why,) = (each for title, each in listed(client, params["textDocument"]["uri"]).items() if "chat model" in title)
+    assert client.call("lspAi/status", {})["chatModel"] is None
     run(client, why).result(60)
-    assert [advice in message for message in client.messages()] == [True]
+    assert client.call("lspAi/status", {})["chatModel"] == "default_chat"
 
 
 def test_a_real_model_reads_the_selection_and_refuses_one_that_its_context_cannot_hold(start, models):

@@ -73,5 +73,13 @@ def test_a_suggestion_goes_around_the_closers_that_the_editor_adds(start, script
         client.edit(uri, offset, key)
         edits = client.call(INLINE, client.at(uri, offset + 1, explicit=False))["items"][0]["edits"]
     assert [edit["newText"] for edit in edits] == wanted
-    client.apply({"changes": {uri: edits[::-1]}})
+    client.apply({"changes": {uri: edits}})
+    assert client.texts[uri] == whole + "\n"
+
+
+def test_a_block_is_given_inside_a_pair(start, scripted):
+    scripted.reply = continues(whole := "def fib(n: int):\n    return n")
+    client = start(scripted.settings(), initialize=WITH_EDITS)
+    uri = client.open("a.py", "def fib()\n")
+    client.apply({"changes": {uri: client.call(INLINE, client.at(uri, 8))["items"][0]["edits"]}})
     assert client.texts[uri] == whole + "\n"

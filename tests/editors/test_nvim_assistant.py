@@ -37,10 +37,14 @@ def test_one_hunk_is_accepted_and_one_rejected_as_one_undo_step(nvim, scripted, 
     nvim.type("jV3j:LspAi rewrite\r")
     nvim.see("Rewrite:")
     nvim.type("add types\r")
-    nvim.see("@@ 1/3 @@\n-def area(w, h):\n+def area(w: int, h: int):\n")
+    nvim.see("[1/3]\n+ def area(w: int, h: int):\n")
+    assert "  import os  # typed\n- def area(w, h):" in nvim.screen()
+    assert nvim.lua("vim.fn.synIDattr(vim.fn.synID(3, 1, 1), 'name')") == "pythonStatement"
+    marks = nvim.lua("vim.api.nvim_buf_get_extmarks(0, -1, { 2, 0 }, { 2, -1 }, { details = true })")
+    assert [(col, each["end_col"]) for _, _, col, each in marks if "Word" in each["hl_group"]] == [(10, 15), (18, 23)]
     assert "add types" in prompt(scripted.seen[-1])
     nvim.type("nuyn")
-    nvim.see("@@ 2/3 rejected @@")
+    nvim.see("[2/3 rejected]")
     nvim.has(file(OLD).replace("\r", "")[:-1], buffer=1)
     nvim.type("y")
     nvim.see("applied 2 of 3 hunks")
@@ -53,7 +57,7 @@ def test_a_rewrite_is_refined_and_never_lands_on_changed_lines(nvim, scripted):
     scripted.in_turn(fenced(NEW), fenced(FIRST_HUNK_ONLY.replace("int", "float").replace("prfloat", "print"), HOLD))
     nvim.open("main.py", "", f"import os\n{OLD}\n")
     nvim.command("2,5LspAi rewrite add types")
-    nvim.see("@@ 2/2 @@")
+    nvim.see("[2/2]")
     nvim.type("]cnr")
     nvim.type("use floats\r")
     until(lambda: len(scripted.seen) == 2, nvim.screen)
@@ -62,7 +66,7 @@ def test_a_rewrite_is_refined_and_never_lands_on_changed_lines(nvim, scripted):
     nvim.lua("vim.api.nvim_buf_set_lines(1, 0, 0, true, { '# above' })")
     nvim.lua("vim.api.nvim_buf_set_text(1, 2, 4, 2, 8, { 'size' })")
     scripted.release.set()
-    nvim.see("+def area(w: float, h: float):")
+    nvim.see("+ def area(w: float, h: float):")
     nvim.type("a")
     nvim.see("those lines have changed")
     nvim.has("# above\nimport os\n" + OLD.replace("area", "size"), buffer=1)
@@ -83,21 +87,36 @@ def test_part_of_a_line_is_rewritten_and_closing_the_review_cancels(nvim, script
     until(lambda: scripted.seen[0].hung_up, nvim.screen)
     nvim.see_no("Waiting")
     nvim.type("gv:LspAi rewrite use an f-string\r")
-    nvim.see("+say('😀', f'{n}é', 1)")
+    nvim.see("+ say('😀', f'{n}é', 1)")
     first, second = nvim.sent("lspAi/review")
     assert first["range"] == second["range"]
     nvim.type("y")
     assert nvim.saved() == "say('😀', f'{n}é', 1)\n"
 
 
-def test_with_no_chat_model_one_line_says_how_to_get_one(nvim, scripted, user_settings):
-    user_settings(scripted.settings())
+def test_with_no_chat_model_the_user_hears_so_first_and_is_offered_one(nvim, scripted, user_settings):
+    path = user_settings(scripted.settings())
+    nvim.environment["HF_HUB_OFFLINE"] = "1"
     nvim.open("main.py", "", OLD)
-    nvim.command("%LspAi rewrite add types")
-    nvim.see("lsp-ai setup")
-    assert "q cancels" not in nvim.screen()
-    nvim.command("LspAi chat why?")
-    until(lambda: "lsp-ai setup" in "".join(nvim.lua("vim.fn.getline(1, '$')")), nvim.screen)
+    nvim.command("%LspAi rewrite")
+    nvim.see("this needs a chat model")
+    assert "Rewrite:" not in nvim.screen()
+    nvim.type("1\r")
+    nvim.see("Rewrite:")
+    assert "default_chat" in path.read_text()
+
+
+def test_a_replys_code_is_applied_through_the_review(nvim, scripted):
+    scripted.reply = fenced(NEW, "Like this:\n")
+    nvim.open("main.py", "", f"import os\n{OLD}\n")
+    nvim.command("LspAi chat Add types to area")
+    nvim.see("Enter sends")
+    nvim.see("return int(size)")
+    nvim.keys("Escape")
+    nvim.type("ga")
+    nvim.see("[1/2]")
+    nvim.type("yn")
+    assert nvim.saved() == f"import os\n{FIRST_HUNK_ONLY}\n"
 
 
 def test_chat_streams_into_its_own_buffer_and_sees_the_code(nvim, scripted):

@@ -228,6 +228,13 @@ def test_ghost_text_hides_while_a_menu_has_its_key(nvim, scripted):
     nvim.lua("vim.cmd('doautocmd User BlinkCmpMenuClose')")
     nvim.see("path.join(a)")
 
+    # As blink.cmp 1.8 has it in its `default` and `enter` presets.
+    keymap = "{ get_mappings = function() return { ['<Tab>'] = { 'snippet_forward', 'fallback' } } end }"
+    for module, value in {"keymap": keymap, "config": "{}"}.items():
+        nvim.lua(f"rawset(package.loaded, 'blink.cmp.{module}', {value}) ~= nil")
+    nvim.lua("vim.cmd('doautocmd User BlinkCmpMenuOpen')")
+    assert nvim.lua("require('lsp-ai').visible()") is True
+
 
 def test_unnamed_renamed_and_commit_buffers_get_suggestions(nvim, scripted):
     scripted.reply = ending(per="imeter", ar="ea", vol="ume", Fi="x the leak")

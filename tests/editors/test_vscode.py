@@ -1,16 +1,15 @@
 """The packaged extension in a real VS Code. Starting one is slow, so each test walks a long way."""
 
 import json
-import sys
-from pathlib import Path
+import re
 
 import pytest
 
-from tests.support import vscode
+from tests.support import real, vscode
 from tests.support.scripted import HOLD, Scripted, continues, says
+from tests.support.terminal import SHIPPED
 from tests.support.waiting import until
-
-SERVER = str(Path(sys.executable).with_name("lsp-ai"))
+from tests.support.workspace import git, write
 
 
 @pytest.fixture(scope="module")
@@ -19,28 +18,32 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="module")
-def vsix(browser, tmp_path_factory):
-    return vscode.package(tmp_path_factory.mktemp("package"))
-
-
 @pytest.fixture
-def editor(tmp_path, home, browser, vsix):
+def editor(tmp_path, home, browser):
     yield (editor := vscode.VSCode(tmp_path, home, browser))
     editor.close()
 
 
-def test_from_an_empty_home_to_the_default_models_suggestion(editor, vsix, default_model, tmp_path):
+@pytest.mark.real
+def test_the_committed_build_is_current_and_uses_no_proposed_api(tmp_path):
+    """The build checks every call against the types of the stable API."""
+    real.program("npm")
+    for path in vscode.built(tmp_path).iterdir():
+        assert (SHIPPED / "vscode" / "dist" / path.name).read_bytes() == path.read_bytes(), "run `npm run build`"
+    manifest = json.loads((SHIPPED / "vscode" / "package.json").read_text())
+    assert "enabledApiProposals" not in manifest
+    assert set(manifest["contributes"]["menus"]) <= {"commandPalette", "editor/title", "editor/context", "scm/title"}
+    sources = "".join(path.read_text(encoding="utf-8") for path in (SHIPPED / "vscode" / "src").iterdir())
+    assert not re.search(r"as any\b|@ts-|isInlineEdit", sources)
+
+
+def test_from_an_empty_home_to_the_default_models_suggestion_and_back(editor, default_model, tmp_path, home):
     (tmp_path / "main.py").write_text("import os\nimport numpy a")
-    editor.install(vsix)
+    assert "Tab" in editor.run_setup("--write").splitlines()[-1]
+    assert "nothing was changed" in editor.run_setup("--write")
     editor.configure({})
+    settings = (home / "data" / "code-server" / "User" / "settings.json").read_bytes()
     editor.open("main.py")
-    editor.see_status("lsp-ai stopped")
-    assert until(editor.messages) == [
-        'lsp-ai: cannot find the program "lsp-ai"; install lsp-ai, and put its full path in the setting lsp-ai.path'
-    ]
-    editor.set_path(SERVER)
-    editor.show("main.py")
 
     def suggests():
         """The first keys may come before the model is ready."""
@@ -52,8 +55,18 @@ def test_from_an_empty_home_to_the_default_models_suggestion(editor, vsix, defau
     assert editor.saved().splitlines()[:2] == ["import os", "import numpy as np"]
     editor.see_status("lsp-ai")
 
+    editor.configure({"lsp-ai.path": ' "/no/such/lsp-ai" '}, scope="Machine")
+    editor.see_status("lsp-ai stopped")
+    advice = "install lsp-ai, and put its full path in the setting lsp-ai.path"
+    editor.see(f'lsp-ai: cannot find the program "/no/such/lsp-ai"; {advice}')
+    assert "EPIPE" not in editor.screen()
+    editor.close()
+    editor.run_setup("--remove")
+    assert not list(home.glob("data/code-server/extensions/lsp-ai*"))
+    assert (home / "data" / "code-server" / "User" / "settings.json").read_bytes() == settings
 
-def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripted, user_settings, tmp_path):
+
+def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, user_settings, tmp_path):
     block = 'def grow(xs):\n    mood = "😀"; f41 = 1\n    return "${x} $0"'
     (tmp_path / "crlf.py").write_bytes('def grow(xs):\r\n    mood = "😀";'.encode())
     (tmp_path / "other.py").write_text("size =")
@@ -65,9 +78,7 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripte
         (tmp_path / ".vscode" / "settings.json").write_text(
             json.dumps({"lsp-ai": their_model.settings(), "lsp-ai.path": str(theirs)})
         )
-        editor.install(vsix)
-        editor.configure({})
-        editor.configure({"lsp-ai.path": SERVER}, scope="Machine")
+        editor.install()
         editor.open("crlf.py")
         editor.see_status("lsp-ai")
         scripted.reply = continues(block)
@@ -103,6 +114,24 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripte
     editor.keys("Tab")
     assert editor.saved() == "size =  max(ys)"
 
+    scripted.reply = continues("size =  max(ys)\nwidth = height * 2")
+    editor.keys("Enter")
+    editor.type("width = h")
+    editor.see_ghost("eight * 2")
+    asked = len(scripted.seen)
+    editor.page.locator(".ghost-text-decoration").first.hover(force=True)
+    editor.keys("Escape")
+    until(lambda: not editor.ghost(), editor.screen)
+    editor.type("e")
+    assert not editor.shows_within("ight", seconds=1) and len(scripted.seen) <= asked + 1
+    editor.keys("Shift+Home", "Backspace", "Backspace")
+
+    scripted.reply = says(HOLD)
+    editor.type(",")
+    editor.see_status("lsp-ai waiting")
+    editor.keys("Backspace")
+    scripted.release.set()
+
     scripted.reply = continues("size =  max(ys)\n# read it (once) only")
     editor.keys("Enter")
     editor.type("# read it ")
@@ -113,7 +142,7 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, vsix, scripte
     assert editor.saved().endswith(("\n# read it (once)", "\n# read it (once) only"))
 
 
-def test_each_action_asks_once_and_edits_once(editor, vsix, scripted, user_settings, tmp_path):
+def test_each_action_asks_once_and_edits_once(editor, scripted, user_settings, tmp_path):
     """In JavaScript, for which VS Code has diagnostics of its own."""
     (tmp_path / "a.js").write_bytes(b"function one() {}\r\n// call it\r\nlet a = ;\r\nlet b=2;\r\none();\r\n")
     tidy = {"action_display_name": "Tidy", "model": "chat"}
@@ -121,9 +150,7 @@ def test_each_action_asks_once_and_edits_once(editor, vsix, scripted, user_setti
     settings = scripted.settings(automatic=False)
     settings["models"]["chat"] = scripted.settings(chat=True)["models"]["m"]
     user_settings(settings | {"actions": [tidy]})
-    editor.install(vsix)
-    editor.configure({"lsp-ai.path": SERVER}, scope="Machine")
-    editor.configure({})
+    editor.install()
     editor.open("a.js")
     editor.page.locator(".squiggly-error").wait_for()
 
@@ -153,3 +180,105 @@ def test_each_action_asks_once_and_edits_once(editor, vsix, scripted, user_setti
     lines = ["/** Rests. */", "function one() {}", "// call it", "one(0);", "let a = 1;", "let b = 2;", "one(41);", ""]
     assert editor.saved() == "\r\n".join(lines)
     assert (len(scripted.seen), editor.messages()) == (6, [])
+
+
+def test_next_edits_jump_take_all_and_ask_typescripts_own_server(editor, user_settings, tmp_path):
+    lib = "export function load(key) {\n  return key;\n}\nload(1), load(2);\n"
+    app = "import { load } from './lib';\n\nload(3);\n"
+    link = "class Link {\n  send() {}\n}\nconst connect = () => new Link();\nconnect().send();\n"
+    link += "new WebSocket('').send('');\n"
+    write(tmp_path, {"lib.ts": lib, "app.ts": app.replace("\n", "\r\n"), "link.ts": link})
+    user_settings({"completion": {"predictor": "only", "confidence": 1}})
+    editor.install()
+    editor.open("lib.ts")
+    editor.keys("Control+Home", *["Control+ArrowRight"] * 3)
+    editor.type("All")
+    editor.see_code("loadloadAll(1), loadloadAll(2)")
+    editor.keys("Escape")
+    until(lambda: "loadloadAll" not in editor.code(), editor.code)
+    editor.run("lsp-ai: Show the Next Edit")
+    editor.see_code("loadloadAll(1)")
+    assert editor.saved() == lib.replace("load", "loadAll", 1)
+    editor.keys("Tab")
+    editor.see_code("next edit: app.ts line 1 (Tab)")
+    assert editor.saved() == lib.replace("load", "loadAll")
+    editor.keys("Tab")
+    editor.see_code("import { loadloadAll }")
+    editor.keys("Control+Alt+Enter")
+    until(lambda: "lsp-ai: changed 2 places in app.ts" in editor.messages(), editor.screen)
+    editor.path = tmp_path / "app.ts"
+    assert editor.saved() == app.replace("load", "loadAll").replace("\n", "\r\n")
+
+    editor.show("link.ts")
+    editor.go_to(2)
+    editor.keys("Control+ArrowRight")
+    editor.type("Now")
+    until(lambda: editor.keys("Shift+Alt+Backslash") or "connect().sendsendNow()" in editor.code(), editor.code)
+    editor.keys("Control+Alt+Enter")
+    editor.see_code("connect().sendNow()")
+    assert editor.saved() == link.replace("send()", "sendNow()")
+
+
+def test_rewrite_chat_commit_box_and_notebook(editor, scripted, user_settings, tmp_path):
+    old = "def area(w, h):\r\n    print(w)\r\n    return w * h\r\n"
+    cell = {"cell_type": "code", "source": [], "metadata": {}, "outputs": [], "execution_count": None}
+    notebook = {"cells": [cell], "metadata": {"language_info": {"name": "python"}}, "nbformat": 4, "nbformat_minor": 2}
+    write(tmp_path, {"a.py": old, "n.ipynb": json.dumps(notebook)})
+    git(tmp_path, "init")
+    git(tmp_path, "add", "a.py")
+    settings = scripted.settings()
+    user_settings(settings)
+    scripted.reply = says("")
+    editor.install()
+    editor.open("a.py")
+    editor.see_status("lsp-ai")
+    editor.keys("Control+k", "g")
+    editor.see("this needs a chat model")
+
+    settings["models"]["chat"] = scripted.settings(chat=True)["models"]["m"]
+    user_settings(settings | {"chat_model": "chat"})
+    until(lambda: editor.keys("ArrowUp", "ArrowDown") or "in force" in editor.screen(), editor.screen)
+    scripted.reply = says("def area(w: int, h: int):\n    print(w)\n    return int(w * h)", chat=True)
+    editor.keys("Control+a", "Control+k", "g")
+    editor.answer("add types")
+    editor.see("Change 1 of 2")
+    editor.page.locator(".monaco-diff-editor .char-insert").first.wait_for()
+    editor.type("y")
+    editor.see("Change 2 of 2")
+    editor.type("n")
+    until(lambda: "Review: add types" not in editor.screen(), editor.screen)
+    typed = old.replace("w, h", "w: int, h: int")
+    assert editor.saved() == typed
+
+    scripted.reply = says("So:\n\n```python\ndef area(w: int, h: int):\n    return w * h\n```\n", chat=True)
+    editor.keys("Control+End", "Control+k", "h")
+    editor.answer("Drop the print in area")
+    editor.page.locator(".codelens-decoration a", has_text="Apply").click()
+    editor.see("Change 1 of 1")
+    editor.type("a")
+    until(lambda: "Review:" not in editor.screen(), editor.screen)
+    assert editor.saved() == typed.replace("    print(w)\r\n", "")
+
+    scripted.reply = says("Add the area", chat=True)
+    editor.keys("Control+Shift+g")
+    editor.run("lsp-ai: Write the Commit Message")
+    box = editor.page.locator(".scm-editor .view-lines")
+    until(lambda: "Add\xa0the\xa0area" in box.inner_text(), editor.screen)
+    scripted.reply = lambda seen: says("f a room" if seen.before.endswith("area o") else "")
+    box.click()
+    editor.keys("End")
+    editor.type(" o")
+    editor.see_ghost("f a room")
+    assert "+def area" in scripted.seen[-1].body["prompt"]
+    editor.keys("Tab")
+    until(lambda: not editor.ghost() and "room" in box.inner_text(), editor.screen)
+
+    scripted.reply = continues("import pandas as pd")
+    editor.keys("Control+Shift+e")
+    editor.page.locator(".explorer-item", has_text="n.ipynb").dblclick()
+    editor.page.locator(".cell-editor-container .view-lines").click()
+    editor.type("import p")
+    editor.see_ghost("andas as pd")
+    editor.keys("Tab")
+    editor.path = tmp_path / "n.ipynb"
+    assert json.loads(editor.saved())["cells"][0]["source"] == ["import pandas as pd"]

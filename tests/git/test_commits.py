@@ -188,3 +188,11 @@ def test_a_repositorys_config_runs_no_program(repository, prompt, home):
     text = prompt()
     assert "+level = 2" in text and "renamed from berth.py" in text and "open the gates" in text
     assert not (home / "ran").exists()
+
+
+def test_the_first_prompt_for_an_empty_message_has_the_diff(repository, start, scripted):
+    stage(repository, {"tide.py": "level = 2\n"})
+    scripted.reply = says("tides")
+    client = start(scripted.settings())
+    client.suggest(client.open(".git/COMMIT_EDITMSG", "\n# Please enter the commit message.\n"), 0, explicit=False)
+    assert "+level = 2" in scripted.seen[0].body["prompt"]

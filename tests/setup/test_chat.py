@@ -46,7 +46,19 @@ def test_the_model_that_completes_stays_the_same(cli, home, layout):
         assert new.model_copy(update={"models": new.general_models}).model_dump() == old.model_dump()
     new = path.read_bytes().decode()
     assert [word in new for word in ("# mine", "\r\n")] == [word in (text or "") for word in ("# mine", "\r\n")]
-    assert chat.files() == {}
+    assert "nothing was changed" in cli("setup", "chat", "--write").stdout
+    assert cli("setup", "chat", "--remove").stderr == ""
+    assert {each.name: each.read_bytes().decode() for each in path.parent.glob("*")} == (
+        {} if text is None else {name: text}
+    )
+
+
+def test_removing_it_keeps_what_the_user_has_added_since(cli, home):
+    path = planted(home, "config.toml", "stats = false\n")
+    cli("setup", "chat", "--write")
+    path.write_text(path.read_text() + "\n[completion]\nconfidence = 0.5\n")
+    cli("setup", "chat", "--remove")
+    assert path.read_text() == "stats = false\n\n[completion]\nconfidence = 0.5\n"
 
 
 @pytest.mark.parametrize(

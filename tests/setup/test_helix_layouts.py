@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from lsp_ai.cli import setup
 from lsp_ai.setup import helix
 from lsp_ai.setup.common import Declined
+from lsp_ai.setup.receipts import Receipt
 
 LAYOUTS = {
     "servers on both sides": '[language-server.a]\ncommand = "a"\n[[language]] # one\nname = "c"\n'
@@ -50,6 +51,8 @@ def test_layouts(cli, path, name):
     path.write_text(LAYOUTS[name])
     assert cli("setup", "helix", "--write").stderr == ""
     assert_set_up(LAYOUTS[name], path.read_text())
+    assert cli("setup", "helix", "--remove").stderr == ""
+    assert {each.name: each.read_text() for each in path.parent.iterdir()} == {path.name: LAYOUTS[name]}
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -70,7 +73,7 @@ def test_a_result_that_means_something_else_is_not_written(path, monkeypatch, ca
     monkeypatch.setattr(helix.tomlkit, "dumps", lambda document: dumps(document).replace("mine", "oops"))
     path.write_text(text := '[[language]]\nname = "go"\nlanguage-servers = ["mine"]\n')
     with pytest.raises(Declined, match="left as it is"):
-        setup.run(Namespace(editor="helix", write=True, all=False))
+        setup.run(Namespace(editor="helix", write=True, remove=False, all=False))
     assert path.read_text() == text
     assert "[language-server.lsp-ai]" in capsys.readouterr().out
 
@@ -97,16 +100,22 @@ def is_valid(text):
         return False
 
 
-def test_any_layout_keeps_its_meaning_or_is_declined(path):
+def test_any_layout_keeps_its_meaning_and_comes_back_or_is_declined(path, monkeypatch):
+    monkeypatch.setattr(helix.helix_defaults, "complaint", lambda: None)
     outcomes = []
     top, tables = (st.lists(st.sampled_from(each), unique=True, max_size=n) for each, n in ((TOP, 2), (TABLES, 6)))
 
-    @settings(max_examples=120)
+    @settings(max_examples=60)
     @given(st.builds(lambda top, tables: "\n".join(top + tables), top, tables).filter(is_valid))
     def check(text):
         path.write_text(text)
         try:
-            assert_set_up(text, helix.files()[path].decode())
+            helix.install(receipt := Receipt())
+            assert_set_up(text, path.read_text())
+            path.write_text("# edited since\n" + path.read_text())
+            helix.remove(receipt)
+            assert path.read_text().rstrip("\n") == ("# edited since\n" + text).rstrip("\n")
+            receipt.clear_up("helix")
             outcomes.append("written")
         except Declined:
             outcomes.append("declined")

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import importlib.util
+import itertools
 import os
 import platform
 import shutil
@@ -37,7 +38,8 @@ def missing(what):
 
 
 def program(name):
-    ours = next((CACHE / "lsp-ai-ci").glob(f"*/bin/{name}"), None)
+    found = ((CACHE / "lsp-ai-ci").glob(f"{folder}/bin/{name}") for folder in ("*", "servers/*"))
+    ours = next(itertools.chain(*found), None)
     return str(ours) if ours else shutil.which(name) or missing(name)
 
 

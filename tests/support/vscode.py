@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -23,16 +24,21 @@ _QUIET = {
     "files.autoSave": "off",  # as on the desktop
 }
 
+_CODE_WITH_DECORATIONS = """[...document.querySelectorAll('.view-line')].map(line =>
+    [...line.querySelectorAll('span > span')].map(span => {
+        const after = getComputedStyle(span, '::after').content;
+        return span.textContent + (after.startsWith('"') ? after.slice(1, -1) : '');
+    }).join('')).join('\\n')"""
 
-def package(folder):
-    """By the commands of docs/vscode.md, in a copy."""
-    source = shutil.copytree(
-        SHIPPED / "vscode", folder / "vscode", ignore=shutil.ignore_patterns("node_modules", "dist", "*.vsix")
-    )
-    for command in (["ci"], ["run", "package"]):
+
+def built(folder):
+    """What `npm run build` gives, in a copy."""
+    unwanted = shutil.ignore_patterns("node_modules", "dist", "*.vsix")
+    source = shutil.copytree(SHIPPED / "vscode", folder / "vscode", ignore=unwanted)
+    for command in (["ci"], ["run", "build"]):
         run = subprocess.run(["npm", *command], cwd=source, env=os.environ | {"PATH": real.PATH}, capture_output=True)
         assert run.returncode == 0, (run.stdout + run.stderr).decode()[-2000:]
-    return source / "lsp-ai.vsix"
+    return source / "dist"
 
 
 @contextlib.contextmanager
@@ -54,7 +60,7 @@ class VSCode:
         self._browser = browser
         self.process = self.page = None
         program = Path(real.program("code-server"))
-        self._command = [program, "--extensions-dir", home / "extensions"]
+        self._command = [program]
         self._sockets = tempfile.TemporaryDirectory()  # a socket's path must be short
         # Its launcher needs the Node.js beside it. As for a user, our virtual environment is not on the PATH.
         self._environment = os.environ | {
@@ -64,10 +70,15 @@ class VSCode:
             "EXTENSIONS_GALLERY": "{}",
         }
 
-    def install(self, vsix):
-        command = [*self._command, "--install-extension", vsix]
+    def run_setup(self, flag):
+        command = [Path(sys.executable).with_name("lsp-ai"), "setup", "vscode", flag]
         run = subprocess.run(command, env=self._environment, capture_output=True, text=True)
-        assert "successfully installed" in run.stdout, run.stdout + run.stderr
+        assert run.returncode == 0, run.stdout + run.stderr
+        return run.stdout
+
+    def install(self):
+        self.run_setup("--write")
+        self.configure({})
 
     def configure(self, settings, scope="User"):
         path = self.home / "data" / "code-server" / scope / "settings.json"
@@ -88,7 +99,7 @@ class VSCode:
 
         until(is_up)
         self.page = self._browser.new_page(viewport={"width": 1200, "height": 700})
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(30_000)
         self.page.goto(f"{url}/?folder={self.folder}")
         until(self.status, self.screen, seconds=120)
         self.show(name)
@@ -120,6 +131,18 @@ class VSCode:
     def shows_within(self, text, seconds):
         with contextlib.suppress(AssertionError):
             return until(lambda: text in self.ghost(), seconds=seconds)
+
+    def code(self):
+        """The text of the editors on screen, with what decorations add to it."""
+        return self.page.evaluate(_CODE_WITH_DECORATIONS).replace("\xa0", " ")
+
+    def see_code(self, text):
+        until(lambda: text in self.code(), self.code)
+
+    def answer(self, text):
+        """In an input box."""
+        self.page.locator(".quick-input-box input").fill(text)
+        self.keys("Enter")
 
     def status(self):
         return "".join(self._texts('[id="lsp-ai.lsp-ai.status"]')).strip()
@@ -166,13 +189,6 @@ class VSCode:
     def cancel_progress(self):
         self.page.locator('[id="status.progress"]').click(timeout=15000)
         self.page.get_by_role("button", name="Cancel").click(timeout=15000)
-
-    def set_path(self, path):
-        """From the button of the message that the server is missing."""
-        self.page.get_by_role("button", name="Open the Setting").click()
-        self.page.locator('.setting-item-contents[data-key="lsp-ai.path"] input').fill(path)
-        until(lambda: self.status() != "lsp-ai stopped", self.screen)
-        until(lambda: self.keys("Escape") or not self.page.locator(".settings-editor").count(), self.screen)
 
     def saved(self):
         before = self.path.read_bytes()

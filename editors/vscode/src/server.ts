@@ -1,24 +1,40 @@
 // Starts the server, starts it again, and says why when it cannot.
 
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, ErrorHandler } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  ErrorHandler,
+  MessageType,
+  Middleware,
+  ShowMessageParams,
+} from "vscode-languageclient/node";
 import { Client } from "./client";
 
 const MOST_CRASHES = 3;
 const CRASHES_WITHIN_MS = 180_000;
 const STOP_WAIT_MS = 5000;
+const START_WAIT_MS = 30_000;
 
 export interface Status {
   models: { name: string; state: string; error: string | null }[];
   off?: string | null;
   settingsError?: string | null;
+  chatModel?: string | null;
+}
+
+/** `lsp-ai setup vscode` puts its own path into the extension's folder. */
+function installedCommand(folder: vscode.Uri): string {
+  return JSON.parse(readFileSync(vscode.Uri.joinPath(folder, "command.json").fsPath, "utf8"));
 }
 
 /** `get` would take a workspace's value in some of its spellings, whatever the setting's scope. */
-function configuredCommand(): string {
-  const path = String(vscode.workspace.getConfiguration("lsp-ai").inspect("path")?.globalValue || "lsp-ai");
-  return path.replace(/^~(?=[\\/])/, homedir);
+function configuredCommand(folder: vscode.Uri): string {
+  const setting = String(vscode.workspace.getConfiguration("lsp-ai").inspect("path")?.globalValue ?? "");
+  const path = setting.trim().replace(/^(["'])(.*)\1$/, "$2");
+  return path.replace(/^~(?=[\\/])/, homedir) || installedCommand(folder);
 }
 
 export class Server {
@@ -29,10 +45,37 @@ export class Server {
   private crashes: number[] = [];
   /** The user's off and on commands by URI, with "" for all files. A new server process is given them again. */
   private switches = new Map<string, boolean>();
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChange = this.changed.event;
+  readonly changed = new vscode.EventEmitter<void>();
+  readonly middleware: Middleware = {};
+  private readonly subscriptions: ((client: Client) => void)[] = [];
 
-  constructor(private readonly log: vscode.LogOutputChannel) {}
+  constructor(
+    private readonly log: vscode.LogOutputChannel,
+    private readonly folder: vscode.Uri,
+  ) {
+    this.onNotification("lspAi/statusChanged", () => this.changed.fire());
+  }
+
+  get running(): Client | undefined {
+    return this.client?.isRunning() ? this.client : undefined;
+  }
+
+  /** For something that the user has asked for. */
+  require(): Client {
+    if (!this.running) {
+      throw new Error(this.failure ?? "the server is still starting");
+    }
+    return this.running;
+  }
+
+  /** These hold for each server process. */
+  onNotification<P>(method: string, handler: (client: Client, params: P) => unknown): void {
+    this.subscriptions.push((client) => client.onNotification(method, (params: P) => void handler(client, params)));
+  }
+
+  onRequest<P>(method: string, handler: (client: Client, params: P) => Promise<unknown>): void {
+    this.subscriptions.push((client) => client.onRequest(method, (params: P) => handler(client, params)));
+  }
 
   async restart(): Promise<void> {
     await this.stop();
@@ -65,12 +108,17 @@ export class Server {
   }
 
   private send(client: Client, uri: string, on: boolean): Promise<unknown> {
-    const command = on ? "lsp-ai.on" : "lsp-ai.off";
-    return client.sendRequest("workspace/executeCommand", { command, arguments: uri ? [{ uri }] : [] });
+    return client.command(on ? "lsp-ai.on" : "lsp-ai.off", ...(uri ? [{ uri }] : []));
+  }
+
+  private say({ type, message }: ShowMessageParams): void {
+    const isError = type === MessageType.Error;
+    this.log[isError ? "error" : "info"](message);
+    void (isError ? vscode.window.showErrorMessage(message) : vscode.window.showInformationMessage(message));
   }
 
   private async start(): Promise<void> {
-    const command = configuredCommand();
+    const command = configuredCommand(this.folder);
     let hasStarted = false;
     const handler: ErrorHandler = {
       error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -81,19 +129,29 @@ export class Server {
         return { action: CloseAction.DoNotRestart, handled: true, message: "The server ended." };
       },
     };
-    const client = (this.client = new Client(command, this.log, handler));
-    client.onNotification("lspAi/statusChanged", () => this.changed.fire());
+    const client = (this.client = new Client(command, this.log, handler, this.middleware));
+    this.subscriptions.forEach((subscribe) => subscribe(client));
+    client.onNotification("window/showMessage", (params: ShowMessageParams) => this.say(params));
+    const patience = setTimeout(() => {
+      if (this.client === client) {
+        this.fail(`"${command}" does not answer; check that it is lsp-ai`);
+      }
+    }, START_WAIT_MS);
     this.failure = undefined;
     this.changed.fire();
     try {
       await client.start();
       hasStarted = true;
+      this.failure = undefined;
+      this.log.info(`${command} is running`);
       await Promise.all([...this.switches].map(([uri, on]) => this.send(client, uri, on)));
       this.changed.fire();
     } catch (error) {
       if (!hasStarted && this.client === client) {
         this.cannotStart(command, String(error));
       }
+    } finally {
+      clearTimeout(patience);
     }
   }
 
@@ -123,6 +181,7 @@ export class Server {
 
   private fail(reason: string): void {
     this.failure = reason;
+    this.log.error(reason);
     this.changed.fire();
     void vscode.window.showErrorMessage(`lsp-ai: ${reason}`, "Open the Setting", "Show the Log").then((choice) => {
       if (choice === "Show the Log") {

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from lsp_ai.base.files import file_of
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.refactorings.base import Scene
 from lsp_ai.symbols.files import Occurrence
@@ -25,7 +27,8 @@ def strangers(scene: Scene) -> Iterator[Stranger]:
     seen = set[tuple[str, str]]()
     for edit in reversed(scene.edits[-_RECENT_EDITS:]):
         file = scene.file_of(edit)
-        if not file or edit.uri != scene.document.uri:
+        is_a_cell = file_of(scene.document.key) != Path(scene.document.key)  # its names may come from any other
+        if not file or edit.uri != scene.document.uri or is_a_cell:
             continue
         written = set(_WORD.findall(edit.after)).difference(_WORD.findall(edit.before))
         written -= file.language.builtins | file.language.keywords

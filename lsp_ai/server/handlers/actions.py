@@ -12,17 +12,16 @@ from lsp_ai.actions.catalog import Diagnostic, Job
 from lsp_ai.actions.conversation import Choices
 from lsp_ai.actions.target import Refused, Target
 from lsp_ai.base.errors import InputError, LspAiError
-from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN
-from lsp_ai.server.handlers import control, conversations, next_edit, running
+from lsp_ai.server.capabilities import ACCEPT, CANCEL, RUN, SET_UP_CHAT
+from lsp_ai.server.handlers import control, conversations, next_edit, running, settings
 from lsp_ai.server.handlers.completion import accept_hint
 from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Json, Session
 from lsp_ai.text.buffers import Mark
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
 
-_WHY_SO_FEW = "Rewrite, fix, chat… (these need a chat model)"
-_REMEMBERED_ACTIONS = 64
+_GET_A_CHAT_MODEL = "Rewrite, fix, chat… (download a chat model, 1.1 GB)"
+_AUTOMATIC = 2
 _ids = itertools.count(1)
 
 
@@ -43,28 +42,32 @@ def _choices(session: Session, document: Document, params: Any) -> Choices:
     if conversation := conversations.of(session, document):
         return conversation.choices(start.line)
     if not catalog.chat_model(session.engine.settings):
-        return {_WHY_SO_FEW: partial(session.window.say, catalog.NO_CHAT_MODEL)}
+        return {_GET_A_CHAT_MODEL: partial(settings.set_up_chat, session)}
     return conversations.choices(session, document, start, end) if session.client.has_no_plugin else {}
 
 
 def code_action(session: Session, params: Any) -> Awaitable[list[Json]] | list[Json]:
-    async def with_next_edit(document: Document, cursor: Point) -> list[Json]:
-        return await next_edit.code_actions(session, document, cursor) + actions
+    async def answer(document: Document) -> list[Json]:
+        workspace = session.engine.workspace
+        await workspace.checked(document)
+        if workspace.why_private(document):  # they would only be refused
+            return [] if only else control.code_actions(session, document)
+        wants_edits = session.client.next_edit_hints and (not only or "quickfix" in only)
+        edits = await next_edit.code_actions(session, document, cursor) if wants_edits else []
+        return edits + [action for action in actions if not only or action.get("kind") in only]
 
-    actions = _actions(session, params)
     document = session.document(params)
-    only = optional(params, "context.only", list)
-    if document and session.client.next_edit_hints and (not only or "quickfix" in only):
-        return with_next_edit(document, session.point(document, params, "range.start"))
-    return actions
-
-
-def _actions(session: Session, params: Any) -> list[Json]:
-    document = session.document(params)
-    span = required(params, "range", dict)
-    only = optional(params, "context.only", list)
     if not document:
         return []
+    is_for_a_light_bulb = optional(params, "context.triggerKind", int) == _AUTOMATIC
+    only = optional(params, "context.only", list) or (["quickfix"] if is_for_a_light_bulb else None)
+    cursor = session.point(document, params, "range.start")
+    actions = _actions(session, document, params)
+    return answer(document)
+
+
+def _actions(session: Session, document: Document, params: Any) -> list[Json]:
+    span = required(params, "range", dict)
     found = optional(params, "context.diagnostics", list) or []
     diagnostics = [
         {"range": optional(each, "range", dict), "message": optional(each, "message", str)}
@@ -89,8 +92,7 @@ def _actions(session: Session, params: Any) -> list[Json]:
 
     if session.actions:
         actions.append({"title": "Stop the running action", "command": {"title": "Stop", "command": CANCEL}})
-    actions += control.code_actions(session, document)
-    return [action for action in actions if not only or action.get("kind") in only]
+    return actions + control.code_actions(session, document)
 
 
 def _remember(session: Session, document: Document, job: Job) -> int:
@@ -98,8 +100,6 @@ def _remember(session: Session, document: Document, job: Job) -> int:
     number = next(_ids)
     mark = None if job.kind == "chat" else Mark(session.engine.buffers, document, job.start, job.end)
     session.listed[number] = job, mark
-    if len(session.listed) > _REMEMBERED_ACTIONS:
-        del session.listed[next(iter(session.listed))]
     return number
 
 
@@ -160,6 +160,9 @@ def execute_command(session: Session, params: Any) -> Awaitable[None] | None:
         return next_edit.execute(session, command, params)
     if command in control.COMMANDS:
         control.execute(session, command, params)
+        return None
+    if command == SET_UP_CHAT:
+        settings.set_up_chat(session)
         return None
     if command == ACCEPT:
         return accept_hint(session)

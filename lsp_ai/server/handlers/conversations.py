@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lsp_ai.actions.assistant import Selection
 from lsp_ai.actions.conversation import Choices, Conversation, Host
 from lsp_ai.actions.review_page import HOW_TO_SEND, PROMPT, ReviewPage
 from lsp_ai.actions.target import Target
+from lsp_ai.base.errors import LspAiError
 from lsp_ai.privacy.judge import CONVERSATION_FOLDER
 from lsp_ai.server.handlers import running, sync
 from lsp_ai.server.handlers.assistant import assistant
@@ -24,8 +26,8 @@ CHAT = "Chat about this code…"
 _OPENING_S = 10.0
 
 
-async def _hold(session: Session, subject: Target, document: Document, title: str) -> None:
-    """The file lasts until its buffer is closed, or the server ends."""
+async def _hold(session: Session, subject: Target, document: Document, title: str, code: str | None) -> None:
+    """The file lasts until its buffer is closed, or the server ends. A rewrite may begin with `code` to review."""
     workspace = session.engine.workspace
     ends_with_line_break = subject.text and not subject.end.column
     last = subject.end.line if ends_with_line_break else subject.end.line + 1
@@ -36,12 +38,18 @@ async def _hold(session: Session, subject: Target, document: Document, title: st
     name = "rewrite" if title == REWRITE else "chat"
     heading = f"# {name.title()}: {one_line(workspace.label(document.key))}, {lines}"
     review = ReviewPage(heading) if title == REWRITE else None
+    if review and code:
+        selection = Selection(document, subject.start, subject.end)
+        if not await review.review.ask(assistant(session), selection, "the chat's code", whole_lines=False, code=code):
+            return session.window.say("the file has that code already")
+        review.shown.append(review.review.lines)
     text = review.text("") if review else f"{heading}\n\n{HOW_TO_SEND}\n\n{PROMPT}\n\n"
     with tempfile.TemporaryDirectory(prefix=CONVERSATION_FOLDER, ignore_cleanup_errors=True) as folder:
         path = Path(folder, f"{name}.md")
         path.write_text(text, encoding="utf-8", newline="\n")
         start = partial(running.start, session)
-        host = Host(session.engine.buffers, session, partial(assistant, session), session.window.say, start)
+        buffers = session.engine.buffers
+        host = Host(buffers, session, partial(assistant, session), session.window.say, start, partial(_review, session))
         conversation = session.conversations[path] = Conversation(host, path, subject, review)
         cursor = {"line": text.count("\n") - 1, "character": 0}
         params = {"uri": path.as_uri(), "selection": {"start": cursor, "end": cursor}}
@@ -61,9 +69,16 @@ async def _check_attached(session: Session, conversation: Conversation) -> None:
         session.window.say("that file does not reach the server; add lsp-ai to the servers of Markdown", error=True)
 
 
-async def _open(session: Session, subject: Target, document: Document, title: str) -> None:
+def _review(session: Session, selection: Selection, code: str) -> None:
+    subject = Target(session.engine.buffers, *selection)
+    session.engine.tasks.start(_open(session, subject, selection.document, REWRITE, code))
+
+
+async def _open(session: Session, subject: Target, document: Document, title: str, code: str | None = None) -> None:
     try:
-        await _hold(session, subject, document, title)
+        await _hold(session, subject, document, title, code)
+    except LspAiError as error:
+        session.window.say(str(error), error=True)
     except OSError as error:
         session.window.say(f"cannot write a temporary file: {error.strerror or error}; TMPDIR moves it", error=True)
 

@@ -6,16 +6,19 @@ from typing import Any
 from lsp_ai.actions.review import Review
 from lsp_ai.actions.target import Refused
 from lsp_ai.base.errors import InputError
-from lsp_ai.server.handlers.assistant import assistant, remembered, selection_in
+from lsp_ai.server.handlers.assistant import assistant, selection_in
 from lsp_ai.server.params import optional, required
 from lsp_ai.server.session import Json, Session
+from lsp_ai.text import diffs
 
 
 def _view(review: Review) -> Json:
     """Hunks count from 1."""
     hunk_of_row = {row: number for number, hunk in enumerate(review.hunks, 1) for row in hunk}
+    words = diffs.changed_words(review.lines)
+    lines = enumerate(review.lines)
     view = {
-        "lines": [{"text": line, "hunk": hunk_of_row.get(row, 0)} for row, line in enumerate(review.lines)],
+        "lines": [{"text": line, "hunk": hunk_of_row.get(row, 0), "words": words.get(row, [])} for row, line in lines],
         "verdicts": [review.verdicts.get(number, "undecided") for number in range(len(review.hunks))],
         "current": review.current + 1,
     }
@@ -27,14 +30,15 @@ def _view(review: Review) -> Json:
 
 def ask(session: Session, params: Any) -> Coroutine[Any, Any, Json]:
     async def answer() -> Json:
-        if not await review.ask(assistant(session), selection, instruction, whole_lines=whole_lines):
+        if not await review.ask(assistant(session), selection, instruction, whole_lines=whole_lines, code=code):
             raise Refused("the model changed nothing")
         return _view(review)
 
     selection = selection_in(session, params, needs_range=True)
     instruction = required(params, "instruction", str)
+    code = optional(params, "code", str)
     whole_lines = bool(optional(params, "wholeLines", bool))
-    review = remembered(session.reviews, required(params, "id", str), Review())
+    review = session.reviews.setdefault(required(params, "id", str), Review())
     return answer()
 
 

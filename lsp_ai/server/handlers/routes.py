@@ -42,6 +42,8 @@ ROUTES: dict[str, Callable[[Session, Any], Any]] = {
     "lspAi/review": review.ask,
     "lspAi/reviewStep": review.step,
     "lspAi/chat": assistant.chat,
+    "lspAi/codeBlock": assistant.code_block,
+    "lspAi/commitMessage": assistant.commit_message,
     "lspAi/candidates": completion.candidates,
     "lspAi/cursor": sync.cursor,
     "lspAi/dismiss": sync.dismiss,

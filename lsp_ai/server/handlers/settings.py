@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
+from lsp_ai.actions import catalog
 from lsp_ai.base.errors import SettingsError
 from lsp_ai.base.files import path_of
 from lsp_ai.base.masking import mask
@@ -99,6 +100,18 @@ def reload(session: Session) -> None:
         session.window.say("the new settings are in force")
 
 
+def set_up_chat(session: Session) -> None:
+    """As `lsp-ai setup chat --write` does. The download starts at once."""
+    from lsp_ai.setup import chat, receipts
+
+    receipt = receipts.Receipt.read("chat")
+    chat.install(receipt)
+    receipt.save("chat")
+    _apply(session, session.options, *_load(session.flags, session.options), from_file=True)
+    if chatting := catalog.chat_model(session.engine.settings):
+        session.engine.model(chatting[0]).start()
+
+
 def _change(session: Session, pushed: sources.Table) -> None:
     try:
         options = sources.changed(session.options, sources.as_table(pushed, "`settings`", is_shared=True))
@@ -175,6 +188,7 @@ def _status(session: Session, off: str | None, uri: str = "") -> Json:
     if is_indexing and session.client.shows_status:
         engine.tasks.start(tell_when_indexed())
     models = engine.completion.models
+    chatting = catalog.chat_model(engine.settings)
     return {
         "models": [
             {"name": each.name, "state": each.state, "error": each.error and str(each.error)} for each in models
@@ -182,6 +196,7 @@ def _status(session: Session, off: str | None, uri: str = "") -> Json:
         "indexing": is_indexing,
         "off": off,
         "settingsError": engine.settings_error,
+        "chatModel": chatting and chatting[0],
         "silence": _silence(session, "completion", uri),
         "nextEditSilence": _silence(session, "next edit", uri),
     }

@@ -1,7 +1,9 @@
 -- A conversation in a prompt buffer, about the code that the user came from.
 local Region = require('lsp-ai.region')
+local chat_model = require('lsp-ai.chat_model')
 local client = require('lsp-ai.client')
 local documents = require('lsp-ai.documents')
+local messages = require('lsp-ai.messages')
 local switch = require('lsp-ai.switch')
 
 local api = vim.api
@@ -16,7 +18,7 @@ end
 
 local function label(own)
   local sees = own.region and own.region:place() and client.get(own.region.buf) and own.region:name() or 'no code'
-  local hint = own.cancel and 'answering… Ctrl-C stops' or 'Enter sends'
+  local hint = own.cancel and 'answering… Ctrl-C stops' or 'Enter sends, ga applies code'
   for _, win in ipairs(vim.fn.win_findbuf(own.buf)) do
     vim.wo[win][0].winbar = ('Chat sees %s  %s'):format(sees:gsub('%c', ' '):gsub('%%', '%%%%'), hint)
   end
@@ -99,6 +101,7 @@ local function create()
     send(own, question)
   end)
   vim.keymap.set('n', '<C-C>', stop, { buffer = buf })
+  vim.keymap.set('n', 'ga', M.apply_code, { buffer = buf })
   on('WinEnter', function() -- a selection holds for as long as the user comes back from its buffer
     local from = vim.fn.win_getid(vim.fn.winnr('#'))
     local source = from ~= 0 and api.nvim_win_get_buf(from)
@@ -115,12 +118,11 @@ local function create()
   return own
 end
 
-function M.open(question, range)
+local function open(question, selection)
   if not chat or chat.is_closed then
     chat = create()
   end
   if api.nvim_get_current_buf() ~= chat.buf then
-    local selection = Region.selected(range)
     local region, win = selection or Region.cursor(0), vim.fn.bufwinid(chat.buf)
     if win == -1 then
       win = api.nvim_open_win(chat.buf, true, { split = vim.o.columns >= WIDE_COLUMNS and 'right' or 'below' })
@@ -141,6 +143,50 @@ function M.open(question, range)
     send(chat, question)
   end
   vim.cmd('startinsert!')
+end
+
+function M.open(question, range)
+  local selection = Region.selected(range)
+  chat_model.ensure(function(has_one)
+    if has_one then
+      open(question, selection)
+    elseif selection then
+      selection:release()
+    end
+  end)
+end
+
+--- The fenced block that the cursor is in, if it is in the chat.
+local function block_at_cursor()
+  local lines = api.nvim_get_current_buf() == chat.buf and api.nvim_buf_get_lines(chat.buf, 0, -1, true) or {}
+  local first, fence
+  for row, line in ipairs(lines) do
+    if not fence then
+      first, fence = row, line:match('^%s*(```+)')
+    elseif vim.trim(line) == fence then
+      if first <= vim.fn.line('.') and vim.fn.line('.') <= row then
+        return table.concat(lines, '\n', first, row)
+      end
+      fence = nil
+    end
+  end
+end
+
+--- Reviews that block, or else the last reply's, in the code that the chat is about.
+function M.apply_code()
+  local params = chat and not chat.is_closed and code_of(chat) or {}
+  local buf = params.range and chat.region.buf
+  local win = buf and vim.fn.bufwinid(buf) or -1
+  if win == -1 then
+    return messages.show('lsp-ai: no window has the code that a chat is about', true)
+  end
+  params.id, params.block = chat.id, block_at_cursor()
+  client.request('lspAi/codeBlock', params, function(err, found)
+    if err or not api.nvim_win_is_valid(win) then
+      return messages.show('lsp-ai: ' .. (err and err.message or 'the window has been closed'), true)
+    end
+    require('lsp-ai.rewrite').begin(Region.of_range(buf, found.range, client.get().offset_encoding), win, "the chat's code", found.code)
+  end)
 end
 
 return M

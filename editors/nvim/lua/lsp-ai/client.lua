@@ -14,6 +14,7 @@ local M = {
   jobs = {}, -- the open requests that the user is waiting for
   streams = {}, -- by token: who takes the pieces of a partial result
 }
+local VERSION = "2.0.0"
 local ROOT_MARKERS = { '.git', '.hg', 'pyproject.toml', 'package.json', 'Cargo.toml', 'go.mod' }
 local MOST_RESTARTS, CALM_MS, STOP_MS = 2, 5 * 60 * 1000, 5000
 local server, roots, restarts, died_at = nil, {}, 0, 0
@@ -195,7 +196,9 @@ function M.start(buf)
     init_options = config.values.init_options,
     flags = { debounce_text_changes = 0 },
     capabilities = {
-      experimental = { lspAi = { refresh = true, edits = true, jumps = true, longMessages = true, status = true, relay = true } },
+      experimental = {
+        lspAi = { version = VERSION, refresh = true, edits = true, jumps = true, longMessages = true, status = true, relay = true },
+      },
     },
     handlers = vim.tbl_extend('error', handlers, relay),
     on_init = started,

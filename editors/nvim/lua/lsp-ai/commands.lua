@@ -15,6 +15,7 @@ end
 
 local COMMANDS = {
   apply_all = public('apply_all'),
+  apply_code = public('apply_code'),
   cancel = public('cancel'),
   restart = public('restart'),
   off = switching('off'),

@@ -33,12 +33,8 @@ end
 
 --- Lines above a window's first line stay out of sight until it is scrolled to them.
 function M.reveal_above(buf, row, count)
-  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
-    api.nvim_win_call(win, function()
-      if vim.fn.line('w0') == row + 1 then
-        vim.fn.winrestview({ topfill = count })
-      end
-    end)
+  if buf == api.nvim_get_current_buf() and vim.fn.line('w0') == row + 1 then
+    vim.fn.winrestview({ topfill = count })
   end
 end
 

@@ -64,6 +64,10 @@ function M.chat(question)
   require('lsp-ai.chat').open(question)
 end
 
+function M.apply_code()
+  require('lsp-ai.chat').apply_code()
+end
+
 local function is_for_buffer(opts)
   return type(opts) == 'table' and opts.buffer
 end
@@ -143,7 +147,13 @@ end
 local function highlight()
   local removed = api.nvim_get_hl(0, { name = 'Removed', link = false })
   api.nvim_set_hl(0, 'LspAiRemoved', { fg = removed.fg, ctermfg = removed.ctermfg, strikethrough = true, default = true })
-  for name, link in pairs({ LspAiGhost = 'ComplHint', LspAiSign = 'ComplHintMore', LspAiInserted = 'DiffAdd' }) do
+  for name, like in pairs({ LspAiInsertedLine = 'DiffAdd', LspAiRemovedLine = 'DiffChange' }) do
+    local group = api.nvim_get_hl(0, { name = like, link = false }) -- only behind the text, which keeps its colours
+    api.nvim_set_hl(0, name, { bg = group.bg, ctermbg = group.ctermbg, default = true })
+  end
+  api.nvim_set_hl(0, 'LspAiInsertedWord', { bold = true, underline = true, default = true })
+  local links = { LspAiGhost = 'ComplHint', LspAiSign = 'ComplHintMore', LspAiInserted = 'DiffAdd', LspAiRemovedWord = 'LspAiRemoved' }
+  for name, link in pairs(links) do
     api.nvim_set_hl(0, name, { link = link, default = true })
   end
 end

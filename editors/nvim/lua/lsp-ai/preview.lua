@@ -114,7 +114,7 @@ function M.draw(text, dedent, passed, label)
     virt_text = chunks,
     virt_text_pos = covers and 'overlay' or 'inline',
     virt_lines = rows,
-    hl_mode = 'combine',
+    hl_mode = 'replace', -- else it takes the colour of a matched bracket beside it
   })
   if #signs == 0 then
     return api.nvim_buf_del_extmark(buf, namespace, SIGN)

@@ -48,6 +48,13 @@ function Region.selected(range)
   end
 end
 
+function Region.of_range(buf, range, encoding)
+  local function byte(position)
+    return vim.str_byteindex(line(buf, position.line), encoding, position.character, false)
+  end
+  return Region.new(buf, range.start.line, byte(range.start), range['end'].line, byte(range['end']))
+end
+
 function Region.current_line()
   return of_lines(vim.fn.line('.'), vim.fn.line('.'))
 end

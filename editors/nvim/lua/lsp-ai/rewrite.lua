@@ -1,13 +1,14 @@
 -- Select, instruct, review. The server holds the verdicts, and the buffer changes once, when every hunk has one.
 local Region = require('lsp-ai.region')
 local Review = require('lsp-ai.review')
+local chat_model = require('lsp-ai.chat_model')
 local client = require('lsp-ai.client')
 local documents = require('lsp-ai.documents')
 local messages = require('lsp-ai.messages')
 
 local api = vim.api
 local M = {}
-local Rewrite = {} -- { id, region, win, review, cancel }, and of the last answer { title, view }
+local Rewrite = {} -- { id, region, win, review, cancel }, and the last answer's `view`
 Rewrite.__index = Rewrite
 
 local STEP_MS = 2000
@@ -32,33 +33,40 @@ function Rewrite:close()
 end
 
 function Rewrite:draw()
-  self.review:draw(self.title, self.view)
+  local row = self.region:place()
+  if not row then
+    return self:close()
+  end
+  local old_lines = vim.tbl_filter(function(line)
+    return line.text:sub(1, 1) ~= '+'
+  end, self.view.lines)
+  self.review:draw(self.view, row, row + #old_lines - 1)
   self.review:go_to(self.view.current)
 end
 
-function Rewrite:ask(instruction)
+--- `code` is reviewed as it is, in place of a model's reply.
+function Rewrite:ask(instruction, code)
   local buf = self.region.buf
   local row, col, end_row, end_col = self.region:place()
   if not (row and client.get(buf)) then
     complain(row and client.absence(buf) or 'the buffer has been closed')
     return self.view or self:close()
   end
-  local title = ('%s: %s'):format(self.region:name(), instruction:gsub('%c', ' '))
   local params = {
     id = self.id,
     textDocument = documents.identifier(buf),
     range = documents.range(buf, row, col, end_row, end_col),
     instruction = instruction,
+    code = code,
     wholeLines = true,
   }
-  self.review:write({ title, 'Waiting for the model… q cancels' })
+  self.review:wait(row, 'Waiting for the model… q cancels')
   self.cancel = client.request('lspAi/review', params, function(err, view)
     self.cancel = nil
     if self.is_closed then
       return
     elseif view then
       self.view = view
-      self.title = title
     elseif not err.is_cancelled then
       complain(err.message)
     end
@@ -113,7 +121,7 @@ function Rewrite:step(step)
   end
   self.view = answer.result
   self:draw()
-  if self.view.result then
+  if self.view.result and not self.is_closed then
     self:finish(self.view.result)
   end
 end
@@ -147,10 +155,10 @@ function Rewrite:keys()
   }
 end
 
-local function begin(region, win, instruction)
+function M.begin(region, win, instruction, code)
   count = count + 1
   local self = setmetatable({ id = tostring(count), region = region, win = win }, Rewrite)
-  self.review = Review.open(region.buf, self:keys(), function()
+  self.review = Review.open(region.buf, win, self:keys(), function()
     self.is_closed = true
     region:release()
     if self.cancel then
@@ -158,25 +166,27 @@ local function begin(region, win, instruction)
     end
   end)
   vim.cmd.stopinsert()
-  self:ask(instruction)
+  self:ask(instruction, code)
 end
 
 function M.start(instruction, range)
   local region, win = Region.selected(range) or Region.current_line(), api.nvim_get_current_win()
   local function go(text)
-    if text and region:place() then
-      return begin(region, win, text)
+    if text and region:place() and api.nvim_win_is_valid(win) then
+      return M.begin(region, win, text)
     end
     region:release()
   end
   if not vim.bo.modifiable or not client.await(region.buf) then
     complain(vim.bo.modifiable and client.absence(region.buf) or 'the buffer is not modifiable')
-    go(nil)
-  elseif instruction and instruction:find('%S') then
-    go(instruction)
-  else
-    prompt('Rewrite: ', go)
+    return go(nil)
   end
+  chat_model.ensure(function(has_one)
+    if has_one and not (instruction and instruction:find('%S')) then
+      return prompt('Rewrite: ', go)
+    end
+    go(has_one and instruction)
+  end)
 end
 
 return M
