@@ -1,5 +1,6 @@
 """Keep the store in step with the workspace. One background thread does it, and gives way to keys."""
 
+import contextlib
 import logging
 import os
 import threading
@@ -58,6 +59,7 @@ class Index:
         self._scan: Iterator[None] | None = None
         self._wants_scan = self._has_new_ground = self._closed = False
         self._due_at = self._key_at = 0.0
+        self._holders = 0
         self._wake = threading.Condition()
         self.idle.set()
         self.ready.set()
@@ -104,6 +106,15 @@ class Index:
         """A key is about to need the interpreter."""
         self._key_at = time.monotonic()
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Give way for as long as another thread needs the interpreter."""
+        self._holders += 1
+        try:
+            yield
+        finally:
+            self._holders -= 1
+
     def close(self) -> None:
         with self._wake:
             self._closed = True
@@ -119,8 +130,10 @@ class Index:
     def _work(self) -> None:
         while step := self._next_step():
             began = time.monotonic()
-            while (now := time.monotonic()) < min(self._key_at + _KEY_S, began + _LONGEST_YIELD_S):
-                time.sleep(self._key_at + _KEY_S - now)
+            while (now := time.monotonic()) < began + _LONGEST_YIELD_S and (
+                self._holders or now < self._key_at + _KEY_S
+            ):
+                time.sleep(_KEY_S if self._holders else self._key_at + _KEY_S - now)
             try:
                 step()
             except Exception:

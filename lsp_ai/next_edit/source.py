@@ -82,7 +82,7 @@ class NextEditSource:
         wishes = Wishes(self._rejections.copy(), explicit, elsewhere)
         scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
         found = choice.best(scene, findings)
-        if not found and scene.project.has_used_the_index and not self._workspace.index.ready.is_set():
+        if not found and scene.project.has_sought_uses and not self._workspace.index.ready.is_set():
             await self._workspace.settled(_FIRST_INDEX_WAIT_S)
             scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
             found = choice.best(scene, findings)
@@ -123,7 +123,8 @@ class NextEditSource:
         for attempt in itertools.count():
             project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, excluded)
             scene = Scene(project, document, cursor, workspace.history.edits, dict(workspace.history.closed_after))
-            findings = await asyncio.to_thread(search, scene)
+            with workspace.index.held():
+                findings = await asyncio.to_thread(search, scene)
             unusable = {key for key, each in project.closed.items() if self._why_off(each)}
             if not unusable:
                 break

@@ -83,7 +83,7 @@ class Vetting:
         replacement = candidate.replacement
         span = Span(file.offset(replacement.start), file.offset(replacement.old_end))
         is_gone = _WORD.findall(replacement.inserted).count(respelling.words[0]) == 0
-        touched = [each for each in file.occurrences(respelling.old) if is_gone and _overlap(each.span, span)]
+        touched = [file.at(each) for each in file.spans_of(respelling.old) if is_gone and _overlap(each, span)]
         is_wanted = is_invited or self._is_a_habit(respelling)
         if not respelling.declarations:
             return all(self._is_like_a_use(respelling, each, is_wanted) for each in touched)

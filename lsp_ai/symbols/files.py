@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lsp_ai.symbols import half_typed
 from lsp_ai.symbols.languages import Language
-from lsp_ai.symbols.occurrences import Match, Role, Scope, Span, Syntax, syntax_of
+from lsp_ai.symbols.occurrences import MODULE, Match, Role, Scope, Span, Syntax, syntax_of
 from lsp_ai.symbols.trees import Trees
 from lsp_ai.text import parsing
 from lsp_ai.text.documents import Document
@@ -75,7 +75,7 @@ class SourceFile:
         self.source = to_lf(document.text).encode()
         self._trees = trees
         self._by_span: dict[Span, Occurrence] = {}
-        self._by_name: dict[str, list[Occurrence]] = {}
+        self._by_name: dict[str, list[Span]] = {}
 
     @property
     def tree(self) -> "Tree":
@@ -146,6 +146,11 @@ class SourceFile:
 
     def spans_of(self, name: str) -> list[Span]:
         """Wherever it is a whole word. That needs no tree."""
+        if name not in self._by_name:
+            self._by_name[name] = self._spans_of(name)
+        return self._by_name[name]
+
+    def _spans_of(self, name: str) -> list[Span]:
         pattern = re.compile(re.escape(name.encode()) + rb"(?![\w\x80-\xff])")
         found = (Span(*match.span()) for match in pattern.finditer(self.source))
         return [span for span in found if not self._follows_a_word(span.start)]
@@ -154,10 +159,8 @@ class SourceFile:
         is_first = self.source[:offset] == _MARK.encode() if offset == len(_MARK.encode()) else not offset
         return not is_first and bool(_WORD_BYTE.match(self.source, offset - 1))
 
-    def occurrences(self, name: str) -> list[Occurrence]:
-        if name not in self._by_name:
-            self._by_name[name] = [self.at(span) for span in self.spans_of(name)]
-        return self._by_name[name]
+    def occurrences(self, name: str, within: Span = MODULE.span) -> list[Occurrence]:
+        return [self.at(span) for span in self.spans_of(name) if within.holds(span)]
 
     def tried(self, span: Span, text: str) -> "Tree":
         """The tree that the file would have with this text in that place."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsp_ai.symbols.files import Occurrence, SourceFile
 from lsp_ai.symbols.modules import Module
-from lsp_ai.symbols.occurrences import Role, Span
+from lsp_ai.symbols.occurrences import MODULE, Role, Span
 from lsp_ai.symbols.project import Project
 from lsp_ai.symbols.scopes import Bindings
 
@@ -43,7 +43,16 @@ def _offsets(source: bytes, sign: bytes) -> list[int]:
 class Name:
     """One spelling. The places that have been renamed from it still count as its own."""
 
-    def __init__(self, project: Project, text: str, like: SourceFile, renamed: Collection[Occurrence] = ()) -> None:
+    def __init__(
+        self,
+        project: Project,
+        text: str,
+        like: SourceFile,
+        renamed: Collection[Occurrence] = (),
+        within: Span = MODULE.span,
+    ) -> None:
+        """`within` spares a local variable a look at the rest of its file."""
+        self.within = within
         self.project = project
         self.text = text
         self.renamed = renamed
@@ -58,7 +67,20 @@ class Name:
         return list(dict.fromkeys(found))
 
     def occurrences(self, file: SourceFile) -> list[Occurrence]:
-        return [*file.occurrences(self.text), *(each for each in self.renamed if each.file is file)]
+        renamed = (each for each in self.renamed if each.file is file and self.within.holds(each.span))
+        return [*file.occurrences(self.text, self.within), *renamed]
+
+    def around(self, declaration: Occurrence) -> "Name":
+        """As far as a declaration's function can see it, if the declaration is that function's own."""
+        functions = [each for each in declaration.syntax.scopes if each.kind in ("function", "closed")]
+        home = declaration.syntax.home
+        if not (functions and home and functions[-1].span.holds(home.span)) or declaration.declares_a_member:
+            return self
+        near = Name(self.project, self.text, declaration.file, self.renamed, functions[-1].span)
+        is_shared = declaration.syntax.declares == "assign" or any(
+            each.has("global") or each.has("nonlocal") for each in near.occurrences(declaration.file)
+        )
+        return self if is_shared else near
 
     def bindings(self, file: SourceFile) -> Bindings:
         if file not in self._bindings:

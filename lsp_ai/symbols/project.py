@@ -40,7 +40,7 @@ class Project:
         self.documents = {each.key: each for each in reversed(documents)}
         self.closed: dict[str, Document] = {}  # that have been read, by key
         self.is_cut_short = False  # a name was in too many files, or in too large a one
-        self.has_used_the_index = False
+        self.has_sought_uses = False  # in other files
         self._order = [each.key for each in documents]
         self.trees = cache.trees
         self._cache = cache
@@ -71,7 +71,6 @@ class Project:
     def closed_with(self, words: Sequence[str], like: Document, most: int) -> Iterator[Document]:
         """Files of its family that are not open, those of the nearest folders first."""
         found = self._index.files_with(words, limits.FILES_WITH_A_NAME) if self._index else {}
-        self.has_used_the_index = True
         keys = [key for key in found if key not in self.documents and key not in self._excluded]
         keys = [key for key in keys if family_of(language_of("", Path(key))) == family_of(like.language)]
         self.is_cut_short |= len(found) == limits.FILES_WITH_A_NAME

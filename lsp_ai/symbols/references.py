@@ -24,7 +24,7 @@ class Certainty(IntEnum):
 
 class References:
     def __init__(self, name: Name, owners: Owners, declaration: Occurrence) -> None:
-        self.name = name
+        self.name = name.around(declaration)
         self.declaration = declaration
         self._owners = owners
 
@@ -44,9 +44,12 @@ class References:
         """Its own first. The others are looked for only when they are wanted."""
         yield self.declaration.file
         if not self.is_local:
+            self.name.project.has_sought_uses = True
             yield from (each for each in self.name.files if each is not self.declaration.file)
 
     def certainty(self, occurrence: Occurrence) -> Certainty:
+        if not self.name.within.holds(occurrence.span):
+            return Certainty.OTHER
         if occurrence.role in (Role.STRING, Role.COMMENT, Role.OTHER):
             return Certainty.UNSURE if self._may_name_it(occurrence) else Certainty.OTHER
         found = self._of_member(occurrence) if self.declaration.declares_a_member else self._of_variable(occurrence)

@@ -10,6 +10,7 @@ from lsp_ai.text.strings import indent_of
 _TAGGED = re.compile(r"(?P<lead>[\s*/#-]*[:@\\](?:param|type|arg) +)(?P<type>\{.*\} +|[\w\[\]|.]+ +)?(?P<sigil>[$\[]?)")
 _LISTED = re.compile(r"\s+|[\s/*]*[*-] `")
 _AFTER_A_LISTED = re.compile(r"(?P<type> \(.*?\))?(?::(?= |$)|` -| :(?= ))")
+_REACH_BYTES = 20_000
 _ABOVE = re.compile(r"\s*(?:/?\*|//|#|--|@)")
 
 
@@ -27,17 +28,21 @@ def entries_of(file: SourceFile, function: Scope, name: str) -> list[Occurrence]
     while first and _ABOVE.match(document.lines[first - 1]):
         first -= 1
 
-    def is_an_entry(each: Occurrence) -> bool:
-        line, column = each.point
+    def is_in_its_documentation(each: Occurrence) -> bool:
+        line = each.point.line
         is_inside = each.syntax.scopes[0] == function and document.line(line).lstrip()[:1] not in "#/"
-        if each.role is not Role.COMMENT or not (is_inside or first <= line < top):
-            return False
-        head = document.line(line)[:column]
-        tail = document.line(line)[column + len(name) :]
-        return bool(_TAGGED.fullmatch(head) or (_LISTED.fullmatch(head) and _AFTER_A_LISTED.match(tail)))
+        return each.role is Role.COMMENT and (is_inside or first <= line < top)
 
-    reach = Span(file.lines(first, first).start, function.span.end)
-    return [each for each in map(file.at, filter(reach.holds, file.spans_of(name))) if is_an_entry(each)]
+    reach = Span(file.lines(first, first).start, min(function.span.end, function.span.start + _REACH_BYTES))
+    spans = (span for span in file.spans_of(name) if reach.holds(span) and _starts_an_entry(file, span))
+    return [each for each in map(file.at, spans) if is_in_its_documentation(each)]
+
+
+def _starts_an_entry(file: SourceFile, name: Span) -> bool:
+    line, column = file.point(name.start)
+    head = file.document.line(line)[:column]
+    tail = file.document.line(line)[column + len(file.text(name)) :]
+    return bool(_TAGGED.fullmatch(head) or (_LISTED.fullmatch(head) and _AFTER_A_LISTED.match(tail)))
 
 
 def _last_line(entry: Occurrence) -> int:

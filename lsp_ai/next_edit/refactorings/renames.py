@@ -84,6 +84,8 @@ class Rename(Refactoring):
         self._respelling = respelling
         self._references = references
         self._declaration = references.declaration
+        self._name = references.name
+        self._new_name = respelling.new_name.around(self._declaration)
         self._first = next(each for each in respelling.done if each.occurrence is self._declaration)
         self.rule = "rename", respelling.old, respelling.new, self._first.edit.number
         self.edit = respelling.done[0].edit
@@ -93,14 +95,16 @@ class Rename(Refactoring):
     def _namesakes(self) -> list[Occurrence]:
         """The declarations of its scope that still have the old name."""
         declaration = self._declaration
-        olds = [each for each in declaration.file.occurrences(self._respelling.old) if each.syntax.declares]
+        olds = [
+            each for each in declaration.file.occurrences(self._name.text, self._name.within) if each.syntax.declares
+        ]
         if declaration.file.language.has_separate_methods:
             olds = [each for each in olds if each.is_called == declaration.is_called]
         if declaration.declares_a_member:
             owners = self._respelling.scene.owners
             olds = [each for each in olds if declaration.has("prototype") or not each.has("prototype")]
             return [each for each in olds if each.declares_a_member and owners.of(each) is self._references.owner]
-        beside = self._respelling.name.bindings(declaration.file).beside(declaration)
+        beside = self._name.bindings(declaration.file).beside(declaration)
         return [each for each in olds if each in beside and not each.has("prototype")]
 
     @cached_property
@@ -124,7 +128,7 @@ class Rename(Refactoring):
             return False
         if not self._first.is_plain or any(map(self._is_written_since, self._namesakes)):
             return False
-        existing = self._respelling.new_name.bindings(declaration.file).declaration_of(declaration)
+        existing = self._new_name.bindings(declaration.file).declaration_of(declaration)
         if existing and existing not in self._respelling.name.renamed and existing.span < declaration.span:
             return False
         if self._copy:
@@ -166,9 +170,9 @@ class Rename(Refactoring):
             yield from self._named_arguments()
 
     def _places_in(self, file: SourceFile) -> list[Place]:
-        documented = docstrings.entries(self._declaration, self._respelling.old)
+        documented = docstrings.entries(self._declaration, self._name.text) if file is self._declaration.file else []
         found = []
-        for each in file.occurrences(self._respelling.old):
+        for each in dict.fromkeys([*documented, *file.occurrences(self._name.text, self._name.within)]):
             certainty = Certainty.SURE if each in documented else self._references.certainty(each)
             if certainty > Certainty.UNSURE and (self._is_written_since(each) or self._would_mean_another(each)):
                 certainty = Certainty.UNSURE
@@ -180,7 +184,7 @@ class Rename(Refactoring):
         """Whether something there has the new name already."""
         if use.role is not Role.VARIABLE or (use.has("shorthand") and self._declaration.declares_a_member):
             return False
-        there = self._respelling.new_name.bindings(use.file).visible_at(use)
+        there = self._new_name.bindings(use.file).visible_at(use)
         if there is None or there in self._respelling.name.renamed:
             return False
         scopes = use.syntax.scopes

@@ -76,6 +76,8 @@ class Signature(Refactoring):
         news = [
             olds[each] if isinstance(each, int) else calls.parameter_name(each, language) for each in self.change.new
         ]
+        if set(olds) == set(news):
+            return
         entries = {name: docstrings.entries_of(self._file, self._function, name) for name in {*olds, *news} if name}
         for name in olds:
             if name not in news:
