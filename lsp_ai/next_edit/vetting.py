@@ -43,10 +43,12 @@ class Vetting:
             return False
         if self._splits_a_pair_of_tags(candidate, is_invited):
             return False
+        made = (swap[:2] for example in candidate.examples for swap in swaps.swaps_in(example.rewrite))
+        if not (is_invited or self._unparsed.isdisjoint(made)):
+            return False
         file = self._scene.project.file(candidate.document)
         if not file:
-            made = (swap[:2] for example in candidate.examples for swap in swaps.swaps_in(example.rewrite))
-            return is_invited or self._unparsed.isdisjoint(made)
+            return True
         respellings = {each for example in candidate.examples for each in self._respellings_of(example)}
         return (
             all(self._suits(each, candidate, file, is_invited) for each in respellings)

@@ -62,6 +62,7 @@ _FLAG_REGIONS = frozenset({"private", "prototype", "tokens", "quoted", "template
 _WEAK_DECLARATIONS = ("declare.global", "declare.assign")
 _OWNER_BEFORE = re.compile(rb"(\w*)(?:(?<!\.)\.|->|::)\s*\Z")
 _KEY_AFTER = re.compile(rb"\s*(?::(?!:)|=(?![=>]))")
+_DOC_TYPE = re.compile(rb"(?:@\w+ +\{[^}]{0,200}|\{@link )(?<![.'\"])\Z")
 _NEAR_BYTES = 80
 
 
@@ -75,7 +76,8 @@ def _scopes(span: Span, matches: list[Match]) -> list[Scope]:
             scope = Scope(match[capture][0], kind, names[0] if names else None, tuple(match.get("bases", ())))
             found = classes if kind == "class" else others
             found[scope.span] = max(found.get(scope.span, scope), scope, key=_precedence)
-    around = sorted([*others.values(), *classes.values()], key=lambda each: each.span.size)
+    kept = (each for each in classes.values() if each.span not in others or others[each.span].kind != "none")
+    around = sorted([*others.values(), *kept], key=lambda each: each.span.size)
     unseen = set()
     for region in (each for match in matches for each in match.get("outside", ()) if each.holds(span)):
         unseen.add(next((each for each in around if each.span.holds(region) and each.span != region), None))
@@ -109,6 +111,8 @@ def _home(declares: str, scopes: list[Scope]) -> Scope:
         return MODULE
     if declares == "outer":
         return scopes[1] if len(scopes) > 1 else MODULE
+    if declares == "block":
+        return next((each for each in scopes if each.kind == "block"), scopes[0])
     if declares == "function":
         return next(each for each in scopes if each.kind != "block")
     return scopes[0]
@@ -116,7 +120,9 @@ def _home(declares: str, scopes: list[Scope]) -> Scope:
 
 def _role_in_string(span: Span, captures: Iterable[str], source: bytes) -> Role:
     if "comment" in captures:
-        return Role.COMMENT
+        line_start = source.rfind(b"\n", 0, span.start) + 1
+        is_a_type = source[span.start : span.start + 1].isupper() and _DOC_TYPE.search(source, line_start, span.start)
+        return Role.VARIABLE if is_a_type else Role.COMMENT
     is_in_braces = source[span.start - 1 : span.start] == b"{" and source[span.end : span.end + 1] in (b"}", b":")
     is_escaped = source[max(0, span.start - 2) : span.start] == b"{{"
     is_placeholder = "template" in captures and is_in_braces and not is_escaped

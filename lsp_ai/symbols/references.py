@@ -168,8 +168,12 @@ class References:
         if not self.owner or self.name.text in member.file.language.library_members or self._has_rivals:
             return Certainty.UNSURE
         is_named_after_it = not set(parts_of(member.related_text("owner"))[-2:]).isdisjoint(parts_of(self.owner.text))
-        knows_the_type = bool(member.file.spans_of(self.owner.text))
-        return Certainty.SURE if is_named_after_it or (knows_the_type and member.is_called) else Certainty.LIKELY
+        is_beside_it = member.file is self.declaration.file
+        if is_named_after_it or (is_beside_it and member.is_called):
+            return Certainty.SURE
+        if len(parts_of(self.name.text)) == 1:  # any library may have that word
+            return Certainty.LIKELY if is_beside_it else Certainty.UNSURE
+        return Certainty.SURE if member.is_called and member.file.spans_of(self.owner.text) else Certainty.LIKELY
 
     @cached_property
     def _has_rivals(self) -> bool:

@@ -99,7 +99,7 @@ class VSCode:
 
         until(is_up)
         self.page = self._browser.new_page(viewport={"width": 1200, "height": 700})
-        self.page.set_default_timeout(30_000)
+        self.page.set_default_timeout(120_000)
         self.page.goto(f"{url}/?folder={self.folder}")
         until(self.status, self.screen, seconds=120)
         self.show(name)

@@ -1,4 +1,4 @@
-"""Renames in a file that we cannot parse. They go by indentation and signs, and leave all that is in doubt."""
+"""Renames in code that we cannot parse. They go by indentation and signs, and leave all that is in doubt."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,11 @@ def unparsed_renames(scene: Scene) -> Iterator["UnparsedRename"]:
         document = scene.documents.get(edit.uri)
         if not document or document.language not in COMMENT_SIGNS or document.language in LISPS + _DATA:
             continue
-        for swap in () if scene.project.file(document) else swaps.swaps_of(edit):
+        file = scene.project.file(document)
+        for swap in swaps.swaps_of(edit):
+            parsed = file and swaps.located(swap, edit, file)
+            if file and not (parsed and parsed.syntax.is_broken):
+                continue
             line = edit.line + swap.row
             if line >= len(document.lines) or not swap.is_plain or not KEYWORDS.isdisjoint((swap.old, swap.new)):
                 continue

@@ -45,7 +45,7 @@ def strangers(scene: Scene) -> Iterator[Stranger]:
 
 
 def _is_unknown(scene: Scene, use: Occurrence) -> bool:
-    if use.role is not Role.VARIABLE or use.syntax.declares or use.syntax.is_broken:
+    if use.role is not Role.VARIABLE or use.syntax.declares or use.syntax.is_broken or use.has("comment"):
         return False
     if _is_declared_around(use):
         return False

@@ -2,6 +2,9 @@
 (interface_declaration name: (_) @class (extends_type_clause)? @bases) @scope.class
 (type_alias_declaration name: (_) @class) @scope.class
 (enum_declaration name: (_) @class) @scope.class
+(object_type) @scope.class
+(type_alias_declaration value: (object_type) @scope.none)
+(conditional_type) @scope
 (function_signature name: (_) @function) @scope.function
 [(method_signature) (abstract_method_signature) (function_type) (call_signature) (construct_signature)] @scope.function
 
@@ -20,7 +23,7 @@
 (enum_declaration name: (_) @declare.outer)
 (function_signature name: (_) @declare.outer)
 (type_parameter name: (_) @declare.parameter)
-(infer_type . (type_identifier) @declare.parameter)
+(infer_type . (type_identifier) @declare.block)
 (mapped_type_clause name: (_) @declare.parameter)
 
 (type_annotation) @value
