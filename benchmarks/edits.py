@@ -1,6 +1,6 @@
 """How many of a commit's changes does a tool foresee, once the first has been typed?
 
-  python -m benchmarks.edits GIT_REPOSITORY [--options options.json] [--large FOLDER]
+  python -m benchmarks.edits GIT_REPOSITORY [--options options.json] [--large FOLDER] [--other 'ty server']
 
 Real commits are redone in their parent's tree, a change at a time and a key at a time. A change is one
 rewritten line, or one block of added or removed lines. After each, `textDocument/copilotInlineEdit` is asked
@@ -30,6 +30,7 @@ from rapidfuzz.distance import Indel
 
 from benchmarks import scale
 from benchmarks.lspclient import LANGUAGES, Client, offset_of, position
+from benchmarks.relay import RelayingClient
 
 TOKEN = re.compile(r"\w+|[ \t]+|\W")
 MOST_FILES = 5
@@ -194,6 +195,7 @@ def main() -> None:
     parser.add_argument("--server", default="lsp-ai")
     parser.add_argument("--options", type=Path, help="JSON file of initializationOptions; without it, no model is used")
     parser.add_argument("--large", type=Path, help="a folder of Python, a million lines of which join the workspace")
+    parser.add_argument("--other", help="the command of another language server, to relay questions to")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
@@ -213,7 +215,8 @@ def main() -> None:
             if not all((workspace / path).is_file() for path in files):  # left out of archives
                 continue
             padding = scale.fill(workspace, args.large)[0] if args.large else []
-            client = Client(shlex.split(args.server), workspace, options)
+            started = shlex.split(args.server), workspace, options
+            client = RelayingClient(*started, shlex.split(args.other)) if args.other else Client(*started)
             try:
                 for path in padding[-_OPEN_PADDING:]:
                     client.open(path, path.read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ import time
 from concurrent.futures import Future
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -44,6 +44,8 @@ def accepted(text: str, cursor: int, result: Any) -> str:
 
 
 class Client:
+    own_capabilities: ClassVar[dict[str, Any]] = {}
+
     def __init__(self, command: list[str], root: Path, options: Any, *, encoding: str = "utf-16", **popen: Any) -> None:
         self.encoding = encoding
         popen.setdefault("stderr", subprocess.DEVNULL)
@@ -62,7 +64,7 @@ class Client:
             "window": {"workDoneProgress": True},
             "workspace": {"applyEdit": True},
         }
-        params = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities}
+        params = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities | self.own_capabilities}
         self.capabilities = self.call("initialize", params | {"initializationOptions": options})["capabilities"]
         self.notify("initialized", {})
 
@@ -125,6 +127,10 @@ class Client:
     def messages(self) -> list[str]:
         return [m["params"]["message"] for m in self.received if m["method"] == "window/showMessage"]
 
+    def answer(self, method: str, params: Any) -> Any:
+        """To a request from the server."""
+        return {"applied": True} if method == "workspace/applyEdit" else None
+
     def stop(self) -> None:
         try:
             self.call("shutdown", None, timeout=5)
@@ -156,11 +162,6 @@ class Client:
         if "method" in message:
             self.received.append(message)
             if "id" in message:
-                self._send(
-                    {
-                        "id": message["id"],
-                        "result": {"applied": True} if message["method"] == "workspace/applyEdit" else None,
-                    }
-                )
+                self._send({"id": message["id"], "result": self.answer(message["method"], message.get("params"))})
         elif reply := self._pending.pop(message["id"], None):
             reply.set_result(message | {"at": time.monotonic()})

@@ -19,7 +19,7 @@ class Crawl(Section):
     max_crawl_memory: int = Field(default=100_000_000, ge=0)
     """Indexing stops after this many bytes."""
     all_files: bool = False
-    """Index every text file, and not only those with the extension of an opened file."""
+    """Index every text file, and not only those in the language of an opened file, or in a close one."""
 
 
 class FileStore(Section):

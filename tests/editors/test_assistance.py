@@ -10,9 +10,10 @@ import pytest
 from tests.support.scripted import HOLD, continues, says
 from tests.support.terminal import Helix, Micro
 from tests.support.waiting import has_ended, until
-from tests.support.workspace import PREDICTOR
+from tests.support.workspace import PREDICTOR, git, write
 
 CODE = "top()\né=1\nkeep()\nb=2\nend()\n"
+SPACED = "é = 1\nkeep()\nb = 2\n"
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def pick(helix, title):
     """Ours are at the start of the menu of a talk's file, and follow "Complete here" in any other."""
     helix.type(" a")
     helix.see(title)
-    helix.keys(*["Down"] * {"Rewrite by": 1, "Chat about": 2, "Accept the": 0, "Reject this": 1}[title], "Enter")
+    helix.keys(*["Down"] * {"Rewrite by": 1, "Chat about": 2, "Reject this": 1}.get(title, 0), "Enter")
     until(lambda: title not in helix.screen(), helix.screen)
 
 
@@ -97,6 +98,23 @@ def test_helix_chats_in_a_file_of_its_own(chatting, scripted, home):
     assert "main.py [+]" not in editor.screen() and list((home / "tmp").glob("lsp-ai-talk-*"))
     editor.type(":qa!\r")
     until(lambda: not list((home / "tmp").glob("lsp-ai-talk-*")))
+
+
+def test_helix_applies_a_chats_code_through_a_review(chatting, scripted):
+    scripted.reply = says(f"Like so:\n\n```python\n{SPACED}```\n", chat=True)
+    editor = chatting(Helix)
+    pick(editor, "Chat about")
+    editor.see("main.py, lines 2-4")
+    send(editor, "Add spaces")
+    until(lambda: editor.screen().count("<|user|>") == 2, editor.screen)
+    pick(editor, "Review the last")
+    editor.see("+b = 2")
+    editor.await_sent("rewrite.md")
+    pick(editor, "Accept the")
+    editor.see("is in place")
+    editor.type(":wa\r")
+    until(lambda: editor.path.read_bytes().decode() == f"top()\n{SPACED}end()\n", editor.screen)
+    assert len(scripted.seen) == 1
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
@@ -158,6 +176,44 @@ def test_micro_chats_in_a_split(chatting, scripted):
     )
     editor.keys("C-q")
     assert editor.saved() == CODE
+
+
+def test_micro_applies_a_chats_code_through_a_review(chatting, scripted):
+    scripted.reply = says(f"Like so:\n\n```python\n{SPACED}```\n", chat=True)
+    editor = chatting(Micro)
+    command(editor, "chat Add spaces")
+    editor.see("next message")
+    command(editor, "apply")
+    editor.see("change 1/2")
+    editor.type("a")
+    editor.see("is in place")
+    assert editor.saved() == f"top()\n{SPACED}end()\n"
+
+
+def test_micro_offers_a_chat_model_before_it_asks_for_an_instruction(launch, user_settings):
+    user_settings(PREDICTOR)
+    editor = launch(Micro)
+    editor.open("main.py", "x", "\n")
+    command(editor, "status")
+    editor.see("no model")
+    editor.keys("M-r")
+    editor.see("Download one")
+    editor.type("n1")
+    assert editor.saved() == "x1\n"
+
+
+def test_micro_writes_the_commit_message(launch, scripted, user_settings, tmp_path):
+    write(tmp_path, {"a.py": "size = 1\n"})
+    git(tmp_path, "init")
+    git(tmp_path, "add", "a.py")
+    user_settings({"models": {"default_chat": scripted.settings(chat=True)["models"]["m"]}} | PREDICTOR)
+    scripted.reply = says("Add a size", chat=True)
+    editor = launch(Micro)
+    editor.open("COMMIT_EDITMSG", "", "\n# Changes to be committed:\n")
+    command(editor, "commit")
+    editor.see("Add a size")
+    assert "+size = 1" in asked(scripted)
+    assert editor.saved().splitlines()[0] == "Add a size"
 
 
 def test_micro_cycles_through_candidates(launch, user_settings, models):

@@ -67,6 +67,7 @@ def test_a_rewrite_is_refined_and_never_lands_on_changed_lines(nvim, scripted):
     nvim.lua("vim.api.nvim_buf_set_text(1, 2, 4, 2, 8, { 'size' })")
     scripted.release.set()
     nvim.see("+ def area(w: float, h: float):")
+    assert "\n      print('é', w)" in nvim.screen()
     nvim.type("a")
     nvim.see("those lines have changed")
     nvim.has("# above\nimport os\n" + OLD.replace("area", "size"), buffer=1)

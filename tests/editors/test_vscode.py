@@ -105,6 +105,14 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, use
     editor.type(" ")
     assert not editor.shows_within("len", seconds=2) and not scripted.seen
 
+    (server,) = editor.servers()
+    editor.run("lsp-ai: Restart the Server")
+    until(lambda: editor.servers() not in ([], [server]))
+    editor.see_status("lsp-ai off")
+    editor.run("lsp-ai: Show the Log")
+    editor.see("is running")
+    editor.show("other.py")
+
     editor.run("lsp-ai: Turn On in This File")
     editor.see_status("lsp-ai")
     editor.type(" ")
@@ -273,12 +281,12 @@ def test_rewrite_chat_commit_box_and_notebook(editor, scripted, user_settings, t
     editor.keys("Tab")
     until(lambda: not editor.ghost() and "room" in box.inner_text(), editor.screen)
 
-    scripted.reply = continues("import pandas as pd")
+    scripted.reply = continues("import numpy as np")
     editor.keys("Control+Shift+e")
     editor.page.locator(".explorer-item", has_text="n.ipynb").dblclick()
     editor.page.locator(".cell-editor-container .view-lines").click()
-    editor.type("import p")
-    editor.see_ghost("andas as pd")
+    editor.type("import n")
+    editor.see_ghost("umpy as np")
     editor.keys("Tab")
     editor.path = tmp_path / "n.ipynb"
-    assert json.loads(editor.saved())["cells"][0]["source"] == ["import pandas as pd"]
+    assert json.loads(editor.saved())["cells"][0]["source"] == ["import numpy as np"]

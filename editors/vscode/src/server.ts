@@ -173,6 +173,7 @@ export class Server {
       this.crashes = [];
       return this.fail("the server keeps stopping, and was not started again; the log says why");
     }
+    this.log.warn("the server stopped");
     if (this.crashes.length === 1) {
       void vscode.window.showWarningMessage("lsp-ai: the server stopped, and is being started again");
     }

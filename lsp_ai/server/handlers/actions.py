@@ -54,7 +54,7 @@ def code_action(session: Session, params: Any) -> Awaitable[list[Json]] | list[J
             return [] if only else control.code_actions(session, document)
         wants_edits = session.client.next_edit_hints and (not only or "quickfix" in only)
         edits = await next_edit.code_actions(session, document, cursor) if wants_edits else []
-        return edits + [action for action in actions if not only or action.get("kind") in only]
+        return edits + actions
 
     document = session.document(params)
     if not document:
@@ -62,8 +62,8 @@ def code_action(session: Session, params: Any) -> Awaitable[list[Json]] | list[J
     is_for_a_light_bulb = optional(params, "context.triggerKind", int) == _AUTOMATIC
     only = optional(params, "context.only", list) or (["quickfix"] if is_for_a_light_bulb else None)
     cursor = session.point(document, params, "range.start")
-    actions = _actions(session, document, params)
-    return answer(document)
+    actions = [each for each in _actions(session, document, params) if not only or each.get("kind") in only]
+    return actions if conversations.of(session, document) else answer(document)  # our own file counts as private
 
 
 def _actions(session: Session, document: Document, params: Any) -> list[Json]:

@@ -67,7 +67,8 @@ end
 local function mark(buf, row, line, is_dropped)
   local sign, text = line.text:sub(1, 1), line.text:sub(2)
   local line_group, word_group = unpack(is_dropped and { 'Comment', 'Comment' } or GROUPS[sign])
-  api.nvim_buf_set_extmark(buf, namespace, row, 0, { sign_text = sign, end_row = row + 1, hl_group = line_group, hl_eol = true, strict = false })
+  api.nvim_buf_set_extmark(buf, namespace, row, 0, { sign_text = sign }) -- with a range, the next line would get it too
+  api.nvim_buf_set_extmark(buf, namespace, row, 0, { end_row = row + 1, hl_group = line_group, hl_eol = true, strict = false })
   for _, span in ipairs(line.words) do
     local from, to = vim.str_byteindex(text, 'utf-32', span[1]), vim.str_byteindex(text, 'utf-32', span[2])
     api.nvim_buf_set_extmark(buf, namespace, row, from, { end_col = to, hl_group = word_group, priority = 5000 })
