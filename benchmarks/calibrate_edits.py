@@ -102,7 +102,7 @@ def fit(labelled: Iterable[Sequence[tuple[str, list[Row]]]]) -> dict[str, dict[s
     shares = []
     for commit in labelled:
         rows = [row for _, each in commit for row in each]
-        counts = Counter(row.identity for row in rows for _ in row.reasons)  # a site comes up again and again
+        counts = Counter(row.identity for row in rows for _ in row.reasons)  # a location comes up again and again
         for row in rows:
             for kind, values in evidence_for(row.reasons):
                 owners = ["", *tables_for(kind, values)]

@@ -36,7 +36,7 @@ class RelayingClient(Client):
         if method == "lspAi/members":
             result = self._ask("completion", params) or []
             items = result["items"] if isinstance(result, dict) else result
-            return [name[0] for each in items if (name := re.match(r"\w+", each["label"]))]
+            return [word[0] for each in items if (word := re.match(r"\w+", each["label"]))]
         return self._fixes(params) if method == "lspAi/fixes" else super().answer(method, params)
 
     def _ask(self, name: str, params: Any) -> Any:

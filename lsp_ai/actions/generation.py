@@ -79,13 +79,13 @@ class Generation:
             text = found
         if self.style.kind == "chat":
             return text
-        return text[: postprocess.at_marker(text, self._site(post), self.selected)]
+        return text[: postprocess.at_marker(text, self._cursor_context(post), self.selected)]
 
     def insertion(self, text: str, post: PostProcess) -> str:
         """Without what it repeats of the text on either side of the cursor."""
-        return postprocess.without_overlap(text, replace(self._site(post), chat=self.style.kind == "chat"))
+        return postprocess.without_overlap(text, replace(self._cursor_context(post), chat=self.style.kind == "chat"))
 
-    def _site(self, post: PostProcess) -> postprocess.CursorContext:
+    def _cursor_context(self, post: PostProcess) -> postprocess.CursorContext:
         trims = post.remove_duplicate_start, post.remove_duplicate_end
         return postprocess.CursorContext.around(self.document, self.start, self.end, *trims)
 

@@ -29,14 +29,14 @@ def _keyword(line: str) -> str:
     return match[1] if match else ""
 
 
-def _headers(site: CursorContext) -> list[str]:
+def _headers(context: CursorContext) -> list[str]:
     """Those of the blocks around a cursor that stands alone, as deep as the line above it. Innermost first."""
-    if not site.line.isspace() or site.rest_of_line:
+    if not context.line.isspace() or context.rest_of_line:
         return []
-    above = [line for line in site.before.split("\n") if line.strip()]
-    if not above or site.line != indent_of(above[-1]) or _keyword(above[-1]) in _ANY_OPENER:
+    above = [line for line in context.before.split("\n") if line.strip()]
+    if not above or context.line != indent_of(above[-1]) or _keyword(above[-1]) in _ANY_OPENER:
         return []
-    depth = len(site.line)
+    depth = len(context.line)
     found = []
     for line in reversed(above):
         if len(indent_of(line)) < depth and line.lstrip()[0] not in ")]}":
@@ -48,8 +48,8 @@ def _headers(site: CursorContext) -> list[str]:
 async def _from_margin(request: CompletionRequest, chain: ModelChain) -> str:
     margin = Point(request.point.line, 0)
     document, _ = request.document.edited(margin, request.point, "")
-    site = replace(request.site, before=request.site.before.removesuffix(request.site.line))
-    again = replace(request, document=document, point=margin, site=site, prediction=Prediction())
+    context = replace(request.context, before=request.context.before.removesuffix(request.context.line))
+    again = replace(request, document=document, point=margin, context=context, prediction=Prediction())
     return again.text_of((await chain.ask(again)).suggestion)
 
 
@@ -60,28 +60,28 @@ async def with_branch(request: CompletionRequest, result: CompletionResult, chai
 
 def _stepping_out(request: CompletionRequest, result: CompletionResult) -> CompletionResult:
     """A model cannot take the editor's indentation back, so it leaves that line empty and goes on further out."""
-    site = request.site
-    if not (result.reply and site.line.isspace()) or site.rest_of_line.strip():
+    context = request.context
+    if not (result.reply and context.line.isspace()) or context.rest_of_line.strip():
         return result
     shown = request.text_of(result.suggestion)
     text = shown or first_line(result.reply.after(result.reply.typed))
     blank, _, line = first_line(text).rpartition("\n")
     starts_below = "\n" in first_line(text)
-    if not (starts_below and line.strip() and len(indent_of(line)) < len(site.line)):
+    if not (starts_below and line.strip() and len(indent_of(line)) < len(context.line)):
         return result
     is_whole = shown or result.reply.finish or "\n" in result.reply.after(result.reply.typed)[len(text) :]
-    stands_below = site.following[:1] and site.following[0].startswith(line.rstrip())
+    stands_below = context.following[:1] and context.following[0].startswith(line.rstrip())
     if not shown and not (is_whole and _CLOSER_OR_LABEL.fullmatch(line) and not stands_below):
         return result
     keeps_a_gap = "\n" in blank or line.lstrip().startswith("@") or any(defined_names(line))
     inserted = text.lstrip(" \t") if keeps_a_gap else text[len(blank) + 1 :]
-    edit = Replacement(Point(request.point.line, 0), site.line, inserted)
+    edit = Replacement(Point(request.point.line, 0), context.line, inserted)
     return replace(result, suggestion=Suggestion.of(request.document, [edit], result.reply.model.name))
 
 
 async def _with_keyword(request: CompletionRequest, result: CompletionResult, chain: ModelChain) -> CompletionResult:
     """A model that had nothing to write at the cursor is asked what it would write from the margin."""
-    if not (result.reply and (headers := _headers(request.site))):
+    if not (result.reply and (headers := _headers(request.context))):
         return result
     written = request.text_of(result.suggestion) or result.reply.after(result.reply.typed)
     is_at_cursor = bool(written.partition("\n")[0].strip())
@@ -93,5 +93,5 @@ async def _with_keyword(request: CompletionRequest, result: CompletionResult, ch
         line = fitting[0] + line.lstrip()
     elif is_at_cursor or indent_of(line) not in fitting:
         return result
-    edit = Replacement(Point(request.point.line, 0), request.site.line, line)
+    edit = Replacement(Point(request.point.line, 0), request.context.line, line)
     return replace(result, suggestion=Suggestion.of(request.document, [edit], result.reply.model.name))

@@ -58,5 +58,5 @@ async def gather(request: CompletionRequest, chain: ModelChain, known: Sequence[
                 avoid.append(_opening(text))
     for each in sorted(request.prediction.continuations, key=lambda each: -each.weight):
         if is_short():
-            offer(postprocess.trim(each.text, request.site)[0], PREDICTOR)
+            offer(postprocess.trim(each.text, request.context)[0], PREDICTOR)
     return Suggestion.first_of(found)

@@ -22,15 +22,15 @@ class Verdict(NamedTuple):
     reason: Reason = Reason.EMPTY_REPLY  # why there is no text, if there is none
 
 
-def predicted(prediction: Sequence[Word], site: postprocess.CursorContext, threshold: float) -> str:
-    text, _ = postprocess.trim(joined(likely(prediction, threshold)), site)
+def predicted(prediction: Sequence[Word], context: postprocess.CursorContext, threshold: float) -> str:
+    text, _ = postprocess.trim(joined(likely(prediction, threshold)), context)
     return text if len(text) >= SHORTEST_CHARS else ""
 
 
-def whole(reply: StreamedReply, typed: str, site: postprocess.CursorContext) -> Verdict:
+def whole(reply: StreamedReply, typed: str, context: postprocess.CursorContext) -> Verdict:
     """For an explicit request: never cut for low confidence. Until the reply ends, its whole lines."""
     raw = reply.after(typed)
-    text, stopped = postprocess.trim(raw, replace(site, finish=reply.finish))
+    text, stopped = postprocess.trim(raw, replace(context, finish=reply.finish))
     is_final = stopped or reply.finish is not None
     return Verdict(text if is_final else text.rpartition("\n")[0].rstrip(), is_final, reason=_why_nothing_fits(raw))
 
@@ -38,18 +38,18 @@ def whole(reply: StreamedReply, typed: str, site: postprocess.CursorContext) -> 
 def confident(
     reply: StreamedReply,
     typed: str,
-    site: postprocess.CursorContext,
+    context: postprocess.CursorContext,
     prediction: Sequence[Word],
     threshold: float,
     any_lines: bool = False,
 ) -> Verdict:
     """For an automatic request. It ends with its line, unless that starts a block or `any_lines` is set."""
     raw = reply.after(typed)
-    text, stopped = postprocess.trim(raw, replace(site, finish=reply.finish))
+    text, stopped = postprocess.trim(raw, replace(context, finish=reply.finish))
     ended = stopped or reply.finish is not None
     line, newline, _ = raw.partition("\n")
-    if newline and not any_lines and not starts_block(site, line):
-        text = postprocess.trim(line, site)[0]
+    if newline and not any_lines and not starts_block(context, line):
+        text = postprocess.trim(line, context)[0]
         ended = True
     if not reply.has_probabilities:
         return Verdict(text if ended else "", ended, reason=_why_nothing_fits(raw))
@@ -67,7 +67,7 @@ def confident(
     is_final = ended or prediction_has_won or cut_is_in_reply
     if unfinished and not is_final:  # agreement on the words before it has saved it from the cut
         kept = kept[: len(words) - 1]
-    offered = _presentable(joined(kept), text, site, ended=ended, whole_lines=not any_lines)
+    offered = _presentable(joined(kept), text, context, ended=ended, whole_lines=not any_lines)
     if not text.strip():
         reason = _why_nothing_fits(raw)
     elif len(kept) < len(combined):
@@ -97,7 +97,9 @@ def _before_word_ends(
     return words, prediction, True
 
 
-def _presentable(offered: str, reply: str, site: postprocess.CursorContext, *, ended: bool, whole_lines: bool) -> str:
+def _presentable(
+    offered: str, reply: str, context: postprocess.CursorContext, *, ended: bool, whole_lines: bool
+) -> str:
     """`offered` is made of whole words, from the model's `reply` or from the predictor."""
     is_all_of_reply = ended and offered == reply.rstrip()
     stops_inside_later_line = "\n" in offered.strip() and not reply[len(offered) :].startswith("\n")
@@ -106,5 +108,5 @@ def _presentable(offered: str, reply: str, site: postprocess.CursorContext, *, e
     elif whole_lines and stops_inside_later_line:
         offered = offered[: offered.rindex("\n")].rstrip()
     elif not reply.startswith(offered):  # the predictor's words have not been cleaned up yet
-        offered, _ = postprocess.trim(offered, site)
+        offered, _ = postprocess.trim(offered, context)
     return offered if len(first_line(offered)) >= SHORTEST_CHARS or "\n" in offered else ""

@@ -68,11 +68,11 @@ class PrefillingReplyCache(ReplyCache):
         prompt_needs_the_time = cursor.anchor.prompt is not cursor.anchor.full_prompt
         if prompt_needs_the_time or not self._model.backend.has_spare_core:
             return
-        site = self._site(request)
+        context = self._cursor_context(request)
         threshold = self._settings.confidence * _LOOK_AHEAD_SHARE
 
         def is_far_enough() -> bool:
-            return confidence.confident(reply, cursor.typed, site, (), threshold, any_lines=True).is_final
+            return confidence.confident(reply, cursor.typed, context, (), threshold, any_lines=True).is_final
 
         if not is_far_enough() and (reply.running or self._resume(reply, request)):
             with reply.watched():

@@ -64,13 +64,15 @@ class ReplyCache:
         """A line, or the block that it opens, however unsure. It begins in none of these ways, if the model obeys."""
         cursor = self.anchors.cursor(request.document, request.point)
         prompt = await self._prompt(cursor, explicit=False)
-        site = self._site(request)
-        reply = StreamedReply(self._model, prompt, cursor.typed, cursor.closers, site, self._settings.post_process, ())
+        context = self._cursor_context(request)
+        reply = StreamedReply(
+            self._model, prompt, cursor.typed, cursor.closers, context, self._settings.post_process, ()
+        )
         usage = Usage()
         task = reply.run(self._tasks, usage, with_probabilities=False, draft="", avoid=avoid)
         task.add_done_callback(lambda _: self._stats.used(usage))
         with reply.watched():
-            while not (verdict := confidence.confident(reply, cursor.typed, site, (), 0)).is_final and reply.running:
+            while not (verdict := confidence.confident(reply, cursor.typed, context, (), 0)).is_final and reply.running:
                 await reply.changed()
         return verdict.text if verdict.is_final else ""
 
@@ -92,7 +94,9 @@ class ReplyCache:
             return result
         prompt = await self._prompt(cursor, request.explicit)
         post = self._settings.post_process
-        reply = StreamedReply(self._model, prompt, cursor.typed, cursor.closers, self._site(request), post, hints)
+        reply = StreamedReply(
+            self._model, prompt, cursor.typed, cursor.closers, self._cursor_context(request), post, hints
+        )
         cursor.anchor.replies.appendleft(reply)
         self._run(reply, request)
         return await self._watch(reply, cursor, request)
@@ -132,23 +136,25 @@ class ReplyCache:
             anchor.prompt = await self.anchors.quick_prompt(cursor, self._evaluated_prompt(anchor.uri))
         return anchor.prompt
 
-    def _site(self, request: CompletionRequest) -> CursorContext:
+    def _cursor_context(self, request: CompletionRequest) -> CursorContext:
         style = self._style
         chat = style.kind == "chat"
         infill = style.kind == "infill"
-        return replace(request.site, chat=chat, infill=infill, sees_suffix=style.sees_suffix, stops=style.format.stops)
+        return replace(
+            request.context, chat=chat, infill=infill, sees_suffix=style.sees_suffix, stops=style.format.stops
+        )
 
     def _judge(self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest) -> CompletionResult:
         if reply.error:
             return CompletionResult(reply=reply, error=reply.error)
-        site = self._site(request)
+        context = self._cursor_context(request)
         prediction = request.prediction.words
         if request.explicit:
-            verdict = confidence.whole(reply, cursor.typed, site)
+            verdict = confidence.whole(reply, cursor.typed, context)
         elif reply.has_begun:
-            verdict = confidence.confident(reply, cursor.typed, site, prediction, self._settings.confidence)
+            verdict = confidence.confident(reply, cursor.typed, context, prediction, self._settings.confidence)
         else:
-            text = confidence.predicted(prediction, site, request.least_predicted_probability)
+            text = confidence.predicted(prediction, context, request.least_predicted_probability)
             verdict = confidence.Verdict(text, is_final=False, is_predicted=True)
         suggestion = request.suggest(verdict.text, PREDICTOR if verdict.is_predicted else self._model.name)
         return CompletionResult(suggestion, verdict.is_final, reply=reply, silence=Silence(verdict.reason))

@@ -21,7 +21,7 @@ class CompletionRequest:
     document: Document
     point: Point
     explicit: bool
-    site: CursorContext
+    context: CursorContext
     prediction: Prediction
     least_predicted_probability: float  # at which the predictor's words are offered alone
     soft_deadline_s: float | None  # from this time on the clock, half an answer beats none

@@ -31,7 +31,7 @@ _INDEX_WAIT_S = 1.0
 
 def _predicted(request: CompletionRequest, threshold: float) -> CompletionResult:
     words = request.prediction.words
-    text = confidence.predicted(words, request.site, threshold)
+    text = confidence.predicted(words, request.context, threshold)
     if not words:
         reason = Reason.NO_PREDICTION
     elif likely(words, threshold):
@@ -61,11 +61,11 @@ class CompletionSource:
         if explicit and not self.models:
             await self._workspace.settled(_INDEX_WAIT_S)
         post = self._settings.post_process
-        site = postprocess.CursorContext.around(
+        context = postprocess.CursorContext.around(
             document, point, point, post.remove_duplicate_start, post.remove_duplicate_end
         )
-        line_above = site.before.rstrip("\n").rpartition("\n")[2]
-        awaits_indentation = not site.line and line_above[:1].isspace()
+        line_above = context.before.rstrip("\n").rpartition("\n")[2]
+        awaits_indentation = not context.line and line_above[:1].isspace()
         prediction = Prediction()
         if self._settings.predictor and not awaits_indentation:
             prediction = self._workspace.predict(document, point)
@@ -73,7 +73,7 @@ class CompletionSource:
         if takes_revisions and self.chain.will_revise:
             least_probability = max(least_probability, STAND_IN_PROBABILITY)
         deadline_s = now_s() + patience_s if patience_s else None
-        return CompletionRequest(document, point, explicit, site, prediction, least_probability, deadline_s, Usage())
+        return CompletionRequest(document, point, explicit, context, prediction, least_probability, deadline_s, Usage())
 
     def at_hand(self, request: CompletionRequest) -> CompletionResult:
         """What can be said without waiting."""

@@ -38,7 +38,7 @@ class StreamedReply:
         frozen: FrozenPrompt,
         typed: str,
         closers: str,
-        site: postprocess.CursorContext,
+        context: postprocess.CursorContext,
         post: PostProcess,
         hints: tuple[Continuation, ...],
     ) -> None:
@@ -50,7 +50,7 @@ class StreamedReply:
         self.finish: Finish | None = None
         self.error: BackendError | None = None
         self.task: asyncio.Task[None] | None = None
-        self._site = site
+        self._site = context
         self._post = post
         self._raw = ""
         self._starts: list[int] = []  # of each piece of `_raw` with a probability of its own: a character, or a chunk
@@ -76,13 +76,13 @@ class StreamedReply:
     def text(self) -> str:
         """The reply so far, as text that could be typed where it was asked for."""
         if self._text is None:
-            site = replace(self._site, finish=self.finish)
+            context = replace(self._site, finish=self.finish)
             raw = self._raw
-            if self._post.extractor and (site.chat or not site.sees_suffix):
+            if self._post.extractor and (context.chat or not context.sees_suffix):
                 raw = (self._post.extract(raw) if self.finish else None) or ""
-            elif site.chat and not self.finish:
+            elif context.chat and not self.finish:
                 raw = ""  # what has come may be talk or reasoning, with the code still to follow
-            self._text = postprocess.unwrap(raw, site)
+            self._text = postprocess.unwrap(raw, context)
         return self._text
 
     def agrees_with(self, typed: str) -> bool:

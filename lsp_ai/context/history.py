@@ -50,6 +50,11 @@ class PastEdit:
             return self.lines[1:]
         return self.lines[:-1] if new[-1] == old[-1] and new[0] != old[0] else self.lines
 
+    def has_written(self, line: str) -> bool:
+        """Whether it added a line with this text, at any indentation."""
+        before, after = ([each.strip() for each in text.split("\n")] for text in (self.before, self.after))
+        return self.is_new_code and after.count(line) > before.count(line)
+
     @cached_property
     def is_layout(self) -> bool:
         return reformatting.is_layout(self.before, self.after)

@@ -20,15 +20,15 @@ def added(rest_of_line_then: str, rest_of_line: str) -> str:
 def around(suggestion: Suggestion, closers: str, request: CompletionRequest) -> Suggestion | None:
     """An insertion before each of the closers that the text reaches, and one after the last."""
     text = request.text_of(suggestion)
-    site = request.site
+    context = request.context
     pieces = []
     for closer in closers:
-        end = at_closer_on_line(text, site)
+        end = at_closer_on_line(text, context)
         if end is None or not text.startswith(closer, end):
-            text, _ = postprocess.trim(text, site)
+            text, _ = postprocess.trim(text, context)
             break
         pieces.append(text[:end])
-        site = replace(site, before=site.before + text[: end + 1], after=site.after[1:])
+        context = replace(context, before=context.before + text[: end + 1], after=context.after[1:])
         text = text[end + 1 :]
     line, column = request.point
     insertions = tuple(

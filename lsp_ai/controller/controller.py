@@ -145,12 +145,12 @@ class Controller:
     async def _block(self, request: CompletionRequest, options: RequestOptions) -> CompletionResult:
         """Inside a pair that the editor has closed, the model would stop at the closer. So it does not see that."""
         source = self._config.completion
-        rest = request.site.rest_of_line
+        rest = request.context.rest_of_line
         if not (options.takes_edits and closers.are_all(rest)):
             return await source.for_explicit(request)
         opened, _ = request.document.edited(request.point, request.point.after(rest), "")
-        site = replace(request.site, after=request.site.after[len(rest) :])
-        result = await source.for_explicit(replace(request, document=opened, site=site))
+        context = replace(request.context, after=request.context.after[len(rest) :])
+        result = await source.for_explicit(replace(request, document=opened, context=context))
         block = result.suggestion and request.suggest(request.text_of(result.suggestion), result.suggestion.source)
         return replace(result, suggestion=block, closers=rest)
 
@@ -186,7 +186,7 @@ class Controller:
         if unseen_closers:
             block = shown.show(decision.suggestion, request.point, "", asked_for=True)
             return closers.around(block, unseen_closers, request)
-        return shown.show(decision.suggestion, request.point, request.site.rest_of_line, asked_for=options.explicit)
+        return shown.show(decision.suggestion, request.point, request.context.rest_of_line, asked_for=options.explicit)
 
     # 5. Until the next key the model writes on, and what is better is pushed.
 

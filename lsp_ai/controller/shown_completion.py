@@ -42,13 +42,13 @@ class ShownCompletion:
             return Screen(dismissed_text=self.suggestion.text_at(point), is_dismissed=is_here)
 
         text = self.text_at(point)
-        rest_of_line = request.site.rest_of_line
+        rest_of_line = request.context.rest_of_line
         added = closers.added(self._rest_of_line, rest_of_line) if takes_edits else ""
         if added and not text:
             after_empty_pair = self.text_at(point.after(added))
             text = added + after_empty_pair if after_empty_pair else ""
         if text and not added and self._rest_of_line != rest_of_line:  # the editor has closed a bracket since
-            text, _ = postprocess.trim(text, request.site)
+            text, _ = postprocess.trim(text, request.context)
         return Screen(
             request.suggest(text, self.suggestion.source),
             was_asked_for=self._was_asked_for,

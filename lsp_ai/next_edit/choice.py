@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from lsp_ai.next_edit.finder import Findings, distance
 from lsp_ai.next_edit.proposed import ProposedEdit
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.symbols.references import Certainty
 from lsp_ai.text.documents import Document
@@ -13,19 +13,19 @@ from lsp_ai.text.edits import Replacement
 RULES = "(next edit)"
 
 
-def best(scene: Scene, findings: Findings) -> ProposedEdit | None:
+def best(context: EditContext, findings: Findings) -> ProposedEdit | None:
     """What is on the cursor's line, then the rest of a rename, and then the nearest."""
     ranked: list[tuple[tuple[object, ...], ProposedEdit]] = []
     for refactoring, places in findings.places.items():
         offered = [each for each in places if each.certainty >= Certainty.LIKELY]
         if offered:
-            nearest = min(offered, key=lambda each: distance(scene, each.document, each.replacement))
-            away = distance(scene, nearest.document, nearest.replacement)
+            nearest = min(offered, key=lambda each: distance(context, each.document, each.replacement))
+            away = distance(context, nearest.document, nearest.replacement)
             rank = away[:2] != (0, 0), not refactoring.comes_first, away, 0
             ranked.append((rank, _with_its_line(refactoring, nearest, offered)))
     for guess in findings.guesses:
         candidate = guess.candidate
-        rank = not guess.is_at_cursor, True, distance(scene, candidate.document, candidate.replacement), 1
+        rank = not guess.is_at_cursor, True, distance(context, candidate.document, candidate.replacement), 1
         suggestion = Suggestion.of(candidate.document, [candidate.replacement], RULES)
         ranked.append((rank, ProposedEdit(candidate.document, suggestion, candidate.rules)))
     return min(ranked, key=lambda each: each[0])[1] if ranked else None

@@ -1,4 +1,4 @@
-"""One search for next edits, by refactorings and by rules. It runs on a thread, and sees only its scene."""
+"""One search for next edits, by refactorings and by rules. It runs on a thread, and sees only its context."""
 
 import threading
 from collections.abc import Callable, Collection, Iterator
@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lsp_ai.next_edit.refactorings import written
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.next_edit.refactorings.imports import MissingImport
 from lsp_ai.next_edit.refactorings.lisps import lisp_renames
 from lsp_ai.next_edit.refactorings.renames import Respelling, respellings
@@ -74,25 +74,25 @@ class Finder:
             if file := Project(self.cache, [document]).file(document):
                 file.matches(file.lines(0, 0))
 
-    def next(self, scene: Scene, wishes: Wishes) -> Findings:
+    def next(self, context: EditContext, wishes: Wishes) -> Findings:
         with self._lock:
-            return _Attempt(scene, wishes, self._search).next()
+            return _Attempt(context, wishes, self._search).next()
 
-    def all_like(self, scene: Scene, wishes: Wishes, rules: Collection[object]) -> Findings:
+    def all_like(self, context: EditContext, wishes: Wishes, rules: Collection[object]) -> Findings:
         with self._lock:
-            return _Attempt(scene, wishes, Search(_ALL_LOCATIONS)).all_like(rules)
+            return _Attempt(context, wishes, Search(_ALL_LOCATIONS)).all_like(rules)
 
 
-def distance(scene: Scene, document: Document, replacement: Replacement) -> tuple[int, int, bool]:
+def distance(context: EditContext, document: Document, replacement: Replacement) -> tuple[int, int, bool]:
     """In files by their last use, then in lines, and then whether it is above."""
-    is_here = document.uri == scene.document.uri
-    lines_away = replacement.start.line - (scene.cursor.line if is_here else 0)
-    return scene.project.rank(document), abs(lines_away), lines_away < 0
+    is_here = document.uri == context.document.uri
+    lines_away = replacement.start.line - (context.cursor.line if is_here else 0)
+    return context.project.rank(document), abs(lines_away), lines_away < 0
 
 
-def is_wanted(scene: Scene, wishes: Wishes, refactoring: Refactoring, place: Place) -> bool:
-    is_here = place.document.uri == scene.document.uri
-    is_asked_for = wishes.explicit or (is_here and place.replacement.start.line == scene.cursor.line)
+def is_wanted(context: EditContext, wishes: Wishes, refactoring: Refactoring, place: Place) -> bool:
+    is_here = place.document.uri == context.document.uri
+    is_asked_for = wishes.explicit or (is_here and place.replacement.start.line == context.cursor.line)
     if wishes.rejections.has(place.document, [place.replacement], is_asked_for=is_asked_for):
         return False
     is_given_up = wishes.rejections.count([refactoring.rule]) >= _MOST_REJECTIONS
@@ -100,8 +100,8 @@ def is_wanted(scene: Scene, wishes: Wishes, refactoring: Refactoring, place: Pla
 
 
 class _Attempt:
-    def __init__(self, scene: Scene, wishes: Wishes, search: Search) -> None:
-        self._scene = scene
+    def __init__(self, context: EditContext, wishes: Wishes, search: Search) -> None:
+        self._context = context
         self._wishes = wishes
         self._search = search
 
@@ -115,7 +115,7 @@ class _Attempt:
             if has_an_offer := any(each.certainty >= Certainty.LIKELY for each in places):
                 break
         guesses = self._guesses(bonus=0)
-        likely = _ranked(self._scene, [each for each in guesses if not each.objection])
+        likely = _ranked(self._context, [each for each in guesses if not each.objection])
         found.guesses = self._vetted(likely[:_MOST_VETTED], most=1)
         if guesses and not (found.guesses or has_an_offer):
             found.objection = max(guesses, key=lambda each: each.probability).objection
@@ -126,11 +126,11 @@ class _Attempt:
         if refactoring := next((each for each in self._refactorings() if each.rule in rules), None):
             places = [place for in_file in refactoring.places() for place in in_file]
             found.places[refactoring] = [each for each in places if self._is_wanted(refactoring)(each)]
-            found.is_cut_short = self._scene.project.is_cut_short or refactoring.is_cut_short
+            found.is_cut_short = self._context.project.is_cut_short or refactoring.is_cut_short
             return found
         guesses = [each for each in self._guesses(_ASKED_FOR_BONUS) if each.candidate.rules.intersection(rules)]
         likely = [each._replace(is_at_cursor=False) for each in guesses if not each.objection]
-        found.guesses = self._vetted(_ranked(self._scene, likely), most=len(likely))
+        found.guesses = self._vetted(_ranked(self._context, likely), most=len(likely))
         is_long = any(len(each.candidate.document.lines) > REACH_LINES for each in found.guesses)
         found.is_cut_short = is_long or len(guesses) >= _ALL_LOCATIONS
         return found
@@ -139,34 +139,34 @@ class _Attempt:
 
     @cached_property
     def _respellings(self) -> list[Respelling]:
-        return respellings(self._scene)
+        return respellings(self._context)
 
     @cached_property
     def _signatures(self) -> list[Signature]:
-        return signatures(self._scene)
+        return signatures(self._context)
 
     @cached_property
     def _unparsed(self) -> list[UnparsedRename]:
-        return list(unparsed_renames(self._scene))
+        return list(unparsed_renames(self._context))
 
     def _refactorings(self) -> Iterator[Refactoring]:
         """What the user has begun, the newest first, and then what their new code lacks."""
-        scene = self._scene
+        context = self._context
         renames = [rename for each in self._respellings for rename in each.renames]
         # Arguments that have been moved look like those that have not.
         unfinished = [each for each in self._signatures if not self._wishes.rejections.is_finished(each.rule)]
-        begun: list[Refactoring] = [*tags(scene), *renames, *lisp_renames(scene), *self._unparsed, *unfinished]
+        begun: list[Refactoring] = [*tags(context), *renames, *lisp_renames(context), *self._unparsed, *unfinished]
         yield from sorted(begun, key=lambda each: (not each.comes_first, -each.edit.number))
-        for stranger in written.strangers(scene):
-            yield MissingImport(scene, stranger)
-            yield UnknownName(scene, stranger)
+        for stranger in written.strangers(context):
+            yield MissingImport(context, stranger)
+            yield UnknownName(context, stranger)
 
     def _is_wanted(self, refactoring: Refactoring) -> Callable[[Place], bool]:
-        return lambda place: is_wanted(self._scene, self._wishes, refactoring, place)
+        return lambda place: is_wanted(self._context, self._wishes, refactoring, place)
 
     def _first_places(self, refactoring: Refactoring) -> list[Place]:
         """Up to the first file that has one to offer. The cursor's file is always among them."""
-        here = self._scene.document
+        here = self._context.document
         subject = refactoring.subject
         is_here_seen = not subject or subject.declaration.file.key == here.key
         found: list[Place] = []
@@ -180,17 +180,17 @@ class _Attempt:
     # Rules.
 
     def _guesses(self, bonus: float) -> list[Guess]:
-        scene = self._scene
-        others = [each for each in scene.project.open_like(scene.document) if each.uri != scene.document.uri]
-        candidates = self._search.candidates(scene.document, scene.cursor, others, scene.edits)
+        context = self._context
+        others = [each for each in context.project.open_like(context.document) if each.uri != context.document.uri]
+        candidates = self._search.candidates(context.document, context.cursor, others, context.edits)
         return [self._scored(each, bonus) for each in candidates]
 
     def _scored(self, candidate: Candidate, bonus: float) -> Guess:
-        scene = self._scene
-        is_here = candidate.document.uri == scene.document.uri
+        context = self._context
+        is_here = candidate.document.uri == context.document.uri
         is_at_cursor = any(why["at the cursor"] and not why["line was edited"] for _, why in candidate.reasons)
         probability = scoring.probability(candidate, self._penalty(candidate, is_at_cursor) - bonus)
-        is_asked_for = self._wishes.explicit or (is_here and candidate.replacement.start.line == scene.cursor.line)
+        is_asked_for = self._wishes.explicit or (is_here and candidate.replacement.start.line == context.cursor.line)
         objection = None
         if probability < (_LEAST_PROBABILITY_HERE if is_at_cursor else _LEAST_PROBABILITY):
             objection = Reason.LOW_CONFIDENCE
@@ -208,7 +208,7 @@ class _Attempt:
         return penalty * _PENALTY_SHARE_HERE if is_at_cursor else penalty
 
     def _vetted(self, guesses: list[Guess], most: int) -> list[Guess]:
-        vetting = Vetting(self._scene, self._respellings, self._signatures, self._unparsed)
+        vetting = Vetting(self._context, self._respellings, self._signatures, self._unparsed)
         found: list[Guess] = []
         for each in guesses:
             if len(found) < most and vetting.allows(each.candidate, is_at_cursor=each.is_at_cursor):
@@ -216,7 +216,7 @@ class _Attempt:
         return found
 
 
-def _ranked(scene: Scene, likely: list[Guess]) -> list[Guess]:
+def _ranked(context: EditContext, likely: list[Guess]) -> list[Guess]:
     """Those of one rule first, the nearest ahead. That rule is the likeliest at the cursor, or else anywhere."""
     if not likely:
         return []
@@ -225,7 +225,7 @@ def _ranked(scene: Scene, likely: list[Guess]) -> list[Guess]:
     def rank(each: Guess) -> tuple[object, ...]:
         candidate = each.candidate
         is_of_another_rule = leading_rules.isdisjoint(candidate.rules)
-        away = distance(scene, candidate.document, candidate.replacement)
+        away = distance(context, candidate.document, candidate.replacement)
         return is_of_another_rule, away, -each.probability, candidate.replacement.start
 
     return sorted(likely, key=rank)

@@ -12,7 +12,7 @@ from lsp_ai.next_edit.choice import RULES, AllEdits
 from lsp_ai.next_edit.finder import Finder, Findings, Wishes
 from lsp_ai.next_edit.other_servers import OtherServers, Relay
 from lsp_ai.next_edit.proposed import ProposedEdit
-from lsp_ai.next_edit.refactorings.base import Scene
+from lsp_ai.next_edit.refactorings.base import EditContext
 from lsp_ai.next_edit.rejections import Rejections
 from lsp_ai.next_edit.rewriting import Rewriter
 from lsp_ai.suggestions.silence import Reason, Silence
@@ -80,16 +80,16 @@ class NextEditSource:
         if not edits:
             return Silence(Reason.NO_EDIT)
         wishes = Wishes(self._rejections.copy(), explicit, elsewhere)
-        scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
-        found = choice.best(scene, findings)
-        if not found and scene.project.has_sought_uses and not self._workspace.index.ready.is_set():
+        context, findings = await self._search(document, cursor, lambda context: self._finder.next(context, wishes))
+        found = choice.best(context, findings)
+        if not found and context.project.has_sought_uses and not self._workspace.index.ready.is_set():
             await self._workspace.settled(_FIRST_INDEX_WAIT_S)
-            scene, findings = await self._search(document, cursor, lambda scene: self._finder.next(scene, wishes))
-            found = choice.best(scene, findings)
+            context, findings = await self._search(document, cursor, lambda context: self._finder.next(context, wishes))
+            found = choice.best(context, findings)
         wait_s = _BRIEF_WAIT_S if found or self._rewriter else _OTHER_SERVER_WAIT_S
         if relay and not findings.has_a_sure_place:
             await self._review(relay, findings, wait_s)
-            found = choice.best(scene, findings)
+            found = choice.best(context, findings)
         if relay and not found and edits[-1].uri == document.uri:
             fix = await self._other_servers.missing_import(relay, document, edits[-1], wait_s)
             if fix and not self._rejections.has(document, fix, is_asked_for=explicit):
@@ -105,7 +105,7 @@ class NextEditSource:
         wishes = Wishes(self._rejections.copy(), explicit=True)
         cursor = edit.suggestion.replacements[0].start
         _, findings = await self._search(
-            edit.document, cursor, lambda scene: self._finder.all_like(scene, wishes, edit.rules)
+            edit.document, cursor, lambda context: self._finder.all_like(context, wishes, edit.rules)
         )
         if relay:
             await self._review(relay, findings, _OTHER_SERVER_WAIT_S)
@@ -113,8 +113,8 @@ class NextEditSource:
         return choice.everything(edit, findings)
 
     async def _search(
-        self, document: Document, cursor: Point, search: Callable[[Scene], Findings]
-    ) -> tuple[Scene, Findings]:
+        self, document: Document, cursor: Point, search: Callable[[EditContext], Findings]
+    ) -> tuple[EditContext, Findings]:
         """An indexed file may have changed, or become private. If it stays so, the search runs without it."""
         workspace = self._workspace
         opened = list(reversed(workspace.buffers.documents.values()))
@@ -122,15 +122,17 @@ class NextEditSource:
         excluded = {each.key for each in opened}
         for attempt in itertools.count():
             project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, excluded)
-            scene = Scene(project, document, cursor, workspace.history.edits, dict(workspace.history.closed_after))
+            context = EditContext(
+                project, document, cursor, workspace.history.edits, dict(workspace.history.closed_after)
+            )
             with workspace.index.held():
-                findings = await asyncio.to_thread(search, scene)
+                findings = await asyncio.to_thread(search, context)
             unusable = {key for key, each in project.closed.items() if self._why_off(each)}
             if not unusable:
                 break
             if attempt or not await workspace.caught_up(_INDEX_WAIT_S):
                 excluded |= unusable
-        return scene, findings
+        return context, findings
 
     async def _review(self, relay: Relay, findings: Findings, wait_s: float) -> None:
         for refactoring, places in findings.places.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lsp_ai.next_edit.refactorings import swaps
-from lsp_ai.next_edit.refactorings.base import Scene
+from lsp_ai.next_edit.refactorings.base import EditContext
 from lsp_ai.next_edit.refactorings.renames import Respelling
 from lsp_ai.next_edit.refactorings.signatures import Signature
 from lsp_ai.next_edit.refactorings.tags import TAG
@@ -28,25 +28,31 @@ class Vetting:
     """A guess is invited if the user has gone to its line, and has not just edited that."""
 
     def __init__(
-        self, scene: Scene, respellings: list[Respelling], signatures: list[Signature], unparsed: list[UnparsedRename]
+        self,
+        context: EditContext,
+        respellings: list[Respelling],
+        signatures: list[Signature],
+        unparsed: list[UnparsedRename],
     ) -> None:
-        self._scene = scene
+        self._context = context
         self._respellings = {each.words: each for each in respellings}
         self._signatures = signatures
         self._unparsed = {each.words for each in unparsed}
 
     def allows(self, candidate: Candidate, *, is_at_cursor: bool) -> bool:
-        last = self._scene.edits[-1]
+        last = self._context.edits[-1]
         is_just_edited = last.uri == candidate.document.uri and candidate.replacement.start.line in last.lines
         is_invited = is_at_cursor and not is_just_edited
         if not is_invited and all(_stays_in_its_paste(each, candidate) for each in candidate.examples):
+            return False
+        if not is_invited and all(self._tells_twins_apart(each, candidate) for each in candidate.examples):
             return False
         if self._splits_a_pair_of_tags(candidate, is_invited):
             return False
         made = (swap[:2] for example in candidate.examples for swap in swaps.swaps_in(example.rewrite))
         if not (is_invited or self._unparsed.isdisjoint(made)):
             return False
-        file = self._scene.project.file(candidate.document)
+        file = self._context.project.file(candidate.document)
         if not file:
             return True
         respellings = {each for example in candidate.examples for each in self._respellings_of(example)}
@@ -55,6 +61,11 @@ class Vetting:
             and self._suits_the_calls(candidate, file, is_invited)
             and not file.is_broken_by(candidate.replacement)
         )
+
+    def _tells_twins_apart(self, example: Example, candidate: Candidate) -> bool:
+        """Whoever duplicates a line and changes one of the two wants them to differ."""
+        line = candidate.document.line(candidate.replacement.start.line).strip()
+        return line == example.rewrite.before.strip() and any(edit.has_written(line) for edit in self._context.edits)
 
     def _splits_a_pair_of_tags(self, candidate: Candidate, is_invited: bool) -> bool:
         """An opener is offered where the user is, or has changed several. Its closer then follows as a refactoring."""
@@ -135,7 +146,7 @@ class Vetting:
         return True
 
     def _has_a_like_owner(self, member: Occurrence, done: list[Occurrence]) -> bool:
-        owner = self._scene.owners.of(member)
+        owner = self._context.owners.of(member)
         if not isinstance(owner, Module):
             return True
         return any(each.related_text("owner") == member.related_text("owner") for each in done)
@@ -182,7 +193,7 @@ class Vetting:
         return any(kind in ("addition", "removal") and why["done twice"] for kind, why in candidate.reasons)
 
     def _calls_the_same(self, example: Example, change: calls.Change, use: Occurrence) -> bool:
-        file = self._scene.project.file(example.page.document)
+        file = self._context.project.file(example.window.document)
         if not file or use.syntax.declares:
             return True
         words = file.words(file.lines(change.bracket.line, change.bracket.line))
@@ -191,15 +202,15 @@ class Vetting:
             return False
         if use.role is Role.MEMBER:
             return self._has_a_like_owner(use, [own])
-        name = self._scene.owners.name(use.text, file)
+        name = self._context.owners.name(use.text, file)
         one, other = name.definition(own), name.definition(use)
         return one is other or Unknown.AMBIGUOUS in (one, other)
 
 
 def _stays_in_its_paste(example: Example, candidate: Candidate) -> bool:
     """Whoever adapts a copy does not want the original changed."""
-    row = candidate.replacement.start.line - example.page.top
-    is_outside = candidate.document.uri != example.page.document.uri or row not in (example.paste or ())
+    row = candidate.replacement.start.line - example.window.top
+    is_outside = candidate.document.uri != example.window.document.uri or row not in (example.paste or ())
     return bool(example.paste) and is_outside
 
 

@@ -31,30 +31,30 @@ STOPS: tuple[Callable[[str, CursorContext], int | None], ...] = (
 OVERLAPS = (overlap.at_closer_on_line, overlap.at_following_lines, overlap.at_rest_of_line)
 
 
-def without_overlap(text: str, site: CursorContext) -> str:
-    text = fitting.drop_echo(text, site)
-    for stop in OVERLAPS if site.chat else (at_marker, *OVERLAPS):
-        text = text[: stop(text, site)]
+def without_overlap(text: str, context: CursorContext) -> str:
+    text = fitting.drop_echo(text, context)
+    for stop in OVERLAPS if context.chat else (at_marker, *OVERLAPS):
+        text = text[: stop(text, context)]
     return text
 
 
-def unwrap(reply: str, site: CursorContext) -> str:
+def unwrap(reply: str, context: CursorContext) -> str:
     text = reply
     for rewrite in REWRITES:
-        text = rewrite(text, site)
+        text = rewrite(text, context)
     return text
 
 
-def trim(text: str, site: CursorContext) -> tuple[str, bool]:
+def trim(text: str, context: CursorContext) -> tuple[str, bool]:
     """The text to insert, and whether more of the reply would add nothing."""
     stopped = False
     for stop in STOPS:
-        end = stop(text, site)
+        end = stop(text, context)
         if end is not None:
             text = text[:end]
             stopped = True
-    if not site.rest_of_line.strip():
+    if not context.rest_of_line.strip():
         text = text.rstrip()
-    elif not text.startswith("\n") and site.line.strip():
+    elif not text.startswith("\n") and context.line.strip():
         text = text.removesuffix("\n")
     return (text if text.strip() else ""), stopped

@@ -46,10 +46,10 @@ class CursorContext:
         return [line.rstrip() for line in self.after.split("\n")[1:] if line.strip()]
 
 
-def is_open(site: CursorContext, text: str) -> bool:
-    """Whether the text, typed at the site, leaves a bracket or string of its own unclosed."""
-    whole = site.line + text
-    start = len(site.line)
-    if any(token.start >= start and token.kind == "string" and token.is_open for token in lex(whole, site.language)):
+def is_open(context: CursorContext, text: str) -> bool:
+    """Whether the text, typed at the cursor, leaves a bracket or string of its own unclosed."""
+    whole = context.line + text
+    start = len(context.line)
+    if any(token.start >= start and token.kind == "string" and token.is_open for token in lex(whole, context.language)):
         return True
-    return bool(unmatched(whole, site.language, start)[1])
+    return bool(unmatched(whole, context.language, start)[1])

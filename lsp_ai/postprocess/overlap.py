@@ -11,38 +11,38 @@ _CLOSING_TAG = re.compile(r"\s*</([\w.-]+)>")
 _SHORTEST_PARTIAL_OVERLAP = 4
 
 
-def _closers_ahead(site: CursorContext) -> list[str]:
+def _closers_ahead(context: CursorContext) -> list[str]:
     """The closers after the cursor that can belong to brackets opened on its line."""
-    depth = len(indent_of(site.line))
-    lines = [site.line + site.rest_of_line]
-    for line in site.following:
+    depth = len(indent_of(context.line))
+    lines = [context.line + context.rest_of_line]
+    for line in context.following:
         if len(indent_of(line)) < depth or (len(indent_of(line)) == depth and line.lstrip()[0] not in ")]}"):
             break
         lines.append(line)
-    return [closer for _, closer in unmatched("\n".join(lines), site.language, len(site.line))[0]]
+    return [closer for _, closer in unmatched("\n".join(lines), context.language, len(context.line))[0]]
 
 
-def at_closer_on_line(text: str, site: CursorContext) -> int | None:
+def at_closer_on_line(text: str, context: CursorContext) -> int | None:
     """Stop before a quote or bracket that the editor has already closed. `print(|)` still takes `len(x)` whole."""
-    if not site.remove_duplicate_end:
+    if not context.remove_duplicate_end:
         return None
-    whole = site.line + text
-    start = len(site.line)
-    string = open_at_end(site.line, site.language)
-    if string and (end := _at_closer_in_text(text, site.line[string.start :], site.rest_of_line)) is not None:
+    whole = context.line + text
+    start = len(context.line)
+    string = open_at_end(context.line, context.language)
+    if string and (end := _at_closer_in_text(text, context.line[string.start :], context.rest_of_line)) is not None:
         return end
-    if string and string.kind == "string" and site.rest_of_line.startswith(string.opener[-1]):
-        token = next((token for token in lex(whole, site.language) if token.start == string.start), None)
+    if string and string.kind == "string" and context.rest_of_line.startswith(string.opener[-1]):
+        token = next((token for token in lex(whole, context.language) if token.start == string.start), None)
         if not token or token.is_open:
             return None
         inside = whole[token.start : token.end]
         # A quote inside an f-string's braces opens another string.
         nested = whole[: token.start].endswith("f") and inside.count("{") > inside.count("}")
         return None if nested else max(0, token.end - len(token.closer) - start)
-    extra = unmatched(whole, site.language, start)[0]
-    if not extra or not (ahead := _closers_ahead(site)):
+    extra = unmatched(whole, context.language, start)[0]
+    if not extra or not (ahead := _closers_ahead(context)):
         return None
-    owed = unmatched(site.line, site.language)[1]
+    owed = unmatched(context.line, context.language)[1]
     missing = next(count for count in range(len(owed) + 1) if owed[count:] == ahead[: len(owed) - count])
     if len(extra) <= missing:
         return None
@@ -51,14 +51,14 @@ def at_closer_on_line(text: str, site: CursorContext) -> int | None:
         return None
     end = offset - start
     line_before = text[:end].rpartition("\n")[2]
-    if "/" in line_before and _undecided(text, end, site):
+    if "/" in line_before and _undecided(text, end, context):
         return None  # it may yet turn out to stand in a regular expression
-    _, owed_after = unmatched(text[end:].partition("\n")[0], site.language)
+    _, owed_after = unmatched(text[end:].partition("\n")[0], context.language)
     reopens = owed_after[-1:] == [closer]
     starts_its_line = "\n" in text[:end] and not line_before.strip()
-    if starts_its_line and (reopens or _undecided(text, end, site)):
+    if starts_its_line and (reopens or _undecided(text, end, context)):
         return None  # `} else {`
-    return _before_rest_of_bracket(text, end, site)
+    return _before_rest_of_bracket(text, end, context)
 
 
 def _at_closer_in_text(text: str, typed: str, rest_of_line: str) -> int | None:
@@ -70,10 +70,10 @@ def _at_closer_in_text(text: str, typed: str, rest_of_line: str) -> int | None:
     return extra[0][0] if extra and extra[0][1] == owed[0] else None
 
 
-def _before_rest_of_bracket(text: str, end: int, site: CursorContext) -> int:
+def _before_rest_of_bracket(text: str, end: int, context: CursorContext) -> int:
     """In `round(|, 2)`, a reply that reaches the closer has written the `, 2` before it as well."""
-    closers = unmatched(site.line + site.rest_of_line, site.language, len(site.line))[0]
-    rest = site.rest_of_line[: closers[0][0] - len(site.line)] if closers else ""
+    closers = unmatched(context.line + context.rest_of_line, context.language, len(context.line))[0]
+    rest = context.rest_of_line[: closers[0][0] - len(context.line)] if closers else ""
     kept = text[:end].rstrip(" ").removesuffix(rest.strip())
     splits_a_word = is_word(kept[-1:]) and is_word(rest.strip()[:1])
     is_repeated = rest.isspace() or kept != text[:end].rstrip(" ")
@@ -82,72 +82,72 @@ def _before_rest_of_bracket(text: str, end: int, site: CursorContext) -> int:
     return len(kept.rstrip(" ") if rest[0] == " " else kept)
 
 
-def _undecided(text: str, start: int, site: CursorContext) -> bool:
-    return site.finish is None and "\n" not in text[start:]
+def _undecided(text: str, start: int, context: CursorContext) -> bool:
+    return context.finish is None and "\n" not in text[start:]
 
 
-def _leaves_open(site: CursorContext, kept: str, dropped: str) -> bool:
+def _leaves_open(context: CursorContext, kept: str, dropped: str) -> bool:
     """Whether the dropped text closes something that the kept text opened."""
     tag = _CLOSING_TAG.match(dropped)
     if tag and len(re.findall(rf"<{re.escape(tag[1])}[\s>]", kept)) > kept.count(f"</{tag[1]}>"):
         return True
-    extra, owed = unmatched(site.line + kept, site.language, len(site.line))
+    extra, owed = unmatched(context.line + kept, context.language, len(context.line))
     if extra and len(owed) == 1:  # `} else {` hands the block on to the closer below
         return False
     if re.fullmatch(r"\s*(?:end|fi|done)\W*", dropped.partition("\n")[0]):
         depth = indent_of(dropped)
-        lines_above = (site.line + kept).split("\n")[:-1]
+        lines_above = (context.line + kept).split("\n")[:-1]
         return any(indent_of(line) == depth and line.strip() for line in lines_above)
-    return is_open(site, kept)
+    return is_open(context, kept)
 
 
-def at_following_lines(text: str, site: CursorContext) -> int | None:
-    inside_a_line = site.line.strip() and "\n" not in text
-    if inside_a_line or not (site.remove_duplicate_end and site.following) or site.rest_of_line.strip():
+def at_following_lines(text: str, context: CursorContext) -> int | None:
+    inside_a_line = context.line.strip() and "\n" not in text
+    if inside_a_line or not (context.remove_duplicate_end and context.following) or context.rest_of_line.strip():
         return None
     rows = []
-    offset = -len(site.line)
-    for line in (site.line + text).split("\n"):
-        if line.strip() and (offset >= 0 or not site.line.strip()):
+    offset = -len(context.line)
+    for line in (context.line + text).split("\n"):
+        if line.strip() and (offset >= 0 or not context.line.strip()):
             rows.append((max(0, offset), line.rstrip()))
         offset += len(line) + 1
-    whole_lines = len(rows) - (site.finish != "stop" and not text.rstrip(" \t").endswith("\n"))
-    candidates = (first for first in range(whole_lines) if rows[first][1] == site.following[0])
+    whole_lines = len(rows) - (context.finish != "stop" and not text.rstrip(" \t").endswith("\n"))
+    candidates = (first for first in range(whole_lines) if rows[first][1] == context.following[0])
     for first in islice(candidates, MOST_CHECKS):
         start, line = rows[first]
-        if _leaves_open(site, text[:start], line):
+        if _leaves_open(context, text[:start], line):
             continue
-        pairs = list(zip((line for _, line in rows[first:whole_lines]), site.following, strict=False))
+        pairs = list(zip((line for _, line in rows[first:whole_lines]), context.following, strict=False))
         same = next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
-        telling = sum(any(map(is_word, theirs)) for theirs in site.following[:same])
+        telling = sum(any(map(is_word, theirs)) for theirs in context.following[:same])
         # One equal line may be probability, such as a decorator, unless the reply ends there or was written blind.
-        if telling >= (2 if site.sees_suffix else 1) or (site.finish and same == len(pairs)):
+        if telling >= (2 if context.sees_suffix else 1) or (context.finish and same == len(pairs)):
             return start
     return None
 
 
-def at_rest_of_line(text: str, site: CursorContext) -> int | None:
-    rest = site.rest_of_line.strip()
-    if not (site.remove_duplicate_end and rest):
+def at_rest_of_line(text: str, context: CursorContext) -> int | None:
+    rest = context.rest_of_line.strip()
+    if not (context.remove_duplicate_end and rest):
         return None
     line, more, _ = text.partition("\n")
-    if not (more or site.finish):
+    if not (more or context.finish):
         return None
-    for candidate in dict.fromkeys((line.rstrip(), text.rstrip() if site.finish else "")):
+    for candidate in dict.fromkeys((line.rstrip(), text.rstrip() if context.finish else "")):
         for size in range(min(len(rest), len(candidate)), 0, -1):
             overlap = rest[:size]
-            if candidate.endswith(overlap) and _is_overlap(candidate[:-size], overlap, rest, site):
+            if candidate.endswith(overlap) and _is_overlap(candidate[:-size], overlap, rest, context):
                 kept = candidate[:-size]
-                return len(kept.rstrip(" ") if site.rest_of_line[0] == " " else kept)
+                return len(kept.rstrip(" ") if context.rest_of_line[0] == " " else kept)
     return None
 
 
-def _is_overlap(kept: str, overlap: str, rest: str, site: CursorContext) -> bool:
-    splits_a_word = (is_word((site.line + kept)[-1:]) and is_word(overlap[0]) and bool(kept)) or (
+def _is_overlap(kept: str, overlap: str, rest: str, context: CursorContext) -> bool:
+    splits_a_word = (is_word((context.line + kept)[-1:]) and is_word(overlap[0]) and bool(kept)) or (
         is_word(overlap[-1]) and is_word(rest[len(overlap) : len(overlap) + 1])
     )
     if splits_a_word or overlap.isdigit() or (overlap != rest and len(overlap) < _SHORTEST_PARTIAL_OVERLAP):
         return False
     # Brackets and quotes were weighed by `at_closer_on_line`; one that it let through is needed.
-    closes = unmatched(site.line + kept + overlap, site.language, len(site.line + kept))[0]
-    return not (closes and overlap[0] in ")]}") and not _leaves_open(site, kept, overlap)
+    closes = unmatched(context.line + kept + overlap, context.language, len(context.line + kept))[0]
+    return not (closes and overlap[0] in ")]}") and not _leaves_open(context, kept, overlap)

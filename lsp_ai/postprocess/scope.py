@@ -22,26 +22,26 @@ def opens_block(line: str) -> bool:
     return bool(_OPENS_BLOCK.search(line[-200:]))
 
 
-def starts_block(site: CursorContext, text: str) -> bool:
+def starts_block(context: CursorContext, text: str) -> bool:
     """The cursor's line opens a block that has no body yet, or is the first line of one."""
-    line = site.line + text
-    if site.rest_of_line.strip():
+    line = context.line + text
+    if context.rest_of_line.strip():
         return opens_block(line)
-    above = site.before.rpartition("\n")[0].rstrip().rpartition("\n")[2]
+    above = context.before.rpartition("\n")[0].rstrip().rpartition("\n")[2]
     header = next((each for each in (line, above) if opens_block(each)), None)
     if header is None:
-        return not site.before.strip() and not site.following
-    return not site.following or len(indent_of(site.following[0])) <= len(indent_of(header))
+        return not context.before.strip() and not context.following
+    return not context.following or len(indent_of(context.following[0])) <= len(indent_of(header))
 
 
 def _depth(line: str) -> int:
     return len(indent_of(line))
 
 
-def _enclosing_depth(site: CursorContext, line: str) -> int:
+def _enclosing_depth(context: CursorContext, line: str) -> int:
     """The depth of the header of the function or type around the cursor; -1 at the top level."""
     depth = _depth(line)
-    for above in reversed(site.before.split("\n")[:-1]):
+    for above in reversed(context.before.split("\n")[:-1]):
         if above.strip() and _depth(above) < depth and above.lstrip()[0] not in ")]":
             depth = _depth(above)
             if _DEFINITION.match(above):
@@ -49,39 +49,39 @@ def _enclosing_depth(site: CursorContext, line: str) -> int:
     return 0 if _depth(line) else -1
 
 
-def at_end_of_scope(text: str, site: CursorContext) -> int | None:
-    if site.language in PROSE or "\n" not in text:
+def at_end_of_scope(text: str, context: CursorContext) -> int | None:
+    if context.language in PROSE or "\n" not in text:
         return None
-    lines = (site.line + text).split("\n")
+    lines = (context.line + text).split("\n")
     first = next((n for n, line in enumerate(lines) if line.strip()), len(lines))
     if first == len(lines):
         return None
-    home = lines[first] if first == 0 or not site.line else site.line
+    home = lines[first] if first == 0 or not context.line else context.line
     base = _depth(home)
-    enclosing = _enclosing_depth(site, home)
-    below = _depth(site.following[0]) if site.following else -1
+    enclosing = _enclosing_depth(context, home)
+    below = _depth(context.following[0]) if context.following else -1
     ends = list(accumulate(len(line) + 1 for line in lines))
     checks = MOST_CHECKS
     depth = _depth(lines[first])
     at_other_depths = (row for row in range(first, len(lines)) if lines[row].strip() and _depth(lines[row]) != depth)
     body = next(at_other_depths, len(lines))
     for number in range(max(first, 1), len(lines)):
-        start = ends[number - 1] - 1 - len(site.line)
+        start = ends[number - 1] - 1 - len(context.line)
         line = lines[number]
         bare = lines[number].strip()
-        if not bare or (site.finish is None and number == len(lines) - 1):
+        if not bare or (context.finish is None and number == len(lines) - 1):
             continue
         depth = _depth(line)
         if depth >= base:
             starts_another = number > first and depth == base and not lines[number - 1].strip()
             leaves = starts_another and (base == 0 or bool(_DEFINITION.match(home))) and body < number
         elif _CLOSER.match(bare):
-            reopens = opens_block(line) and bool(unmatched(line, site.language)[1])
-            leaves = depth <= below and not reopens and site.remove_duplicate_end
+            reopens = opens_block(line) and bool(unmatched(line, context.language)[1])
+            leaves = depth <= below and not reopens and context.remove_duplicate_end
         else:
             leaves = depth <= enclosing or (depth < below and not _BRANCH.match(bare))
-            leaves = leaves and not (site.language in _HAS_MARGIN_LINES and _AT_THE_MARGIN.match(bare))
-        if leaves and not _inside_own_brackets(site, text[:start]):
+            leaves = leaves and not (context.language in _HAS_MARGIN_LINES and _AT_THE_MARGIN.match(bare))
+        if leaves and not _inside_own_brackets(context, text[:start]):
             return start
         checks = checks - leaves
         if not checks:
@@ -89,6 +89,6 @@ def at_end_of_scope(text: str, site: CursorContext) -> int | None:
     return None
 
 
-def _inside_own_brackets(site: CursorContext, text: str) -> bool:
-    extra, owed = unmatched(site.line + text, site.language, len(site.line))
-    return is_open(site, text) and not (extra and len(owed) == 1)
+def _inside_own_brackets(context: CursorContext, text: str) -> bool:
+    extra, owed = unmatched(context.line + text, context.language, len(context.line))
+    return is_open(context, text) and not (extra and len(owed) == 1)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.neovim import UsersNeovim
-from tests.support.scripted import continues, says
+from tests.support.scripted import HOLD, continues, says
 from tests.support.waiting import until
 
 
@@ -30,6 +30,22 @@ def test_a_block_survives_neovims_own_completion(nvim, scripted):
     nvim.see("x(low, high):")
     nvim.keys("Tab", "x", "BSpace", "x")
     assert nvim.saved() == "mast, mail = 1, 2\nif max(low, high):\n    passx\n"
+
+
+def test_a_key_makes_one_request_though_its_answer_comes_later(nvim, scripted):
+    scripted.reply = says(HOLD, "ize = measure(box)")
+    nvim.open("main.py", "", "\n")
+    nvim.settle()
+    before = len(nvim.sent("textDocument/inlineCompletion"))
+    nvim.type("s")
+    until(lambda: scripted.seen)
+    scripted.release.set()
+    for typed in ("s", "si", "siz"):
+        nvim.has(typed)
+        nvim.see("size = measure(box)")
+        nvim.settle()
+        assert len(nvim.sent("textDocument/inlineCompletion")) == before + len(typed)
+        nvim.type("size"[len(typed)])
 
 
 def test_ghost_text_with_tabs_leaves_nothing_on_the_screen(nvim, scripted):

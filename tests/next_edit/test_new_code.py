@@ -35,6 +35,23 @@ def test_renaming_a_copied_variable_leaves_the_uses_below_the_copy(editing):
     assert editing.take_all() == f"def f():\n{lines}{lines.replace('x', 'y')}    return x\n"
 
 
+@pytest.mark.parametrize("find", [str.index, str.rindex], ids=["upper", "lower"])
+@pytest.mark.parametrize(
+    ("name", "head", "line", "tail", "old", "new"),
+    [
+        ("a.svelte", "<script>\n", "\texport let state\n", "</script>\n<p>{state}</p>\n", "state", "room"),
+        ("a.css", "", ".done { color: blue; }\n", "", "done", "waiting"),
+        ("a.py", "def f(cart):\n", "    cart.add('apple', 1)\n", "", "apple", "pear"),
+    ],
+)
+def test_changing_one_of_a_duplicated_line_leaves_the_other(editing, find, name, head, line, tail, old, new):
+    editing.open(head + line + tail, name)
+    editing.paste(line, len(head))
+    rename_at(editing, find(editing.text, line) + line.index(old), old, new)
+    text = editing.text
+    assert editing.take_all() == text
+
+
 def test_a_string_that_is_changed_in_a_paste_is_changed_in_the_rest_of_it_first(editing):
     test = 'def test_one():\n    cart.add("apple")\n    assert cart.has("apple")\n'
     editing.open(test)

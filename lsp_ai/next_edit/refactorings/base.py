@@ -14,7 +14,7 @@ from lsp_ai.text.edits import Point, Replacement
 
 
 @dataclass
-class Scene:
+class EditContext:
     """The workspace and the history, at one moment."""
 
     project: Project

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lsp_ai.next_edit.refactorings import import_statements
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.next_edit.refactorings.import_statements import Import
 from lsp_ai.next_edit.refactorings.written import Stranger, is_being_typed
 from lsp_ai.symbols import modules
@@ -17,16 +17,16 @@ _MOST_FILES = 4  # that are asked how they import it
 
 
 class MissingImport(Refactoring):
-    def __init__(self, scene: Scene, stranger: Stranger) -> None:
+    def __init__(self, context: EditContext, stranger: Stranger) -> None:
         self.edit = stranger.edit
-        self._scene = scene
+        self._context = context
         self._use = stranger.uses[0]
         self._file = self._use.file
         self.rule = "import", self._use.text
 
     def places(self) -> Iterator[list[Place]]:
         use = self._use
-        if not self._file.language.import_words or (is_being_typed(self._scene, use) and use.text.islower()):
+        if not self._file.language.import_words or (is_being_typed(self._context, use) and use.text.islower()):
             return
         wanted = self._as_others_do() or self._from_the_library() or self._from_its_definition()
         replacement = wanted and import_statements.added(wanted, self._file)
@@ -34,7 +34,7 @@ class MissingImport(Refactoring):
             yield [Place(self._file.document, replacement, Certainty.SURE)]
 
     def _files_with(self, *words: str) -> Iterator[SourceFile]:
-        project = self._scene.project
+        project = self._context.project
         document = self._file.document
         opened = [each for each in project.open_like(document) if each.key != document.key]
         for each in (*opened[:_MOST_FILES], *project.closed_with([self._use.text, *words], document, _MOST_FILES)):
@@ -74,7 +74,7 @@ class MissingImport(Refactoring):
         use = self._use
         if use.text.islower() and not use.is_called and len(parts_of(use.text)) == 1:
             return None
-        name = self._scene.owners.name(use.text, self._file)
+        name = self._context.owners.name(use.text, self._file)
         definitions = [each for file in self._files_with() for each in name.bindings(file).top_level[:1]]
         definitions = [each for each in definitions if each.syntax.declares != "import"]
         if len(definitions) != 1 or not import_statements.is_exported(definitions[0]):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lsp_ai.context.history import PastEdit
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.symbols.references import Certainty
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
@@ -19,10 +19,10 @@ _BINDS = re.compile(
 _REACH_LINES = 2000
 
 
-def lisp_renames(scene: Scene) -> Iterator["LispRename"]:
+def lisp_renames(context: EditContext) -> Iterator["LispRename"]:
     """Only the newest."""
-    for edit in reversed(scene.edits):
-        document = scene.documents.get(edit.uri)
+    for edit in reversed(context.edits):
+        document = context.documents.get(edit.uri)
         if not document or document.language not in LISPS or edit.line >= len(document.lines) or "\n" in edit.after:
             continue
         olds = _symbols(edit.before)

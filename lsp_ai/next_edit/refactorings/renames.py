@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.refactorings import docstrings, swaps
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene, Subject
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring, Subject
 from lsp_ai.next_edit.refactorings.functions import callers_of
 from lsp_ai.next_edit.rules.examples import rewrites
 from lsp_ai.symbols.files import Occurrence, SourceFile
@@ -28,16 +28,16 @@ class _Done(NamedTuple):
 class Respelling:
     """Every place where the user has put one word for another. It may hold several renames, or none."""
 
-    def __init__(self, scene: Scene, words: tuple[str, str], done: list[_Done]) -> None:
+    def __init__(self, context: EditContext, words: tuple[str, str], done: list[_Done]) -> None:
         """`done` is the newest first."""
         self.words = words
         self.done = done
-        self.scene = scene
+        self.context = context
         newest = done[0].occurrence
         self.new = newest.text
         self.old = self.new.replace(words[1], words[0], 1)
-        self.name = Name(scene.project, self.old, newest.file, [each.occurrence for each in done])
-        self.new_name = scene.owners.name(self.new, newest.file)
+        self.name = Name(context.project, self.old, newest.file, [each.occurrence for each in done])
+        self.new_name = context.owners.name(self.new, newest.file)
 
     @cached_property
     def declarations(self) -> list[References]:
@@ -49,7 +49,7 @@ class Respelling:
                 continue
             if any(other.certainty(occurrence) is Certainty.SURE for other in found if not _is_of_an_import(other)):
                 continue
-            found.append(References(self.name, self.scene.owners, occurrence))
+            found.append(References(self.name, self.context.owners, occurrence))
         return found
 
     @cached_property
@@ -62,19 +62,19 @@ def _is_of_an_import(references: References) -> bool:
     return references.declaration.syntax.declares == "import"
 
 
-def respellings(scene: Scene) -> list[Respelling]:
+def respellings(context: EditContext) -> list[Respelling]:
     by_words: dict[tuple[str, str], list[_Done]] = {}
-    for edit in reversed(scene.edits):
+    for edit in reversed(context.edits):
         for swap in swaps.swaps_of(edit):
             words = swap.old, swap.new
             if words not in by_words and len(by_words) == _MOST_SWAPS:
                 continue
             done = by_words.setdefault(words, [])
-            file = scene.file_of(edit)
+            file = context.file_of(edit)
             occurrence = file and swaps.located(swap, edit, file)
             if occurrence and all(each.occurrence is not occurrence for each in done):
                 done.append(_Done(occurrence, edit, swap.is_plain))
-    return [Respelling(scene, words, done) for words, done in by_words.items() if done]
+    return [Respelling(context, words, done) for words, done in by_words.items() if done]
 
 
 class Rename(Refactoring):
@@ -101,7 +101,7 @@ class Rename(Refactoring):
         if declaration.file.language.has_separate_methods:
             olds = [each for each in olds if each.is_called == declaration.is_called]
         if declaration.declares_a_member:
-            owners = self._respelling.scene.owners
+            owners = self._respelling.context.owners
             olds = [each for each in olds if declaration.has("prototype") or not each.has("prototype")]
             return [each for each in olds if each.declares_a_member and owners.of(each) is self._references.owner]
         beside = self._name.bindings(declaration.file).beside(declaration)
@@ -110,9 +110,9 @@ class Rename(Refactoring):
     @cached_property
     def _copy(self) -> range | None:
         """The lines of new code that hold the declaration, if the code that it was copied from has it too."""
-        scene = self._respelling.scene
+        context = self._respelling.context
         declaration = self._declaration
-        for edit in reversed(scene.edits):
+        for edit in reversed(context.edits):
             is_earlier = edit.number < self._first.edit.number and edit.uri == declaration.file.document.uri
             if is_earlier and edit.is_new_code:
                 lines = edit.written_lines
@@ -149,7 +149,7 @@ class Rename(Refactoring):
     @cached_property
     def _lines_written_since(self) -> dict[tuple[str, int], PastEdit]:
         word = re.compile(rf"\b{self._respelling.words[0]}\b")
-        later = (each for each in self._respelling.scene.edits if each.number > self._first.edit.number)
+        later = (each for each in self._respelling.context.edits if each.number > self._first.edit.number)
         return {
             (edit.uri, edit.line + row + offset): edit
             for edit in later
@@ -209,7 +209,7 @@ class Rename(Refactoring):
 
     def _named_arguments(self) -> Iterator[list[Place]]:
         declaration = self._declaration
-        callers = callers_of(self._respelling.scene, declaration.file, declaration.syntax.scopes[0])
+        callers = callers_of(self._respelling.context, declaration.file, declaration.syntax.scopes[0])
         if not callers:
             return
         for file in callers.files():

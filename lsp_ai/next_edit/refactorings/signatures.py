@@ -6,7 +6,7 @@ from itertools import islice
 
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.refactorings import docstrings
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene, Subject
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring, Subject
 from lsp_ai.next_edit.refactorings.functions import callers_of
 from lsp_ai.next_edit.rules import calls
 from lsp_ai.next_edit.rules.examples import rewrites
@@ -19,39 +19,45 @@ from lsp_ai.text.tokens import by_words
 _MOST_SIGNATURES = 2
 
 
-def signatures(scene: Scene) -> list["Signature"]:
+def signatures(context: EditContext) -> list["Signature"]:
     """Of each function, only the last change counts."""
     found: dict[Occurrence, Signature] = {}
-    for each in islice(_changes(scene), _MOST_SIGNATURES + 2):
+    for each in islice(_changes(context), _MOST_SIGNATURES + 2):
         found.setdefault(each.callers.declaration, each)
     originals = [each for each in found.values() if not any(each.follows(other) for other in found.values())]
     return originals[:_MOST_SIGNATURES]
 
 
-def _changes(scene: Scene) -> Iterator["Signature"]:
-    for edit in reversed(scene.edits):
-        document = scene.documents.get(edit.uri)
+def _changes(context: EditContext) -> Iterator["Signature"]:
+    for edit in reversed(context.edits):
+        document = context.documents.get(edit.uri)
         for row, rewrite in rewrites(edit.before, edit.after) if document else ():
             change = document and calls.change_at(document, edit.line + row, rewrite)
-            file = scene.file_of(edit) if change and change.is_definition else None
+            file = context.file_of(edit) if change and change.is_definition else None
             if not (change and file):
                 continue
             start = file.offset(change.bracket)
             function = file.at(Span(start, start + 1)).syntax.scopes[0]
-            if callers := callers_of(scene, file, function):
-                yield Signature(scene, edit, change, file, function, callers)
+            if callers := callers_of(context, file, function):
+                yield Signature(context, edit, change, file, function, callers)
 
 
 class Signature(Refactoring):
     def __init__(
-        self, scene: Scene, edit: PastEdit, change: calls.Change, file: SourceFile, function: Scope, callers: References
+        self,
+        context: EditContext,
+        edit: PastEdit,
+        change: calls.Change,
+        file: SourceFile,
+        function: Scope,
+        callers: References,
     ) -> None:
         self.edit = edit
         self.rule = "signature", change.name, edit.number
         self.subject = Subject(callers.declaration, callers.name.text)
         self.callers = callers
         self.change = change
-        self._scene = scene
+        self._context = context
         self._file = file
         self._function = function
 
@@ -66,7 +72,7 @@ class Signature(Refactoring):
         if not self.change.concerns_callers():
             return
         for file in self.callers.files():
-            if self._scene.closed_after.get(file.key, 0) < self.edit.number:
+            if self._context.closed_after.get(file.key, 0) < self.edit.number:
                 found = map(self._place, file.occurrences(self.callers.name.text))
                 yield [each for each in found if each]
 
@@ -129,7 +135,7 @@ class Signature(Refactoring):
     def _was_done(self, use: Occurrence, lines: range) -> bool:
         """A call does not show whether its arguments have been moved already, but the history does."""
         document = use.file.document
-        if self._scene.was_edited(document, lines, since=self.edit):
+        if self._context.was_edited(document, lines, since=self.edit):
             return True
-        earlier = (each for each in self._scene.edits if each.uri == document.uri and not each.is_new_code)
+        earlier = (each for each in self._context.edits if each.uri == document.uri and not each.is_new_code)
         return any(each.line in lines and each.before.count(",") != each.after.count(",") for each in earlier)

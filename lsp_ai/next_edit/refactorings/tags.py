@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsp_ai.base import limits
 from lsp_ai.context.history import PastEdit
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.symbols import languages
 from lsp_ai.symbols.files import SourceFile
 from lsp_ai.symbols.occurrences import Span
@@ -18,25 +18,25 @@ _RECENT_EDITS = 3
 _LIKE_HTML = ("svelte", "vue", "astro", "markdown", "htmldjango", "php")
 
 
-def tags(scene: Scene) -> Iterator["Tag"]:
-    for edit in reversed(scene.edits[-_RECENT_EDITS:]):
-        document = scene.documents.get(edit.uri)
+def tags(context: EditContext) -> Iterator["Tag"]:
+    for edit in reversed(context.edits[-_RECENT_EDITS:]):
+        document = context.documents.get(edit.uri)
         if not document or edit.line >= len(document.lines) or "\n" in edit.before + edit.after:
             continue
         olds = TAG.findall(edit.before)
         news = list(TAG.finditer(document.line(edit.line)))
         changed = [(old, new) for old, new in zip(olds, news, strict=False) if old != new[1]]
-        if len(olds) == len(news) and len(changed) == 1 and (file := _markup(scene, document)):
+        if len(olds) == len(news) and len(changed) == 1 and (file := _markup(context, document)):
             old, new = changed[0]
             start = file.offset(Point(edit.line, new.start(1)))
             yield Tag(edit, file, Span(start, start + len(new[1].encode())), old)
 
 
-def _markup(scene: Scene, document: Document) -> SourceFile | None:
+def _markup(context: EditContext, document: Document) -> SourceFile | None:
     if document.language not in _LIKE_HTML:
-        return scene.project.file(document)
+        return context.project.file(document)
     fits = document.size <= limits.PARSED_BYTES // 4
-    return SourceFile(document, languages.named("html"), scene.project.trees) if fits else None
+    return SourceFile(document, languages.named("html"), context.project.trees) if fits else None
 
 
 class Tag(Refactoring):

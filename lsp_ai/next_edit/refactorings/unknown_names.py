@@ -7,7 +7,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from lsp_ai.next_edit.refactorings import swaps
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.next_edit.refactorings.written import Stranger, is_being_typed
 from lsp_ai.symbols.files import Occurrence
 from lsp_ai.symbols.occurrences import MODULE, Role, Span
@@ -23,9 +23,9 @@ _RECEIVERS = ("self", "cls", "this")
 
 
 class UnknownName(Refactoring):
-    def __init__(self, scene: Scene, stranger: Stranger) -> None:
+    def __init__(self, context: EditContext, stranger: Stranger) -> None:
         self.edit = stranger.edit
-        self._scene = scene
+        self._context = context
         self._uses = stranger.uses
         self._use = stranger.uses[0]
         self.rule = "unknown name", self._use.text, stranger.edit.number
@@ -39,7 +39,7 @@ class UnknownName(Refactoring):
             yield [Place(file.document, each, Certainty.SURE) for each in replacements]
 
     def _is_known(self, word: str) -> bool:
-        name = self._scene.owners.name(word, self._use.file)
+        name = self._context.owners.name(word, self._use.file)
         return name.bindings(self._use.file).visible_at(self._use) is not None
 
     def _own_member(self) -> str | None:
@@ -47,9 +47,9 @@ class UnknownName(Refactoring):
         use = self._use
         file = use.file
         function = next((each for each in use.syntax.scopes if each.kind == "function"), None)
-        if not (function and use.enclosing_class and file.language.receiver) or is_being_typed(self._scene, use):
+        if not (function and use.enclosing_class and file.language.receiver) or is_being_typed(self._context, use):
             return None
-        owners = self._scene.owners
+        owners = self._context.owners
         own_type = owners.of(use)
         members = (each for each in file.occurrences(use.text) if each.declares_a_member)
         if not isinstance(own_type, Occurrence) or not any(
@@ -63,7 +63,7 @@ class UnknownName(Refactoring):
         use = self._use
         file = use.file
         typed = use.text
-        if len(typed) < _SHORTEST_TYPO or len(file.spans_of(typed)) > 1 or is_being_typed(self._scene, use):
+        if len(typed) < _SHORTEST_TYPO or len(file.spans_of(typed)) > 1 or is_being_typed(self._context, use):
             return None
         line = use.point.line
         near = set(map(file.text, file.words(file.lines(max(0, line - _NEAR_LINES), line + _NEAR_LINES))))
@@ -71,7 +71,7 @@ class UnknownName(Refactoring):
         alike = process.extract(typed, [*(near | given)], scorer=OSA.distance, score_cutoff=1, limit=None)
         meant = [word for word, _, _ in alike if _is_a_slip(typed, word) and (word in given or self._is_known(word))]
         is_used_elsewhere = (
-            any(each is not file for each in self._scene.owners.name(typed, file).files) if meant else True
+            any(each is not file for each in self._context.owners.name(typed, file).files) if meant else True
         )
         return meant[0] if len(meant) == 1 and not is_used_elsewhere else None
 
@@ -80,7 +80,7 @@ class UnknownName(Refactoring):
         use = self._use
         if use.is_called or use.text[0].isupper() or not self._was_a_variable():
             return None
-        for edit in reversed(self._scene.edits):
+        for edit in reversed(self._context.edits):
             for swap in swaps.swaps_of(edit) if edit.number > self.edit.number else ():
                 if swap.old == use.text and self._is_known(swap.new):
                     return swap.new
@@ -99,7 +99,7 @@ class UnknownName(Refactoring):
     def _was_a_variable(self) -> bool:
         """Where it was copied from. If that is not open, only a language of imports shows that it is no library's."""
         use = self._use
-        project = self._scene.project
+        project = self._context.project
         files = filter(None, map(project.file, project.open_like(use.file.document)))
         found = (each for file in files for each in file.occurrences(use.text))
         if any(each.role is Role.VARIABLE and each.syntax.home not in (None, MODULE) for each in found):

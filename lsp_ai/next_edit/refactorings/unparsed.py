@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.refactorings import swaps
-from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Scene
+from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
 from lsp_ai.next_edit.rules.likeness import is_prose
 from lsp_ai.next_edit.rules.names import KEYWORDS, is_declaration, sides_of
 from lsp_ai.next_edit.rules.search_window import REACH_LINES, SearchWindow
@@ -21,13 +21,13 @@ _NAMES_A_KEY = re.compile(r"\s*(?::(?!:)|=(?![=>]))")
 _OPENS_AN_OBJECT = re.compile(r"(?:[(=,:]\s*|return )\{[^{}()]*$")
 
 
-def unparsed_renames(scene: Scene) -> Iterator["UnparsedRename"]:
+def unparsed_renames(context: EditContext) -> Iterator["UnparsedRename"]:
     """Only the newest."""
-    for edit in reversed(scene.edits):
-        document = scene.documents.get(edit.uri)
+    for edit in reversed(context.edits):
+        document = context.documents.get(edit.uri)
         if not document or document.language not in COMMENT_SIGNS or document.language in LISPS + _DATA:
             continue
-        file = scene.project.file(document)
+        file = context.project.file(document)
         for swap in swaps.swaps_of(edit):
             parsed = file and swaps.located(swap, edit, file)
             if file and not (parsed and parsed.syntax.is_broken):
@@ -65,11 +65,15 @@ class UnparsedRename(Refactoring):
         old, new = self.words
         starts = [at for at in sorted(window.find(old)) if not self._scope or window.row(at) in self._scope]
         declared = [window.row(at) for at in starts if self._is_declared_at(at)]
-        if any(window.scope(row) == self._scope and row < self._row for row in declared):
+        if any(window.scope(row) == self._scope and (row < self._row or self._is_a_twin(row)) for row in declared):
             return
         hidden = [scope for row in declared if (scope := window.scope(row)) and scope != self._scope]
         seen = (at for at in starts if not any(window.row(at) in scope for scope in hidden))
         yield [Place(window.document, window.replacement(at, at + len(old), new), self._certainty(at)) for at in seen]
+
+    def _is_a_twin(self, row: int) -> bool:
+        """The user has duplicated a declaration, and renamed the upper one."""
+        return self._window.document.line(self._window.top + row).strip() == self.edit.before.strip()
 
     def _is_declared_at(self, start: int) -> bool:
         head, tail = sides_of(self._window, start, start + len(self.words[0]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsp_ai.base.files import file_of
 from lsp_ai.context.history import PastEdit
-from lsp_ai.next_edit.refactorings.base import Scene
+from lsp_ai.next_edit.refactorings.base import EditContext
 from lsp_ai.symbols.files import Occurrence
 from lsp_ai.symbols.names import Unknown, wildcards
 from lsp_ai.symbols.occurrences import Role
@@ -22,13 +22,13 @@ class Stranger(NamedTuple):
     uses: list[Occurrence]
 
 
-def strangers(scene: Scene) -> Iterator[Stranger]:
+def strangers(context: EditContext) -> Iterator[Stranger]:
     """The newest first. A file that imports all of some module has none that we can be sure of."""
     seen = set[tuple[str, str]]()
-    for edit in reversed(scene.edits[-_RECENT_EDITS:]):
-        file = scene.file_of(edit)
-        is_a_cell = file_of(scene.document.key) != Path(scene.document.key)  # its names may come from any other
-        if not file or edit.uri != scene.document.uri or is_a_cell:
+    for edit in reversed(context.edits[-_RECENT_EDITS:]):
+        file = context.file_of(edit)
+        is_a_cell = file_of(context.document.key) != Path(context.document.key)  # its names may come from any other
+        if not file or edit.uri != context.document.uri or is_a_cell:
             continue
         written = set(_WORD.findall(edit.after)).difference(_WORD.findall(edit.before))
         written -= file.language.builtins | file.language.keywords
@@ -38,18 +38,18 @@ def strangers(scene: Scene) -> Iterator[Stranger]:
             if text in written and (text in by_name or len(by_name) < _MOST_NAMES):
                 by_name.setdefault(text, []).append(file.at(word))
         for text, occurrences in by_name.items():
-            uses = [each for each in occurrences if _is_unknown(scene, each)]
+            uses = [each for each in occurrences if _is_unknown(context, each)]
             if uses and (file.key, text) not in seen and not wildcards(file):
                 seen.add((file.key, text))
                 yield Stranger(edit, uses)
 
 
-def _is_unknown(scene: Scene, use: Occurrence) -> bool:
+def _is_unknown(context: EditContext, use: Occurrence) -> bool:
     if use.role is not Role.VARIABLE or use.syntax.declares or use.syntax.is_broken or use.has("comment"):
         return False
     if _is_declared_around(use):
         return False
-    name = scene.owners.name(use.text, use.file)
+    name = context.owners.name(use.text, use.file)
     return not name.bindings(use.file).declaration_of(use) and name.definition(use) is Unknown.UNDECLARED
 
 
@@ -62,6 +62,6 @@ def _is_declared_around(use: Occurrence) -> bool:
     return any(each.syntax.home in scopes and not each.declares_a_member for each in found)
 
 
-def is_being_typed(scene: Scene, use: Occurrence) -> bool:
+def is_being_typed(context: EditContext, use: Occurrence) -> bool:
     line, column = use.point
-    return scene.cursor.line == line and column < scene.cursor.column <= column + len(use.text)
+    return context.cursor.line == line and column < context.cursor.column <= column + len(use.text)

@@ -17,11 +17,11 @@ _SHORTEST_ANCHOR_CHARS = 4
 _MOST_GAP_LINES = 4
 
 
-def _neighbours(example: Example, page: SearchWindow, row: int, count: int) -> dict[str, float]:
+def _neighbours(example: Example, window: SearchWindow, row: int, count: int) -> dict[str, float]:
     """How much the lines around `count` lines at the row are like those around the example."""
-    home = example.page
-    above = likeness.of_lines(home.line(example.row - 1), page.line(row - 1))
-    below = likeness.of_lines(home.line(example.rows.stop), page.line(row + count))
+    home = example.window
+    above = likeness.of_lines(home.line(example.row - 1), window.line(row - 1))
+    below = likeness.of_lines(home.line(example.rows.stop), window.line(row + count))
     return {
         "above": above,
         "below": below,
@@ -31,10 +31,10 @@ def _neighbours(example: Example, page: SearchWindow, row: int, count: int) -> d
     }
 
 
-def _anchor(page: SearchWindow, row: int, step: int) -> int:
+def _anchor(window: SearchWindow, row: int, step: int) -> int:
     """The nearest row from there on that says enough to be recognised."""
     rows = range(row, row + _MOST_GAP_LINES * step, step)
-    return next((at for at in rows if len(page.line(at).strip()) >= _SHORTEST_ANCHOR_CHARS), row)
+    return next((at for at in rows if len(window.line(at).strip()) >= _SHORTEST_ANCHOR_CHARS), row)
 
 
 class _Place(NamedTuple):
@@ -44,51 +44,51 @@ class _Place(NamedTuple):
     is_anchored: bool  # else it is only where the cursor is
 
 
-def _places(example: Example, page: SearchWindow) -> Iterator[_Place]:
-    home = example.page
+def _places(example: Example, window: SearchWindow) -> Iterator[_Place]:
+    home = example.window
     for edge, step in ((example.row - 1, -1), (example.rows.stop, 1)):
         own = _anchor(home, edge, step)
         anchor = home.line(own)
         gap = range(-step, edge - own - step, -step)
-        for at in page.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
-            if all(home.line(own + n).strip() == page.line(at + n).strip() for n in gap):
+        for at in window.alike(anchor, _CLOSE_PERCENT) if len(anchor.strip()) >= _SHORTEST_ANCHOR_CHARS else ():
+            if all(home.line(own + n).strip() == window.line(at + n).strip() for n in gap):
                 row = at + edge - own
-                yield _Place(row + 1 if step < 0 else row, anchor, page.lines[at], True)
+                yield _Place(row + 1 if step < 0 else row, anchor, window.lines[at], True)
     own = _anchor(home, example.row - 1, -1)
-    at = _anchor(page, page.focus, -1)
-    yield _Place(page.focus + 1, home.line(own), page.line(at), False)
+    at = _anchor(window, window.focus, -1)
+    yield _Place(window.focus + 1, home.line(own), window.line(at), False)
 
 
-def _indented(lines: Sequence[str], place: _Place, page: SearchWindow) -> str:
+def _indented(lines: Sequence[str], place: _Place, window: SearchWindow) -> str:
     """As deep under the counterpart as they were under the anchor, unless only one of those opens a block."""
     old = indent_of(place.anchor)
     new = indent_of(place.counterpart)
     opened, opens = (line.rstrip().endswith((":", "{", "(", "[")) for line in (place.anchor, place.counterpart))
     if not place.is_anchored and opened != opens:
         old = indent_of(next(line for line in lines if line.strip()))
-        new = indent_of(page.line(_anchor(page, place.row, 1))) if opens else new
+        new = indent_of(window.line(_anchor(window, place.row, 1))) if opens else new
     moved = (new + line.removeprefix(old) if line.strip() and line.startswith(old) else line for line in lines)
     return "\n".join(moved)
 
 
-def added(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+def added(example: Example, window: SearchWindow) -> Iterator[EditLocation]:
     lines = example.rewrite.new_lines
     seen = set[int]()
-    for place in _places(example, page):
+    for place in _places(example, window):
         row, anchor, counterpart, is_anchored = place
         alike = likeness.of_lines(anchor, counterpart)
         _, names, share = aligned(tuple(TOKEN.findall(anchor)), counterpart) if alike >= LEAST_LIKENESS else ({}, {}, 0)
-        if row in seen or (is_anchored and share < LEAST_LIKENESS) or not 0 < row <= len(page.lines):
+        if row in seen or (is_anchored and share < LEAST_LIKENESS) or not 0 < row <= len(window.lines):
             continue
         seen.add(row)
-        moved = _indented(lines, place, page)
+        moved = _indented(lines, place, window)
         text = substituted(moved, names if share >= LEAST_LIKENESS else {})
         first = next(line for line in text.split("\n") if line.strip())
-        near = page.stripped[max(0, row - len(lines) - 1) : row + len(lines) + 1]
+        near = window.stripped[max(0, row - len(lines) - 1) : row + len(lines) + 1]
         is_import = bool(IMPORT.match(first))
-        if first.strip() in (page.stripped if is_import and not indent_of(first) else near):
+        if first.strip() in (window.stripped if is_import and not indent_of(first) else near):
             continue
-        evidence = _neighbours(example, page, row, 0) | {
+        evidence = _neighbours(example, window, row, 0) | {
             "same skeleton": share == 1,
             "carries names": text != moved,
             "length of line": min(len(anchor.strip()), 40) / 40,
@@ -98,28 +98,28 @@ def added(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
             "no anchor": not is_anchored,
             "anchor": alike,
             "an import": is_import,
-            "among imports": is_import and any(map(IMPORT.match, (counterpart, page.line(row)))),
+            "among imports": is_import and any(map(IMPORT.match, (counterpart, window.line(row)))),
         }
-        end = page.start(row) - 1
+        end = window.start(row) - 1
         yield EditLocation("addition", ("", example.rewrite.after.strip()), end, end, "\n" + text, evidence)
 
 
-def removed(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+def removed(example: Example, window: SearchWindow) -> Iterator[EditLocation]:
     rewrite = example.rewrite
     count = len(example.rewrite.old_lines)
     lead = next(n for n, line in enumerate(rewrite.old_lines) if line.strip())
-    for row in (at - lead for at in page.alike(rewrite.old_lines[lead], _CLOSE_PERCENT)):
-        if not 0 <= row < len(page.lines) - count:
+    for row in (at - lead for at in window.alike(rewrite.old_lines[lead], _CLOSE_PERCENT)):
+        if not 0 <= row < len(window.lines) - count:
             continue
-        text = "\n".join(page.lines[row : row + count])
+        text = "\n".join(window.lines[row : row + count])
         share = aligned(rewrite.old, text)[2]
         alike = likeness.of_lines(*(" ".join(each.split()) for each in (rewrite.before, text)))
         if share == 1 or alike == 1:
-            evidence = _neighbours(example, page, row, count) | {
+            evidence = _neighbours(example, window, row, count) | {
                 "likeness": alike,
                 "same line": alike == 1,
                 "length of line": min(len(text.strip()), 40) / 40,
             }
             yield EditLocation(
-                "removal", (rewrite.before.strip(), ""), page.start(row), page.start(row + count), "", evidence
+                "removal", (rewrite.before.strip(), ""), window.start(row), window.start(row + count), "", evidence
             )

@@ -100,7 +100,7 @@ def parameter_name(parameter: str, language: str) -> str:
 
 
 def change_in(example: Example) -> Change | None:
-    return change_at(example.page.document, example.page.top + example.row, example.rewrite)
+    return change_at(example.window.document, example.window.top + example.row, example.rewrite)
 
 
 def change_at(document: Document, line: int, rewrite: Rewrite) -> Change | None:
@@ -294,12 +294,12 @@ def carried_to(change: Change, document: Document, bracket: Point, *, is_definit
     return Replacement(bracket.after(text[:start]), text[start:end], written)
 
 
-def sites(change: Change, page: SearchWindow) -> Iterator[EditLocation]:
-    language = page.document.language
+def locations(change: Change, window: SearchWindow) -> Iterator[EditLocation]:
+    language = window.document.language
     added = [each for each in change.new if isinstance(each, str)]
-    for at in page.find(change.name + "("):
-        top = page.start(page.row(at))
-        text = page.text[top : at + _REACH_CHARS]
+    for at in window.find(change.name + "("):
+        top = window.start(window.row(at))
+        text = window.text[top : at + _REACH_CHARS]
         call = _call_at(text, at - top + len(change.name), language)
         if not call or (call.is_definition and not change.is_definition):
             continue

@@ -66,7 +66,7 @@ class Rewrite:
 
 class Example(NamedTuple):
     rewrite: Rewrite
-    page: SearchWindow
+    window: SearchWindow
     row: int
     age: int  # in edits
     paste: range | None = None  # the rows of the earlier paste that it was made in
@@ -77,7 +77,7 @@ class Example(NamedTuple):
 
 
 class EditLocation(NamedTuple):
-    """A rule's proposal, with what speaks for and against it. Offsets are the page's."""
+    """A rule's proposal, with what speaks for and against it. Offsets are the window's."""
 
     kind: str
     rule: object  # equal for proposals that make the same change
@@ -121,14 +121,14 @@ def rewrites(before: str, after: str) -> list[tuple[int, Rewrite]]:
     ]
 
 
-def examples(edits: Sequence[PastEdit], pages: dict[str, SearchWindow]) -> Iterator[Example]:
+def examples(edits: Sequence[PastEdit], windows: dict[str, SearchWindow]) -> Iterator[Example]:
     """Newest first."""
     pastes = [edit for edit in reversed(edits) if edit.is_paste]
     for age, edit in enumerate(reversed(edits)):
-        if page := pages.get(edit.uri):
+        if window := windows.get(edit.uri):
             for row, rewrite in reversed(rewrites(edit.before, edit.after)):
                 line = edit.line + row
                 earlier = (each for each in pastes if each.uri == edit.uri and each.number < edit.number)
                 lines = next((each.written_lines for each in earlier if line in each.written_lines), None)
-                paste = range(lines.start - page.top, lines.stop - page.top) if lines else None
-                yield Example(rewrite, page, line - page.top, age, paste)
+                paste = range(lines.start - window.top, lines.stop - window.top) if lines else None
+                yield Example(rewrite, window, line - window.top, age, paste)

@@ -1,4 +1,4 @@
-"""What each example teaches: which rules it bears out, and where on a page they apply."""
+"""What each example teaches: which rules it bears out, and where in a window they apply."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,24 +22,24 @@ class LearntRules(NamedTuple):
             rules.update(map(rewrite.texts, rewrite.words_swapped(hunk)), filter(None, [shapes.rule_of(rewrite, hunk)]))
         return cls(example, call, rules | ({(call.name, call.new)} if call else set()))
 
-    def sites(self, page: SearchWindow) -> Iterator[EditLocation]:
+    def locations(self, window: SearchWindow) -> Iterator[EditLocation]:
         example = self.example
         rewrite = self.example.rewrite
         if self.call:
-            yield from calls.sites(self.call, page)
-        yield from leftovers.sites(example, page)
-        yield from siblings.sites(example, page)
+            yield from calls.locations(self.call, window)
+        yield from leftovers.locations(example, window)
+        yield from siblings.locations(example, window)
         if not rewrite.before.strip():
-            yield from blocks.added(example, page)
+            yield from blocks.added(example, window)
         elif not rewrite.after.strip():
-            yield from blocks.removed(example, page)
+            yield from blocks.removed(example, window)
         else:
-            yield from lines.rewritten(example, page)
+            yield from lines.rewritten(example, window)
             for hunk in rewrite.changes:
                 for each in (hunk, *rewrite.words_swapped(hunk)):
                     if renames.renamed(rewrite, each):
-                        yield from renames.sites(example, each, page)
+                        yield from renames.locations(example, each, window)
                 if not renames.renamed(rewrite, hunk):
-                    yield from shapes.literal(rewrite, hunk, page)
-                    yield from shapes.alike(rewrite, hunk, page)
-                    yield from places.sites(example, hunk, page)
+                    yield from shapes.literal(rewrite, hunk, window)
+                    yield from shapes.alike(rewrite, hunk, window)
+                    yield from places.locations(example, hunk, window)

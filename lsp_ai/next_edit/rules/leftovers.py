@@ -55,14 +55,14 @@ def _item(head: str, name: str, tail: str) -> tuple[int, int] | None:
     return (preceding.start(), end) if preceding else None
 
 
-def _statement(page: SearchWindow, row: int) -> range | None:
+def _statement(window: SearchWindow, row: int) -> range | None:
     """The rows of the one that starts there, with its body."""
-    depth = len(indent_of(page.lines[row]))
-    for end in range(row + 1, min(row + _MOST_LINES + 1, len(page.lines))):
-        following = next((line for line in page.lines[end : end + 3] if line.strip()), "")
+    depth = len(indent_of(window.lines[row]))
+    for end in range(row + 1, min(row + _MOST_LINES + 1, len(window.lines))):
+        following = next((line for line in window.lines[end : end + 3] if line.strip()), "")
         if len(indent_of(following)) <= depth:
-            extra, owed = unmatched("\n".join(page.lines[row:end]), page.document.language)
-            is_all_of_a_body = page.line(row - 1).endswith(":") and len(indent_of(following)) < depth
+            extra, owed = unmatched("\n".join(window.lines[row:end]), window.document.language)
+            is_all_of_a_body = window.line(row - 1).endswith(":") and len(indent_of(following)) < depth
             if extra or is_all_of_a_body or _GOES_ON.match(following):
                 return None
             if not owed:
@@ -70,20 +70,20 @@ def _statement(page: SearchWindow, row: int) -> range | None:
     return None
 
 
-def _with_its_gap(page: SearchWindow, rows: range) -> tuple[int, int]:
+def _with_its_gap(window: SearchWindow, rows: range) -> tuple[int, int]:
     """Blank lines that would be left doubled, or at the start of a block, go too."""
-    above = page.line(rows.start - 1).strip()
+    above = window.line(rows.start - 1).strip()
     stop = rows.stop
-    while (not above or above.endswith((":", "{"))) and stop < len(page.lines) - 1 and not page.stripped[stop]:
+    while (not above or above.endswith((":", "{"))) and stop < len(window.lines) - 1 and not window.stripped[stop]:
         stop += 1
-    return page.start(rows.start), page.start(stop)
+    return window.start(rows.start), window.start(stop)
 
 
-def _span(page: SearchWindow, at: int, name: str) -> tuple[int, int] | None:
+def _span(window: SearchWindow, at: int, name: str) -> tuple[int, int] | None:
     """The item or statement that is there for the name's sake."""
-    row = page.row(at)
-    (head, tail) = sides_of(page, at, at + len(name))
-    line = page.lines[row]
+    row = window.row(at)
+    (head, tail) = sides_of(window, at, at + len(name))
+    line = window.lines[row]
     is_import = IMPORT.match(line)
     if is_import and (tail.startswith(".") or re.search(r"\b(?:import|require)\b", tail)):
         return None
@@ -91,29 +91,29 @@ def _span(page: SearchWindow, at: int, name: str) -> tuple[int, int] | None:
         is_meant = (
             is_import or tail.startswith("=") or head.endswith("=") or re.search(r"(?:^|[=:] )[(\[{][^(\[{]*$", head)
         )
-        return (page.start(row) + columns[0], page.start(row) + columns[1]) if is_meant else None
+        return (window.start(row) + columns[0], window.start(row) + columns[1]) if is_meant else None
     is_its_own = is_import or _STARTS_A_STATEMENT.fullmatch(head) or all(name in each for each in names_in(line))
-    rows = _statement(page, row) if is_its_own and not line.lstrip().startswith(("@", "return")) else None
-    return _with_its_gap(page, rows) if rows else None
+    rows = _statement(window, row) if is_its_own and not line.lstrip().startswith(("@", "return")) else None
+    return _with_its_gap(window, rows) if rows else None
 
 
-def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
-    is_home = page.is_of(example.page)
+def locations(example: Example, window: SearchWindow) -> Iterator[EditLocation]:
+    is_home = window.is_of(example.window)
     for name in _gone(example.rewrite):
-        found = page.find(name)
+        found = window.find(name)
         if not found:
             continue
-        uses = page.find(name, anywhere=True)
-        scope = example.page.scope(example.row)
+        uses = window.find(name, anywhere=True)
+        scope = example.window.scope(example.row)
         was_a_parameter = bool(scope) and (FUNCTION.search(before := example.rewrite.before) or before.endswith(","))
-        declared = {page.row(at) for at in uses if is_declaration(*sides_of(page, at, at + len(name)))}
+        declared = {window.row(at) for at in uses if is_declaration(*sides_of(window, at, at + len(name)))}
         for at in found:
-            span = _span(page, at, name)
+            span = _span(window, at, name)
             if not span:
                 continue
-            row = page.row(at)
-            (head, tail) = sides_of(page, at, at + len(name))
-            text = page.text[span[0] : span[1]]
+            row = window.row(at)
+            (head, tail) = sides_of(window, at, at + len(name))
+            text = window.text[span[0] : span[1]]
             others = names_in(text) - {name}
             is_inside = bool(scope and is_home and row in scope)
             if balance(TOKEN.findall(text)):
@@ -123,7 +123,7 @@ def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
                 "still declared": bool(declared - {row}),
                 "last of it": len(uses) == 1,
                 "declared here": row in declared,
-                "an import": bool(IMPORT.match(page.lines[row])),
+                "an import": bool(IMPORT.match(window.lines[row])),
                 "an item": "\n" not in text,
                 "an item's line": text.rstrip().endswith(",") and "\n" in text,
                 "nothing else": all(name in other for other in others),
@@ -132,7 +132,7 @@ def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
                 "a block": "\n" in text.strip(),
                 "in its scope": is_inside,
                 "out of its scope": bool(scope) and not is_inside,
-                "other medium": likeness.is_prose(head, page.lines[row]),
+                "other medium": likeness.is_prose(head, window.lines[row]),
                 "is called": tail.startswith(("(", ".")),
                 "length of name": min(len(name), 16) / 16,
             }

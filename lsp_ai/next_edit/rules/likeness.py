@@ -1,4 +1,4 @@
-"""How much the text around a site is like that around the example."""
+"""How much the text around a location is like that around the example."""
 
 import re
 from collections.abc import Sequence
@@ -39,10 +39,10 @@ def _sign(char: str) -> str:
     return "a" if is_word(char) else char
 
 
-def around(rewrite: Rewrite, hunk: Hunk, page: SearchWindow, start: int, end: int) -> dict[str, float]:
-    head = page.text[max(0, start - 4 * _CONTEXT_CHARS) : start].rpartition("\n")[2]
-    tail = page.text[end : end + 4 * _CONTEXT_CHARS].partition("\n")[0]
-    return _between(rewrite, hunk, head, head + page.text[start:end] + tail, tail).copy()
+def around(rewrite: Rewrite, hunk: Hunk, window: SearchWindow, start: int, end: int) -> dict[str, float]:
+    head = window.text[max(0, start - 4 * _CONTEXT_CHARS) : start].rpartition("\n")[2]
+    tail = window.text[end : end + 4 * _CONTEXT_CHARS].partition("\n")[0]
+    return _between(rewrite, hunk, head, head + window.text[start:end] + tail, tail).copy()
 
 
 @lru_cache(1024)

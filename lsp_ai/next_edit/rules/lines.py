@@ -20,11 +20,11 @@ _FEWEST_TOKENS = 4
 
 @lru_cache(1024)
 def aligned(old: tuple[str, ...], line: str) -> tuple[dict[int, int], dict[str, str], float]:
-    """Each token's place in the site, the counterparts of the words that differ, and the share that has a place."""
-    site = TOKEN.findall(line)
-    places = {-1: -1, len(old): len(site)}
+    """Each token's place in the location, the counterparts of the words that differ, and the share that has a place."""
+    location = TOKEN.findall(line)
+    places = {-1: -1, len(old): len(location)}
     names = dict[str, str]()
-    for block in Levenshtein.opcodes(old, site):
+    for block in Levenshtein.opcodes(old, location):
         if block.tag == "equal":
             places.update(
                 zip(range(block.src_start, block.src_end), range(block.dest_start, block.dest_end), strict=True)
@@ -34,18 +34,18 @@ def aligned(old: tuple[str, ...], line: str) -> tuple[dict[int, int], dict[str, 
             range(block.src_start, block.src_end), range(block.dest_start, block.dest_end), strict=False
         ):
             a = old[one]
-            b = site[other]
+            b = location[other]
             if a.isspace() and b.isspace():
                 places[one] = other
             elif is_word(a) and is_word(b):
                 places[one] = other
                 names[a] = b
-    return places, names, (len(places) - 2) / max(len(old), len(site), 1)
+    return places, names, (len(places) - 2) / max(len(old), len(location), 1)
 
 
-def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], names: dict[str, str]) -> str | None:
+def _carried_over(rewrite: Rewrite, location: list[str], places: dict[int, int], names: dict[str, str]) -> str | None:
     """None if a part of the change has no place there."""
-    result = site.copy()
+    result = location.copy()
     for hunk in reversed(rewrite.hunks):
         old, new = rewrite.texts(hunk)
         left = places.get(hunk.start - 1)
@@ -60,7 +60,7 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
             start = end = None if left is None else left + 1
         if start is None or end is None:
             return None
-        found = "".join(site[start:end])
+        found = "".join(location[start:end])
         text = substituted(new, names)
         loses_a_word = any(
             word in names and substituted(new, {word: names[word]}) == new for word in TOKEN.findall(old)
@@ -68,7 +68,7 @@ def _carried_over(rewrite: Rewrite, site: list[str], places: dict[int, int], nam
         is_there = (
             bool(text.strip())
             and not old
-            and "".join(site).count(text.strip(" ,")) > rewrite.before.count(new.strip(" ,"))
+            and "".join(location).count(text.strip(" ,")) > rewrite.before.count(new.strip(" ,"))
         )
         if found != substituted(old, names) or loses_a_word or is_there:
             return None
@@ -81,7 +81,7 @@ def _is_in_a_run(example: Example, row: int) -> bool:
     step = row - example.row
     rewrite = example.rewrite
     thirds = (rewrite.old, row + step), (rewrite.old, example.row - step), (rewrite.new, example.row - step)
-    return abs(step) == 1 and any(aligned(own, example.page.line(at))[2] == 1 for own, at in thirds)
+    return abs(step) == 1 and any(aligned(own, example.window.line(at))[2] == 1 for own, at in thirds)
 
 
 @lru_cache(128)
@@ -100,9 +100,9 @@ def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool]
     if alike < LEAST_LIKENESS and _SIGN.findall(text) != _SIGN.findall(rewrite.before):
         return None
     (places, names, share) = aligned(rewrite.old, text)
-    site = TOKEN.findall(text)
-    is_parallel = min(alike, share) >= LEAST_LIKENESS or (share == 1 and len(site) > _FEWEST_TOKENS)
-    result = _carried_over(rewrite, site, places, names) if is_parallel else None
+    location = TOKEN.findall(text)
+    is_parallel = min(alike, share) >= LEAST_LIKENESS or (share == 1 and len(location) > _FEWEST_TOKENS)
+    result = _carried_over(rewrite, location, places, names) if is_parallel else None
     if result is None or result == text:
         return None
     written = "".join(rewrite.texts(hunk)[1] for hunk in rewrite.changes)
@@ -123,19 +123,19 @@ def _parallel(rewrite: Rewrite, text: str) -> tuple[str, dict[str, float], bool]
     return result, evidence, share == 1 and is_code
 
 
-def rewritten(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
+def rewritten(example: Example, window: SearchWindow) -> Iterator[EditLocation]:
     rewrite = example.rewrite
     count = len(example.rewrite.old_lines)
     beside = [
         row
         for row in (example.row - count, example.rows.stop)
-        if page.is_of(example.page) and 0 <= row < len(page.lines)
+        if window.is_of(example.window) and 0 <= row < len(window.lines)
     ]
     rule = rewrite.pairs[0] if len(rewrite.pairs) == 1 else rewrite.pairs
-    for row in {*page.alike(rewrite.old_lines[0]), *beside}:
-        text = "\n".join(page.lines[row : row + count])
+    for row in {*window.alike(rewrite.old_lines[0]), *beside}:
+        text = "\n".join(window.lines[row : row + count])
         if found := _parallel(rewrite, text):
             (result, evidence, lines_up) = found
-            start = page.start(row)
-            is_plain = lines_up and page.is_of(example.page) and _is_in_a_run(example, row)
+            start = window.start(row)
+            is_plain = lines_up and window.is_of(example.window) and _is_in_a_run(example, row)
             yield EditLocation("parallel", rule, start, start + len(text), result, evidence | {"plain": is_plain})

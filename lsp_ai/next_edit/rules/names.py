@@ -37,7 +37,7 @@ def declared_in(line: str) -> frozenset[str]:
     return frozenset(name for name, head, tail in found if not head.endswith(".") and is_declaration(head, tail))
 
 
-def sides_of(page: SearchWindow, start: int, end: int) -> tuple[str, str]:
-    row = page.row(start)
-    line = page.lines[row]
-    return line[: start - page.start(row)], line[end - page.start(row) :]
+def sides_of(window: SearchWindow, start: int, end: int) -> tuple[str, str]:
+    row = window.row(start)
+    line = window.lines[row]
+    return line[: start - window.start(row)], line[end - window.start(row) :]

@@ -24,16 +24,16 @@ def _place(rewrite: Rewrite, hunk: Hunk, line: str) -> tuple[int, int, int] | No
     indented = rewrite.old[0].isspace() and hunk.start > 0
     own = _outline(rewrite.old[indented:])
     tokens = TOKEN.findall(line.lstrip(" \t"))
-    site = _outline(tokens)
+    location = _outline(tokens)
     start = hunk.start + 1 - indented
     end = hunk.end + 1 - indented
     before = own[:start][::-1][:_CONTEXT_TOKENS]
     old = own[start:end]
     after = own[end:][:_CONTEXT_TOKENS]
     found = []
-    for at in (at for at in range(1, len(site)) if site.startswith(old, at)):
-        left = common_prefix_length(before, site[at - 1 :: -1][:_CONTEXT_TOKENS])
-        right = common_prefix_length(after, site[at + len(old) :][:_CONTEXT_TOKENS])
+    for at in (at for at in range(1, len(location)) if location.startswith(old, at)):
+        left = common_prefix_length(before, location[at - 1 :: -1][:_CONTEXT_TOKENS])
+        right = common_prefix_length(after, location[at + len(old) :][:_CONTEXT_TOKENS])
         agreed = before[:left] + after[:right]
         if agreed.strip("a "):
             found.append((left + right + _CONTEXT_TOKENS * agreed.count("\n"), at, left, right))
@@ -44,25 +44,25 @@ def _place(rewrite: Rewrite, hunk: Hunk, line: str) -> tuple[int, int, int] | No
     return len(indent_of(line) + "".join(tokens[: at - 1])), left, right
 
 
-def sites(example: Example, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
+def locations(example: Example, hunk: Hunk, window: SearchWindow) -> Iterator[EditLocation]:
     """Only at the cursor, and next to the example."""
     rewrite = example.rewrite
     old, new = rewrite.texts(hunk)
     if any(map(is_word, old)) or len(new) > _MOST_CHARS or "\n" in rewrite.before + new:
         return
-    beside = (example.row - 1, example.rows.stop) if page.is_of(example.page) else ()
-    for row in {page.focus, *beside} - {example.row if beside else None}:
-        line = page.line(row)
+    beside = (example.row - 1, example.rows.stop) if window.is_of(example.window) else ()
+    for row in {window.focus, *beside} - {example.row if beside else None}:
+        line = window.line(row)
         if line.strip() and (found := _place(rewrite, hunk, line)):
             column, left, right = found
             head = line[:column]
             tail = line[column + len(old) :]
-            start = page.start(row) + column
+            start = window.start(row) + column
             is_done = bool(new.strip()) and (head.endswith(new.strip()) or line[column:].startswith(new))
             is_held = (left and right) or not (head.strip() and tail)
             is_code = not likeness.is_prose(head, line) or likeness.is_prose(rewrite.before, rewrite.before)
             if line.startswith(old, column) and is_held and is_code and not is_done:
-                evidence = likeness.around(rewrite, hunk, page, start, start + len(old)) | {
+                evidence = likeness.around(rewrite, hunk, window, start, start + len(old)) | {
                     "outline before": left / _CONTEXT_TOKENS,
                     "outline after": right / _CONTEXT_TOKENS,
                     "outline on both sides": bool(left and right),

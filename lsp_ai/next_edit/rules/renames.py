@@ -20,15 +20,15 @@ def renamed(rewrite: Rewrite, hunk: Hunk) -> tuple[str, str] | None:
     return (old, new) if old.isidentifier() and new.isidentifier() and KEYWORDS.isdisjoint((old, new)) else None
 
 
-def _other_spellings(page: SearchWindow, old: str, new: str) -> Iterator[tuple[int, str, str]]:
+def _other_spellings(window: SearchWindow, old: str, new: str) -> Iterator[tuple[int, str, str]]:
     parts = parts_of(old)
     new_parts = parts_of(new)
     if len("".join(parts)) < _FEWEST_RESPELT_CHARS or parts == new_parts:
         return
     for needle in {"_".join(parts), "".join(parts)}:
-        for at in page.find(needle, any_case=True):
-            start = at - len(trailing_word(page.text[max(0, at - 80) : at]))
-            match = _NAME.match(page.text, start)
+        for at in window.find(needle, any_case=True):
+            start = at - len(trailing_word(window.text[max(0, at - 80) : at]))
+            match = _NAME.match(window.text, start)
             name = match[0] if match else ""
             other = respelt(name, parts, new_parts, snake=new.islower() or new.isupper())
             is_done = len(new_parts) > len(parts) and respelt(name, new_parts, parts) != name
@@ -36,12 +36,12 @@ def _other_spellings(page: SearchWindow, old: str, new: str) -> Iterator[tuple[i
                 yield start, name, other
 
 
-def sites(example: Example, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
+def locations(example: Example, hunk: Hunk, window: SearchWindow) -> Iterator[EditLocation]:
     rewrite = example.rewrite
-    home = example.page
+    home = example.window
     old, new = rewrite.texts(hunk)
-    same = [(at, old, new) for at in page.find(old)]
-    found = [*same, *_other_spellings(page, old, new)]
+    same = [(at, old, new) for at in window.find(old)]
+    found = [*same, *_other_spellings(window, old, new)]
     if not found:
         return
     head = "".join(rewrite.old[: hunk.start])
@@ -51,7 +51,9 @@ def sites(example: Example, hunk: Hunk, page: SearchWindow) -> Iterator[EditLoca
     uses = [(home.row(at), is_declaration(*sides_of(home, at, at + len(new)))) for at in home.find(new)]
     is_local = bool(scope and not is_member and any(declared and row in scope for row, declared in uses))
     declares = is_declaration(head, tail)
-    rows = (page.row(at) for at in page.find(old, anywhere=True) if is_declaration(*sides_of(page, at, at + len(old))))
+    rows = (
+        window.row(at) for at in window.find(old, anywhere=True) if is_declaration(*sides_of(window, at, at + len(old)))
+    )
     declared_at = [row for row in rows if not (is_local and scope and row not in scope)]
     of_rule = {
         "declares": declares,
@@ -61,10 +63,10 @@ def sites(example: Example, hunk: Hunk, page: SearchWindow) -> Iterator[EditLoca
         "one letter": len(old) == 1,
     }
     for start, name, other in found:
-        row = page.row(start)
-        sides = sides_of(page, start, start + len(name))
-        is_inside = bool(page.is_of(home) and scope and row in scope)
-        evidence = likeness.around(rewrite, hunk, page, start, start + len(name))
+        row = window.row(start)
+        sides = sides_of(window, start, start + len(name))
+        is_inside = bool(window.is_of(home) and scope and row in scope)
+        evidence = likeness.around(rewrite, hunk, window, start, start + len(name))
         evidence |= {
             "in its scope": is_local and is_inside,
             "out of its scope": is_local and not is_inside,

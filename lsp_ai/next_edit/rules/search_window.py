@@ -25,11 +25,11 @@ FUNCTION = re.compile(
 
 
 class SearchWindow:
-    """Rows count from the page's own first line. A line that is too long to be code stands as a NUL."""
+    """Rows count from the window's own first line. A line that is too long to be code stands as a NUL."""
 
-    def __init__(self, document: Document, focus_line: int, most_sites: int) -> None:
+    def __init__(self, document: Document, focus_line: int, most_locations: int) -> None:
         self.document = document
-        self.most_sites = most_sites
+        self.most_locations = most_locations
         self.top = max(0, focus_line - REACH_LINES)
         lines = document.lines[self.top : focus_line + REACH_LINES]
         if max(map(len, lines)) > LONGEST_LINE_CHARS:
@@ -47,17 +47,17 @@ class SearchWindow:
             return self
         if len(self.document.lines) > REACH_LINES:
             return None
-        page = copy(self)
-        page.focus = min(line, len(self.lines) - 1)
-        vars(page).pop("narrowed", None)
-        return page
+        window = copy(self)
+        window.focus = min(line, len(self.lines) - 1)
+        vars(window).pop("narrowed", None)
+        return window
 
     @cached_property
     def narrowed(self) -> "SearchWindow":
-        """The same page, but its searches cover only the focus's line."""
-        page = copy(self)
-        page._is_narrow = True
-        return page
+        """The same window, but its searches cover only the focus's line."""
+        window = copy(self)
+        window._is_narrow = True
+        return window
 
     def is_of(self, other: "SearchWindow") -> bool:
         return self.lines is other.lines
@@ -118,9 +118,9 @@ class SearchWindow:
             while at > first and (at := text.rfind(needle, first, at + size - 1)) >= 0:
                 yield at
 
-        sides = (islice(side, 20 * self.most_sites) for side in (forwards(), backwards()))
+        sides = (islice(side, 20 * self.most_locations) for side in (forwards(), backwards()))
         wanted = ((at for at in side if any_case or self._is_whole(at, at + size)) for side in sides)
-        return [at for side in wanted for at in islice(side, self.most_sites)]
+        return [at for side in wanted for at in islice(side, self.most_locations)]
 
     def alike(self, line: str, least: float = _LEAST_LIKENESS) -> list[int]:
         """The rows that are most like the line, and those at the focus."""
@@ -130,7 +130,7 @@ class SearchWindow:
         ranks = {row: (-round(score, -1), abs(row - self.focus)) for _, score, row in found}
         best = sorted(ranks, key=ranks.__getitem__)
         near = range(max(0, self.focus - 1), min(len(self.lines), self.focus + 2))
-        return list({*best[: max(_MOST_ALIKE, self.most_sites)], *near})
+        return list({*best[: max(_MOST_ALIKE, self.most_locations)], *near})
 
     def scope(self, row: int) -> range | None:
         """The rows of the function that the row is in or starts, going by indentation."""

@@ -22,19 +22,19 @@ _MOST_TOKENS = 60
 _MOST_HOLES = 4
 
 
-def _is_done(page: SearchWindow, start: int, old: str, new: str) -> bool:
-    """Whether the site already reads as the new text, which may hold the old."""
+def _is_done(window: SearchWindow, start: int, old: str, new: str) -> bool:
+    """Whether the location already reads as the new text, which may hold the old."""
     if old not in new:
         return False
     places = [new.find(old)] if old else [0, len(new)]
-    return any(page.text.startswith(new, max(0, start - place)) for place in places)
+    return any(window.text.startswith(new, max(0, start - place)) for place in places)
 
 
-def _has_its_edges(rewrite: Rewrite, hunk: Hunk, page: SearchWindow, start: int, end: int) -> bool:
+def _has_its_edges(rewrite: Rewrite, hunk: Hunk, window: SearchWindow, start: int, end: int) -> bool:
     """A change that makes or removes line breaks must start and end a line wherever the example did, and only there."""
     if "\n" not in "".join(rewrite.texts(hunk)):
         return True
-    here = page.text[page.start(page.row(start)) : start], page.text[end : page.start(page.row(end) + 1)]
+    here = window.text[window.start(window.row(start)) : start], window.text[end : window.start(window.row(end) + 1)]
     return [bool(each.strip()) for each in rewrite.sides(hunk)] == [bool(each.strip()) for each in here]
 
 
@@ -65,11 +65,11 @@ def _of_change(old: str, new: str) -> dict[str, float]:
     }
 
 
-def literal(rewrite: Rewrite, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
+def literal(rewrite: Rewrite, hunk: Hunk, window: SearchWindow) -> Iterator[EditLocation]:
     old, new = rewrite.texts(hunk)
-    for start in {at + offset for needle, offset in _needles(rewrite, hunk) for at in page.find(needle)}:
-        if not _is_done(page, start, old, new) and _has_its_edges(rewrite, hunk, page, start, start + len(old)):
-            evidence = likeness.around(rewrite, hunk, page, start, start + len(old))
+    for start in {at + offset for needle, offset in _needles(rewrite, hunk) for at in window.find(needle)}:
+        if not _is_done(window, start, old, new) and _has_its_edges(rewrite, hunk, window, start, start + len(old)):
+            evidence = likeness.around(rewrite, hunk, window, start, start + len(old))
             yield EditLocation("literal", (old, new), start, start + len(old), new, evidence | _of_change(old, new))
 
 
@@ -138,17 +138,17 @@ def rule_of(rewrite: Rewrite, hunk: Hunk) -> object:
     return (shape.pattern, shape.result) if shape else None
 
 
-def alike(rewrite: Rewrite, hunk: Hunk, page: SearchWindow) -> Iterator[EditLocation]:
+def alike(rewrite: Rewrite, hunk: Hunk, window: SearchWindow) -> Iterator[EditLocation]:
     shape = _shape(rewrite, hunk)
     if not shape:
         return
     gone = {token for token in rewrite.old[hunk.start : hunk.end] if is_word(token)}.difference(rewrite.new)
-    for row in set(map(page.row, page.find(shape.anchor))):
-        for match in re.finditer(shape.pattern, page.lines[row]):
+    for row in set(map(window.row, window.find(shape.anchor))):
+        for match in re.finditer(shape.pattern, window.lines[row]):
             new = "".join(each if isinstance(each, str) else match[f"h{each}"] for each in shape.result)
-            start, end = (page.start(row) + offset for offset in match.span())
-            if not _is_done(page, start, match[0], new) and _has_its_edges(rewrite, shape.hunk, page, start, end):
-                evidence = likeness.around(rewrite, shape.hunk, page, start, end)
+            start, end = (window.start(row) + offset for offset in match.span())
+            if not _is_done(window, start, match[0], new) and _has_its_edges(rewrite, shape.hunk, window, start, end):
+                evidence = likeness.around(rewrite, shape.hunk, window, start, end)
                 evidence |= {"retires a word": bool(gone), "length of anchor": min(len(shape.anchor), 12) / 12}
                 is_code = not (evidence["from prose"] or evidence["other medium"])
                 evidence["plain"] = is_code and any(len(word) > 3 for word in gone) and len(match.groups()) > 1

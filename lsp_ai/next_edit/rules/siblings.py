@@ -57,7 +57,7 @@ def _pairs_in(rewrite: Rewrite, above: str, below: str) -> list[_Pair]:
 
 
 def _pairs(example: Example) -> list[_Pair]:
-    return _pairs_in(example.rewrite, example.page.line(example.row - 1), example.page.line(example.rows.stop))
+    return _pairs_in(example.rewrite, example.window.line(example.row - 1), example.window.line(example.rows.stop))
 
 
 def rules_of(example: Example) -> list[object]:
@@ -71,19 +71,19 @@ def _use(line: str) -> tuple[str, re.Match[str]] | None:
     return None
 
 
-def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
-    home = example.page
+def locations(example: Example, window: SearchWindow) -> Iterator[EditLocation]:
+    home = example.window
     written = example.rewrite.after
     for name, sibling, is_after in _pairs(example):
-        for row in set(map(page.row, page.find(sibling))):
-            line = page.lines[row]
+        for row in set(map(window.row, window.find(sibling))):
+            line = window.lines[row]
             at = row + 1 if is_after else row
             if not (at and (use := _use(line)) and use[1][1] == sibling):
                 continue
             text = re.sub(rf"(?<![^\W_]){sibling}\b", name, line)
-            if text.strip() in page.stripped[max(0, row - _NEAR_LINES) : row + _NEAR_LINES + 1]:
+            if text.strip() in window.stripped[max(0, row - _NEAR_LINES) : row + _NEAR_LINES + 1]:
                 continue
-            scope = home.scope(example.row) if page.is_of(home) else None
+            scope = home.scope(example.row) if window.is_of(home) else None
             is_inside = bool(scope and row in scope)
             evidence: dict[str, float] = {
                 use[0]: True,
@@ -91,9 +91,9 @@ def sites(example: Example, page: SearchWindow) -> Iterator[EditLocation]:
                 "from an import": bool(IMPORT.match(written)),
                 "in its scope": is_inside,
                 "whole line": not example.rewrite.before.strip(),
-                "among its like": sum(bool(_use(page.line(row + step))) for step in (-1, 1)) / 2,
+                "among its like": sum(bool(_use(window.line(row + step))) for step in (-1, 1)) / 2,
                 "has a type": f"{name}: " in written,
                 "plain": is_inside and is_after and use[0] == "stores it" and f".{name} =" not in written,
             }
-            end = page.start(at) - 1
+            end = window.start(at) - 1
             yield EditLocation("sibling", ("sibling", name), end, end, "\n" + text, evidence)

@@ -26,26 +26,27 @@ def _declared(text: str) -> frozenset[str]:
 
 def _locals(example: Example) -> frozenset[str]:
     """What the example's function declares, above the example."""
-    page = example.page
-    scope = example.page.scope(example.row)
-    return _declared(page.text[page.start(scope.start) : page.start(example.row)]) if scope else frozenset()
+    window = example.window
+    scope = example.window.scope(example.row)
+    return _declared(window.text[window.start(scope.start) : window.start(example.row)]) if scope else frozenset()
 
 
-def of(replacement: Replacement, page: SearchWindow, example: Example) -> dict[str, float]:
-    row = replacement.start.line - page.top
+def of(replacement: Replacement, window: SearchWindow, example: Example) -> dict[str, float]:
+    row = replacement.start.line - window.top
     (old, new) = map(names_in, (replacement.removed, replacement.inserted))
-    line = page.line(row)
+    line = window.line(row)
     come = new - old
     evidence = _of_texts(replacement.removed, replacement.inserted)
     undeclared = (old - new) & declared_in(line) if old - new else frozenset()
     if not (come or undeclared):
         return evidence
-    near = page.scope(row) or range(row - _NEAR_LINES, row + _NEAR_LINES)
+    near = window.scope(row) or range(row - _NEAR_LINES, row + _NEAR_LINES)
     later = range(row + replacement.removed.count("\n") + 1, near.stop)
-    has_strangers = not all(page.has(name, near) for name in come)
+    has_strangers = not all(window.has(name, near) for name in come)
     return evidence | {
         "names not near": has_strangers,
-        "another function's names": has_strangers and not all(page.has(name, near) for name in come & _locals(example)),
+        "another function's names": has_strangers
+        and not all(window.has(name, near) for name in come & _locals(example)),
         "already on the line": bool(come) and come <= names_in(line),
-        "still used": any(page.has(name, later) for name in undeclared),
+        "still used": any(window.has(name, later) for name in undeclared),
     }
