@@ -122,7 +122,8 @@ def remove(receipt: Receipt) -> list[str]:
 def _usual_folders() -> list[Path]:
     homes = [Path.home() / name for name in (".vscode", ".vscode-insiders", ".vscode-oss", ".vscode-server")]
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
-    return [home / "extensions" for home in (*homes, data / "code-server")]
+    of_conda = [Path(program).parent.parent / "share" / "code-server" for program in _programs()]
+    return [home / "extensions" for home in (*homes, data / "code-server", *of_conda)]
 
 
 def _installed_in(extensions: Path) -> list[Path]:

@@ -61,8 +61,9 @@ def test_from_an_empty_home_to_the_default_models_suggestion_and_back(editor, de
     editor.see(f'lsp-ai: cannot find the program "/no/such/lsp-ai"; {advice}')
     assert "EPIPE" not in editor.screen()
     editor.close()
+    assert list(editor.extensions.glob("lsp-ai*"))
     editor.run_setup("--remove")
-    assert not list(home.glob("data/code-server/extensions/lsp-ai*"))
+    assert not list(editor.extensions.glob("lsp-ai*"))
     assert (home / "data" / "code-server" / "User" / "settings.json").read_bytes() == settings
 
 

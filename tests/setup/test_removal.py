@@ -1,5 +1,7 @@
 """`lsp-ai setup EDITOR --remove`, and upgrading over an older plugin."""
 
+import os
+
 import pytest
 
 from tests.setup.test_editors import OWN
@@ -95,4 +97,18 @@ def test_the_server_notices_a_plugin_that_is_older(simulate, name, declared, men
     client = simulate(PREDICTOR, initialize={"clientInfo": {"name": name}, "capabilities": capabilities})
     assert [message.rpartition("; ")[2] for message in client.messages()] == (
         [f"run `lsp-ai setup {mender} --write`"] if mender else []
+    )
+
+
+@pytest.mark.parametrize("place", [".vscode", "conda/share/code-server"])
+def test_doctor_notices_an_old_extension(cli, home, user_settings, monkeypatch, place):
+    user_settings(PREDICTOR)
+    listed = '[{"relativeLocation": "lsp-ai.lsp-ai-1.0.0"}]'
+    write(home / place / "extensions", {"lsp-ai.lsp-ai-1.0.0/dist/extension.js": "old", "extensions.json": listed})
+    write(home, {"conda/bin/code-server": ""})
+    (home / "conda" / "bin" / "code-server").chmod(0o755)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", str(home / "conda" / "bin"), prepend=os.pathsep)
+    assert "run `lsp-ai setup vscode --write`" in next(
+        line for line in cli("doctor").stdout.splitlines() if "FAIL" in line
     )

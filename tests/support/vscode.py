@@ -60,12 +60,18 @@ class VSCode:
         self._browser = browser
         self.process = self.page = None
         program = Path(real.program("code-server"))
-        self._command = [program]
+        # conda-forge's launcher would keep the extensions of all tests in one folder of its own.
+        self.extensions = home / "data" / "code-server" / "extensions"
+        launcher = home / "bin" / "code-server"
+        launcher.parent.mkdir()
+        launcher.write_text(f'#!/bin/sh\nexec "{program}" --extensions-dir "{self.extensions}" "$@"\n')
+        launcher.chmod(0o755)
+        self._command = [launcher]
         self._sockets = tempfile.TemporaryDirectory()  # a socket's path must be short
         # Its launcher needs the Node.js beside it. As for a user, our virtual environment is not on the PATH.
         self._environment = os.environ | {
             "HOME": str(home),
-            "PATH": os.pathsep.join([str(program.parent), os.defpath]),
+            "PATH": os.pathsep.join([str(launcher.parent), str(program.parent), os.defpath]),
             "XDG_RUNTIME_DIR": self._sockets.name,
             "EXTENSIONS_GALLERY": "{}",
         }
