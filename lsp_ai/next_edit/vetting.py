@@ -18,9 +18,11 @@ from lsp_ai.symbols.modules import Module
 from lsp_ai.symbols.names import Unknown
 from lsp_ai.symbols.occurrences import Role, Span
 from lsp_ai.symbols.references import Certainty
+from lsp_ai.text.languages import COMMENT_SIGNS
 from lsp_ai.text.spellings import differing
 
 _CODE = (Role.VARIABLE, Role.MEMBER, Role.KEYWORD)
+_CODE_SIGN = re.compile(r"[={};]|\w\(")
 _WORD = re.compile(r"\w+")
 
 
@@ -43,9 +45,7 @@ class Vetting:
         last = self._context.edits[-1]
         is_just_edited = last.uri == candidate.document.uri and candidate.replacement.start.line in last.lines
         is_invited = is_at_cursor and not is_just_edited
-        if not is_invited and all(_stays_in_its_paste(each, candidate) for each in candidate.examples):
-            return False
-        if not is_invited and all(self._tells_twins_apart(each, candidate) for each in candidate.examples):
+        if not is_invited and all(self._is_not_meant_for(each, candidate) for each in candidate.examples):
             return False
         if self._splits_a_pair_of_tags(candidate, is_invited):
             return False
@@ -62,9 +62,16 @@ class Vetting:
             and not file.is_broken_by(candidate.replacement)
         )
 
-    def _tells_twins_apart(self, example: Example, candidate: Candidate) -> bool:
-        """Whoever duplicates a line and changes one of the two wants them to differ."""
+    def _is_not_meant_for(self, example: Example, candidate: Candidate) -> bool:
         line = candidate.document.line(candidate.replacement.start.line).strip()
+        return (
+            _stays_in_its_paste(example, candidate)
+            or self._tells_twins_apart(example, line)
+            or _is_commented_out(example, line, candidate.document.language)
+        )
+
+    def _tells_twins_apart(self, example: Example, line: str) -> bool:
+        """Whoever duplicates a line and changes one of the two wants them to differ."""
         return line == example.rewrite.before.strip() and any(edit.has_written(line) for edit in self._context.edits)
 
     def _splits_a_pair_of_tags(self, candidate: Candidate, is_invited: bool) -> bool:
@@ -212,6 +219,14 @@ def _stays_in_its_paste(example: Example, candidate: Candidate) -> bool:
     row = candidate.replacement.start.line - example.window.top
     is_outside = candidate.document.uri != example.window.document.uri or row not in (example.paste or ())
     return bool(example.paste) and is_outside
+
+
+def _is_commented_out(example: Example, line: str, language: str) -> bool:
+    """Code in a comment is kept as it was, while the code in use changes."""
+    signs = ("<!--", COMMENT_SIGNS.get(language, "<!--"))
+    texts = example.rewrite.before, example.rewrite.after
+    is_live = not any(text.lstrip().startswith(signs) for text in texts)
+    return is_live and line.startswith(signs) and bool(_CODE_SIGN.search(line))
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -52,6 +52,16 @@ def test_changing_one_of_a_duplicated_line_leaves_the_other(editing, find, name,
     assert editing.take_all() == text
 
 
+@pytest.mark.parametrize(("name", "sign", "end"), [("a.py", "# ", ""), ("a.svelte", "<!-- ", " -->")])
+def test_code_that_is_commented_out_is_left_as_it_was(editing, name, sign, end):
+    lines = [f"show(kind='number', value={n}, most=12)" for n in range(3)]
+    editing.open(text := f"{lines[0]}\n{sign}{lines[1]}{end}\n{lines[2]}\n", name)
+    rename_at(editing, text.index("number"), "number", "range")
+    assert editing.take_all() == text.replace("number", "range").replace(
+        f"{sign}show(kind='range", f"{sign}show(kind='number"
+    )
+
+
 def test_a_string_that_is_changed_in_a_paste_is_changed_in_the_rest_of_it_first(editing):
     test = 'def test_one():\n    cart.add("apple")\n    assert cart.has("apple")\n'
     editing.open(test)
