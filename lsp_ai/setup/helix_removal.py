@@ -12,6 +12,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from lsp_ai.setup import toml_text
+from lsp_ai.setup.user_file import only_adds
 
 NAME = "lsp-ai"
 Table = dict[str, Any]
@@ -24,7 +25,7 @@ _WAYS_OUT = [
         rf", *{_ITEM}",
         rf"{_ITEM}, *",
         _ITEM,
-        r"""\n?^[ \t]*\[\[language\.language-servers\]\]\n[ \t]*name *= *["']lsp-ai["']\n""",
+        r"""(?:^\n)?^[ \t]*\[\[language\.language-servers\]\]\n[ \t]*name *= *["']lsp-ai["']\n""",
         r"^[ \t]*language-servers *= *\[.*\]\n",
         r"^[ \t]*language-servers *= *\[.*\]\n\n",
     )
@@ -85,6 +86,7 @@ def _piece_without_us(piece: str, config: Table, original: str) -> str:
     kept = [each for each in config.get("language", ()) if each.get("name") == languages[0].get("name")]
     if not kept:
         return "".join(_comment_lines(piece))
+    kept = [{key: each[key] for key in each if key in languages[0]} for each in kept]  # a table may stand further down
     tries = (way.sub("", piece, count=1) for way in _WAYS_OUT)
     right = [each for each in (piece, *tries) if any(_means(each, {"language": [one]}) for one in kept)]
     return max(right, key=lambda each: each.rstrip("\n") in original, default=piece)
@@ -130,10 +132,11 @@ def _by_tomlkit(text: str, config: Table) -> str:
 
 
 def without_us(text: str, config: Table, original: str) -> str | None:
-    """The first way that means just what it should, and keeps every comment. It leans to the `original` text."""
+    """The first way that means just what it should, and moves nothing. It leans to the `original` text."""
     for way in (partial(_by_pieces, original=original), _by_tomlkit):
         with contextlib.suppress(TOMLKitError, ValueError, TypeError, KeyError):
             result = way(text, config)
-            if _means(result, config) and toml_text.comments(result) == toml_text.comments(text):
+            keeps_comments = toml_text.comments(result) == toml_text.comments(text)
+            if _means(result, config) and keeps_comments and only_adds(result, text):
                 return result
     return None

@@ -5,7 +5,7 @@ import tomllib
 from argparse import Namespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lsp_ai.cli import setup
@@ -106,6 +106,8 @@ def test_any_layout_keeps_its_meaning_and_comes_back_or_is_declined(path, monkey
     top, tables = (st.lists(st.sampled_from(each), unique=True, max_size=n) for each, n in ((TOP, 2), (TABLES, 6)))
 
     @settings(max_examples=60)
+    @example("\n".join(TABLES[n] for n in (0, 4, 1, 8)))
+    @example("\n".join(TABLES[n] for n in (4, 0, 6, 7, 1)))
     @given(st.builds(lambda top, tables: "\n".join(top + tables), top, tables).filter(is_valid))
     def check(text):
         path.write_text(text)
