@@ -41,7 +41,8 @@ def test_one_hunk_is_accepted_and_one_rejected_as_one_undo_step(nvim, scripted, 
     assert "  import os  # typed\n- def area(w, h):" in nvim.screen()
     assert nvim.lua("vim.fn.synIDattr(vim.fn.synID(3, 1, 1), 'name')") == "pythonStatement"
     marks = nvim.lua("vim.api.nvim_buf_get_extmarks(0, -1, { 2, 0 }, { 2, -1 }, { details = true })")
-    assert [(col, each["end_col"]) for _, _, col, each in marks if "Word" in each["hl_group"]] == [(10, 15), (18, 23)]
+    words = [(col, each["end_col"]) for _, _, col, each in marks if "Word" in each.get("hl_group", "")]
+    assert words == [(10, 15), (18, 23)]
     assert "add types" in prompt(scripted.seen[-1])
     nvim.type("nuyn")
     nvim.see("[2/3 rejected]")

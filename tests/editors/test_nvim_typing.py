@@ -53,7 +53,9 @@ def test_ghost_text_with_tabs_leaves_nothing_on_the_screen(nvim, scripted):
     nvim.open("main.txt", "", "\n")
     nvim.type("N")
     nvim.see("Name    string  // who")
-    nvim.type("amx")
+    nvim.type("am")
+    nvim.await_sent('"character":3')  # or Neovim may send the next key in the same change
+    nvim.type("x")
     nvim.keys("Escape")
     nvim.see("Namx\n~")
     nvim.type("xa")
