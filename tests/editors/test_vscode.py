@@ -200,6 +200,7 @@ def test_next_edits_jump_take_all_and_ask_typescripts_own_server(editor, user_se
     user_settings({"completion": {"predictor": "only", "confidence": 1}})
     editor.install()
     editor.open("lib.ts")
+    editor.see_status("lsp-ai")  # a server that is still starting hears of no edit
     editor.keys("Control+Home", *["Control+ArrowRight"] * 3)
     editor.type("All")
     editor.see_code("loadloadAll(1), loadloadAll(2)")
