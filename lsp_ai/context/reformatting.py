@@ -8,7 +8,7 @@ from lsp_ai.text.edits import Replacement
 
 _LAYOUT = re.compile(r"""[\s"'`,;()]+""")
 _REACH_LINES = 200
-_WRAPPED_LINES = 12  # that one line may have become
+WRAPPED_LINES = 12  # that a formatter may make of one line
 _COMPARED_LINES = 2000
 
 
@@ -48,7 +48,7 @@ def lines_now(edits: Sequence[tuple[int, str, str]], before: Document, after: Do
         for row in sorted(rows, key=lambda row: abs(row - expected)) if wanted else ():
             first = text_from(row, 1)
             if first and wanted.startswith(first):
-                text = text_from(row, new.count("\n") + _WRAPPED_LINES)
+                text = text_from(row, new.count("\n") + WRAPPED_LINES)
                 if text.startswith(wanted):
                     return None if len(undone) > len(wanted) and text.startswith(undone) else row
         return None

@@ -9,10 +9,6 @@ class Switches:
     def is_off(self, uri: str) -> bool:
         return self.all_off != (uri in self._exceptions)
 
-    @property
-    def any_off(self) -> bool:
-        return self.all_off or bool(self._exceptions)
-
     def turn(self, uri: str | None, *, off: bool) -> None:
         """None means all documents, whatever was set for each."""
         if uri is None:

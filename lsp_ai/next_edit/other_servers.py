@@ -10,6 +10,7 @@ from lsp_ai.base.tasks import Tasks
 from lsp_ai.context.history import PastEdit
 from lsp_ai.next_edit.refactorings.base import Place, Refactoring, Subject
 from lsp_ai.next_edit.rules.names import IMPORT
+from lsp_ai.next_edit.rules.search_window import LONGEST_LINE_CHARS
 from lsp_ai.symbols.references import Certainty
 from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.documents import Document, Encoding
@@ -17,7 +18,6 @@ from lsp_ai.text.edits import Point, Replacement
 
 _REMEMBERED = 200
 _MOST_QUESTIONS = 20  # about single places, in one search
-_LONGEST_LINE_CHARS = 400
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class OtherServers:
 
     def cursor_rests(self, relay: Relay, document: Document, point: Point) -> None:
         """Once a definition has been renamed by hand, nobody can say where it was used. So ask before."""
-        line = document.line(point.line)[:_LONGEST_LINE_CHARS]
+        line = document.line(point.line)[:LONGEST_LINE_CHARS]
         for name, _ in defined_names(line):
             column = line.rfind(name, 0, point.column + len(name))
             if 0 <= column <= point.column <= column + len(name):

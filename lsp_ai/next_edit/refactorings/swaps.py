@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lsp_ai.context.history import PastEdit
+from lsp_ai.context.reformatting import WRAPPED_LINES
 from lsp_ai.next_edit.rules.examples import Rewrite, rewrites
 from lsp_ai.symbols.files import Occurrence, SourceFile
 
-_WRAPPED_LINES = 12  # a formatter may have moved the word this far down
 _MOST_HUNKS = 3  # a line with more was written anew
 
 
@@ -49,6 +49,6 @@ def located(swap: Swap, edit: PastEdit, file: SourceFile) -> Occurrence | None:
         return None
     written = edit.after.split("\n")[swap.row]
     is_wrapped = file.document.line(line) != written and written.startswith(file.document.line(line).rstrip())
-    reach = file.lines(line, line + _WRAPPED_LINES if is_wrapped else line)
+    reach = file.lines(line, line + WRAPPED_LINES if is_wrapped else line)
     words = [word for word in file.words(reach) if file.text(word) == swap.new]
     return file.name_around(words[min(swap.earlier, len(words) - 1)]) if words else None

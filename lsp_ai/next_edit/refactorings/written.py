@@ -24,11 +24,13 @@ class Stranger(NamedTuple):
 
 def strangers(context: EditContext) -> Iterator[Stranger]:
     """The newest first. A file that imports all of some module has none that we can be sure of."""
+    is_a_cell = file_of(context.document.key) != Path(context.document.key)
+    if is_a_cell:  # its names may come from any other
+        return
     seen = set[tuple[str, str]]()
     for edit in reversed(context.edits[-_RECENT_EDITS:]):
         file = context.file_of(edit)
-        is_a_cell = file_of(context.document.key) != Path(context.document.key)  # its names may come from any other
-        if not file or edit.uri != context.document.uri or is_a_cell:
+        if not file or edit.uri != context.document.uri:
             continue
         written = set(_WORD.findall(edit.after)).difference(_WORD.findall(edit.before))
         written -= file.language.builtins | file.language.keywords
