@@ -1,64 +1,60 @@
-"""Fit the predictor's weights: python -m benchmarks.calibrate PROJECT...
+"""Fit the predictor's weights: python -m benchmarks.calibrate --recordings TRACE... --repositories CLONE...
 
-Cuts lines out of each project, asks the predictor at every character of them, and fits a logistic regression
-from its evidence to whether each word was right. Use projects that no benchmark uses.
+After every key, each word that the predictor considers is right if the person went on to type it. So are the words
+that follow a right one. Each recording is scored with weights that have not seen it.
 """
 
 import argparse
-import random
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from benchmarks.holes import SOURCE_ENDINGS
-from lsp_ai.predictor import matches, votes
-from lsp_ai.predictor.shard import Shard, flatten
-from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
-from lsp_ai.text.strings import WORD, indent_of
+from benchmarks import networks, typings
+from benchmarks.networks import Examples
+from benchmarks.recordings import Typing
+from lsp_ai.predictor.evidence import FEATURES, Evidence
+from lsp_ai.predictor.network import Table
+from lsp_ai.predictor.predictor import WEIGHTS_FILE
+
+SIZE = networks.Size(units=48, penalty=1.0, passes=12, batch=512)
+
+_MOST_WORDS = 12
+_GOES_ON_CHANCE = 0.6  # later words come again with each key, so a sample of them is enough
 
 
-def examples(project: Path, lines_cut: int, rng: random.Random) -> Iterator[tuple[tuple[float, ...], bool]]:
-    paths = sorted(path for path in project.rglob("*") if path.suffix in SOURCE_ENDINGS)
-    files = {str(path): path.read_text(encoding="utf-8").split("\n") for path in paths}
-    shards = [Shard({key: flatten(lines) for key, lines in files.items()})]
-    places = [
-        (key, row) for key, lines in files.items() for row, line in enumerate(lines) if 4 < len(line.strip()) < 100
-    ]
-    for key, row in rng.sample(places, lines_cut):
-        lines = files[key]
-        answer = files[key][row]
-        # The lines near the cursor are read from the document, so the index's copy of the answer is never seen.
-        document = Document.of(Path(key).absolute().as_uri(), "\n".join([*lines[:row], "", *lines[row + 3 :]]))
-        for column in range(len(indent_of(answer)), len(answer) + 1):
-            typed = answer[:column]
-            rest = answer[column:]
-            now, _ = document.edited(Point(row, 0), Point(row, 0), typed)
-            for word, features in votes.evidence(matches.find(now, key, Point(row, column), shards), typed, row, ()):
-                wanted = WORD.match(rest)
-                yield features, (right := wanted is not None and wanted[0] == word)
-                if not right:
-                    break
-                rest = rest[len(word) :]
+def _cases(evidence: Evidence, meant: str, rng: np.random.Generator) -> Iterator[tuple[Table, list[bool]]]:
+    text = ""
+    for _ in range(_MOST_WORDS):
+        words, table = evidence.after(text)
+        right = [word for word in words if meant.startswith(text + word)]
+        yield table, [word in right for word in words]
+        text += max(right, key=len, default="\n")
+        if text.endswith("\n") or rng.random() > _GOES_ON_CHANCE:
+            return
+
+
+def examples(typed: Iterable[Typing]) -> Examples:
+    rng = np.random.default_rng(0)
+    tables = []
+    labels = []
+    for typing in typed:
+        replay = typings.Replay(typing)
+        for moment in replay.moments():
+            for table, is_right in _cases(replay.evidence(moment), moment.meant, rng):
+                tables.append(table)
+                labels += is_right
+    return Examples(np.concatenate(tables), np.array(labels))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("projects", type=Path, nargs="+")
-    parser.add_argument("--lines", type=int, default=150, help="to cut from each project")
+    typings.add_arguments(parser, commits=25)
+    parser.add_argument("--without", metavar="RECORDING", help="the name of one that the written weights must not see")
     args = parser.parse_args()
-    rows = [row for project in args.projects for row in examples(project, args.lines, random.Random(0))]
-    x = np.array([features for features, _ in rows])
-    y = np.array([right for _, right in rows], float)
-    weights = np.zeros(x.shape[1])
-    for _ in range(20):  # Newton's method
-        p = 1 / (1 + np.exp(-x @ weights))
-        weights += np.linalg.solve((x.T * (p * (1 - p))) @ x + np.eye(len(weights)), x.T @ (y - p) - weights)
-    print(f"{len(y)} words\nWEIGHTS = {tuple(round(float(weight), 2) for weight in weights)}")
-    for low in np.arange(0, 1, 0.2):
-        band = (low <= p) & (p < low + 0.2)
-        print(f"said {p[band].mean():.2f}, right {y[band].mean():.2f} of {band.sum()}")
+    found = {origin: examples(typed) for origin, typed in typings.by_origin(args).items()}
+    for origin, network in networks.without(networks.held_out(found, SIZE), typings.COMMITS).items():
+        print(f"{origin}: {networks.score(network, found[origin])}")
+    networks.write(networks.fit(networks.without(found, args.without), SIZE), FEATURES, WEIGHTS_FILE)
 
 
 if __name__ == "__main__":

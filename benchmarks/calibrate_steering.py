@@ -1,38 +1,37 @@
-"""Fit what a hint adds to a token's log-probability: python -m benchmarks.calibrate_steering MODEL.gguf PROJECT...
+"""Fit what a hint adds to a token's log-probability.
 
-Cuts lines out of each project, has the model read the true text, and finds the weights under which the true tokens
-are likeliest. Use projects that no benchmark uses.
+  python -m benchmarks.calibrate_steering MODEL.gguf --recordings TRACE... --repositories CLONE...
+
+The model reads what was typed in each burst, and the weights are those under which the true tokens are likeliest.
 """
 
 import argparse
-import asyncio
-import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from benchmarks.holes import cut
-from benchmarks.prompts import full_prompt
-from lsp_ai.backends.llama_cpp.engines import WHEEL
-from lsp_ai.backends.llama_cpp.worker import libraries, logit_bias, next_tokens
+from benchmarks import typings
+from benchmarks.prompt_layouts import LAYOUTS, Reader, sample_of
+from benchmarks.recordings import Typing, cursor_after
+from lsp_ai.backends.llama_cpp.worker import logit_bias, next_tokens
 from lsp_ai.backends.llama_cpp.worker.cache import Row
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Native
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
-from lsp_ai.base.model_io import Prompt, RawPrompt
-from lsp_ai.base.model_request import Continuation
-from lsp_ai.cli.terminal import Terminal
-from lsp_ai.config.validation import validate
+from lsp_ai.base.model_io import Part, Prompt, RawPrompt
+from lsp_ai.base.model_request import Continuation, continuations_after
 from lsp_ai.decoding.healing import Healing, Tokenization
-from lsp_ai.engine import Engine
-from lsp_ai.predictor.prediction import continuations_after
-from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
+from lsp_ai.predictor import predictor
+from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.prompting.formats import followed_by
 from lsp_ai.text.strings import common_prefix_length
 
 _TOKENS_AHEAD = 3
-_INDEX_WAIT_S = 120
+
+Table = NDArray[Any]
 
 
 class Example(NamedTuple):
@@ -94,37 +93,37 @@ class Reading:
             added = vocabulary.pieces[true[place]]
 
 
-async def examples(model: Path, native: Native, project: Path, holes: int) -> AsyncIterator[Example]:
-    local = {"type": "llama_cpp", "file_path": str(model), "n_threads": 1}  # this copy only counts tokens
-    settings = validate({"models": {"m": local}, "completion": {"automatic": False}, "stats": False})
-    vocabulary = Vocabulary(native)
-    with tempfile.TemporaryDirectory() as folder:
-        workspace = Path(folder, project.name)
-        cuts = cut(project, workspace, count=holes, lines=3, seed=0)
-        async with Engine(settings, [workspace], Terminal()) as engine:
-            for hole in cuts:
-                document = Document.of(hole.path.as_uri(), hole.text)
-                engine.open(document)
-                await engine.workspace.settled(_INDEX_WAIT_S)
-                start = Point(hole.before.count("\n"), 0)
-                text = "\n".join(hole.lines) + "\n"
-                frozen, lead = await full_prompt(engine, settings.completion, document, start)
-                reading = Reading(native, vocabulary, frozen.prompt(lead), frozen.prompt(lead + text))
-                for typed in (text[:size] for size in range(len(text))):
-                    # Most keys fall near the start of a word, since a suggestion finishes it.
-                    if not typed[-3:].isalpha() and text[: len(typed) + 1].rpartition("\n")[2].strip():
-                        _, hints = engine.workspace.predict(document.edited(start, start, typed)[0], start.after(typed))
-                        for example in reading.examples(frozen.prompt(lead + typed), hints):
-                            yield example
+def examples(reader: Reader, typing: Typing) -> Iterator[Example]:
+    replay = typings.Replay(typing)
+    for _, group in groupby(replay.moments(), key=lambda moment: id(moment.burst)):
+        moments = iter(group)
+        burst = next(moments).burst
+        if not (sample := sample_of(burst)):
+            continue
+        prompt = reader.prompt(sample, LAYOUTS["130"])
+        reading = Reading(reader.native, reader.vocabulary, prompt, followed_by(prompt, Part(sample.typed)))
+        for moment in moments:
+            typed = burst.after[len(sample.before) : cursor_after(burst.keys[moment.key_number])]
+            # Most keys fall near the start of a word, since a suggestion finishes it.
+            if (
+                moment.meant.strip()
+                and len(typed) < len(sample.typed)
+                and not (len(typed) > 2 and typed[-3:].isalpha())
+            ):
+                hints = Prediction(replay.evidence(moment), predictor.network()).continuations()
+                yield from reading.examples(followed_by(prompt, Part(typed)), hints)
 
 
-def fit(found: list[Example]) -> tuple[list[float], float]:
-    """The weights, and the log-probability that they add to a true token on average."""
+def _columns(found: Sequence[Example]) -> tuple[Table, ...]:
     rows = [(n, move, facts) for n, each in enumerate(found) for move, facts in each.backed.items()]
     owner = np.array([n for n, _, _ in rows])
-    x = np.array([facts for _, _, facts in rows])
     probability = np.exp([move.logprob for _, move, _ in rows])
     right = np.array([move == found[n].right for n, move, _ in rows])
+    return owner, np.array([facts for _, _, facts in rows]), probability, right
+
+
+def fit(found: Sequence[Example]) -> Table:
+    owner, x, probability, right = _columns(found)
     weights = np.zeros(x.shape[1])
     for _ in range(200):  # Newton's method, in short steps
         gained = probability * np.exp(x @ weights)
@@ -133,22 +132,34 @@ def fit(found: list[Example]) -> tuple[list[float], float]:
         means = np.stack([np.bincount(owner, p * column) for column in x.T], 1)
         step = np.linalg.solve((x.T * p) @ x - means.T @ means + np.eye(len(weights)), x.T @ (right - p) - weights)
         weights += step * min(1, 0.03 / np.abs(step).max(initial=1e-9))
-    return list(weights), float((x[right] @ weights).sum() - np.log(total).sum()) / len(found)
+    return weights
 
 
-async def main() -> None:
+def gain(found: Sequence[Example], weights: Table) -> float:
+    """How many times as likely a true token becomes, on average."""
+    owner, x, probability, right = _columns(found)
+    total = 1 + np.bincount(owner, probability * np.expm1(x @ weights))
+    return float(np.exp(((x[right] @ weights).sum() - np.log(total).sum()) / len(found)))
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
-    parser.add_argument("projects", type=Path, nargs="+")
-    parser.add_argument("--holes", type=int, default=8, help="to cut from each project")
+    typings.add_arguments(parser, commits=3)
+    parser.add_argument("--windows", type=int, default=10, help="stretches of 300 keys in each recording")
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()
-    native = Native(libraries.load(WHEEL), args.model, None, 0, args.threads, MOST_BATCH_TOKENS)
-    found = [each for project in args.projects async for each in examples(args.model, native, project, args.holes)]
-    weights, gain = fit(found)
-    print(f"{len(found)} tokens, each {np.exp(gain):.2f} times as likely")
+    reader = Reader(args.model, args.threads)
+    found = {
+        origin: [example for typing in typed for example in examples(reader, typing)]
+        for origin, typed in typings.by_origin(args, args.windows, seed=1).items()
+    }
+    for origin, own in found.items():
+        weights = fit([each for other in found if other != origin for each in found[other]] or own)
+        print(f"{origin}: {len(own)} tokens, each {gain(own, weights):.2f} times as likely by {weights.round(2)}")
+    weights = fit([each for own in found.values() for each in own])
     print(f"WEIGHTS = Evidence{tuple(round(float(weight), 2) for weight in weights)}")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

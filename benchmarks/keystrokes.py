@@ -38,7 +38,7 @@ def _is_on_the_way(text: str, changed: str, target: str) -> bool:
     return step > 0 and step + distance(changed[same:], target[same:]) == distance(text[same:], target[same:])
 
 
-def _wanted(shown: str, burst: Burst, number: int) -> tuple[str, int] | None:
+def wanted_part(shown: str, burst: Burst, number: int) -> tuple[str, int] | None:
     """The part of a suggestion after this key that the person meant, and the key with which they finished it."""
     cursor = cursor_after(burst.keys[number])
     head = burst.texts[number][:cursor]
@@ -99,7 +99,7 @@ class _Replay:
                     self._score["shown"] += 1
                     is_taken = False
                 foretold = shown
-                wanted = _wanted(shown, burst, number)
+                wanted = wanted_part(shown, burst, number)
                 if not wanted:
                     break
                 part, reached = wanted

@@ -2,10 +2,12 @@
 
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+from lsp_ai.text.strings import common_prefix_length
 
 _LONGEST_KEY_CHARS = 40  # a longer insertion is a paste
 _STRETCH_KEYS = 300
@@ -34,9 +36,29 @@ class Burst:
     def after(self) -> str:
         return self.texts[-1]
 
+    def meant(self) -> list[str]:
+        """After each key, what they went on to type at the cursor and kept. It is empty after a key that was wrong."""
+        found = []
+        reach = 0
+        for key, text in zip(reversed(self.keys), reversed(self.texts), strict=True):
+            cursor = cursor_after(key)
+            kept = common_prefix_length(text, self.after)
+            found.append(self.after[cursor:reach] if cursor <= kept else "")
+            reach = max(reach, min(cursor, kept))
+        return found[::-1]
+
     def goes_on_with(self, key: Key) -> bool:
         gap = key[0].offset + key[0].deleted - cursor_after(self.keys[-1])
         return self.typed and _is_typed(key) and abs(gap) <= 1  # a step of one is into or over a closer
+
+
+class Typing(NamedTuple):
+    """All that was typed in one file."""
+
+    name: str
+    language: str
+    bursts: list[Burst]
+    workspace: Mapping[str, str]  # the text of the other files, by name
 
 
 def cursor_after(key: Key) -> int:
@@ -57,10 +79,13 @@ def file_of(recording: Path) -> tuple[str, str]:
 
 def bursts(recording: Path) -> list[Burst]:
     recorded = json.loads(gzip.decompress(recording.read_bytes()))
-    text = recorded["startContent"]
+    keys = ([Patch(*patch[:3]) for patch in transaction["patches"]] for transaction in recorded["txns"])
+    return in_bursts(recorded["startContent"], keys)
+
+
+def in_bursts(text: str, keys: Iterable[Key]) -> list[Burst]:
     found: list[Burst] = []
-    for transaction in recorded["txns"]:
-        key = [Patch(*patch[:3]) for patch in transaction["patches"]]
+    for key in keys:
         if not (found and found[-1].goes_on_with(key)):
             found.append(Burst(text, _is_typed(key)))
         for offset, deleted, inserted in key:

@@ -47,7 +47,11 @@ def test_its_json_output_and_trace_lines(scripted, user_settings, tmp_path):
 
 def test_its_stats_open_whole_and_are_added_to(home, scripted, user_settings, tmp_path):
     restore("stats.sqlite3", home / "state")
-    assert json.loads(run("stats", "--json")) == json.loads((RELEASE / "stats.json").read_text())
+    old = json.loads((RELEASE / "stats.json").read_text())
+    report = json.loads(run("stats", "--json"))
+    assert (report["version"], list(report["models"])) == (old["version"], list(old["models"]))
+    for name, figures in old["models"].items():
+        assert {key: report["models"][name][key] for key in figures} == figures
     user_settings(scripted.settings())
     write(tmp_path, {"a.py": "f()"})
     run("complete", "a.py:1:3", cwd=tmp_path)

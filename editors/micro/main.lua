@@ -6,6 +6,7 @@ local time = import("time")
 
 local INVOKED, AUTOMATIC = 1, 2
 local NEXT_EDIT_MS = 300
+local REST_MS = 250
 local BYTES_PER_MS = 10000 -- the whole text is sent on each change, so a large file waits for a pause
 
 local seen = { edits = nil, place = nil, path = nil }
@@ -132,6 +133,18 @@ local function askSoon(pane)
   end)
 end
 
+-- Typing may begin there, so the server gets its model ready.
+local function reportRest(pane)
+  local place = placeOf(pane)
+  micro.After(REST_MS * time.Millisecond, function()
+    local now = micro.CurPane()
+    if server.ready and documents.editable(now) and placeOf(now) == place and now.Buf.Settings["lspai.automatic"] then
+      documents.sync(now.Buf)
+      server.notify("lspAi/cursor", "{" .. documents.cursor(now) .. "}")
+    end
+  end)
+end
+
 local function onReady(status)
   documents.sent = {}
   control.started(status)
@@ -140,6 +153,8 @@ local function onReady(status)
     documents.sync(pane.Buf)
     if pane.Buf:Modified() and pane.Buf.Settings["lspai.automatic"] then
       ask(pane, AUTOMATIC)
+    else
+      reportRest(pane)
     end
   end
 end
@@ -164,9 +179,12 @@ function onAnyEvent()
   if edited and not wasReviewing and pane.Buf.Settings["lspai.automatic"] then
     askSoon(pane)
     askForNextEdit(pane)
-  elseif server.ready and not documents.sent[seen.path] then
+    return
+  end
+  if server.ready and not documents.sent[seen.path] then
     documents.sync(pane.Buf)
   end
+  reportRest(pane)
 end
 
 -- Typing along shrinks the preview without waiting for the server.

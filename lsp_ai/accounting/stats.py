@@ -120,4 +120,6 @@ def report(path: Path) -> dict[str, dict[str, Any]]:
             models[model]["tokens"][kind][source] = value
         else:
             models[model][name] = value
+    for figures in models.values():
+        figures["share_taken"] = round(figures["accepted"] / figures["shown"], 3) if figures["shown"] else None
     return models

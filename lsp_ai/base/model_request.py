@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,14 +11,24 @@ from lsp_ai.base.model_io import Prompt, RawPrompt
 if TYPE_CHECKING:  # the model process imports this module, and has no use for pydantic
     from lsp_ai.config.parameters import Parameters
 
+_UNFORESEEN = 0.02  # the probability of a text for reasons that no hint knows
+
 
 class Continuation(NamedTuple):
-    """How the text before the cursor went on somewhere else, to the end of that line."""
+    """A start of the rest of the line, and how likely the predictor finds it. It may include the line's end."""
 
     text: str
-    weight: float  # of its vote, against those of the others
-    places: int  # how many went on this way
-    matched: int  # the most bytes before the cursor that are the same in one of them
+    probability: float
+
+
+def continuations_after(hints: Iterable[Continuation], text: str) -> tuple[Continuation, ...]:
+    """What is left of the hints that agree with the text, and how likely each is now."""
+    agreeing = [hint for hint in hints if hint.text.startswith(text)]
+    if not (text and agreeing):
+        return tuple(agreeing)
+    given = min(1.0, max(hint.probability for hint in agreeing) + _UNFORESEEN)
+    longer = (hint for hint in agreeing if hint.text != text)
+    return tuple(Continuation(hint.text[len(text) :], hint.probability / given) for hint in longer)
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,7 @@ class ModelInfo:
     context_tokens: int | None = None
     prefills: bool = False  # `prefill` works, and idle work costs nobody anything
     memory_bytes: int | None = None
-    takes_hints: bool = False  # weighs a request's `hints`, in its text and its probabilities
+    takes_hints: bool = False  # weighs a request's `hints` in choosing its text; its probabilities stay its own
     avoids: bool = False  # heeds a request's `avoid`
     process_id: int | None = None  # with another one, all that was prefilled is gone
     engine: str | None = None  # that runs a `llama_cpp` model

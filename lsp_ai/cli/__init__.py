@@ -56,6 +56,9 @@ def _parser() -> argparse.ArgumentParser:
     action.add_argument("--remove", action="store_true", help="take out what --write added, and only that")
     stats = commands.add_parser("stats", help="show requests, times, tokens and acceptance for each model")
     stats.add_argument("--json", action="store_true", help="print JSON")
+    stats.add_argument(
+        "--reset-adaptation", action="store_true", help="forget how your typing has moved `completion.confidence`"
+    )
     commands.add_parser("schema", help="print the JSON Schema of the settings")
     return parser
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
 from lsp_ai.postprocess import CursorContext
-from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.definitions import defined_names
 from lsp_ai.text.edits import Point, Replacement
@@ -49,7 +48,7 @@ async def _from_margin(request: CompletionRequest, chain: ModelChain) -> str:
     margin = Point(request.point.line, 0)
     document, _ = request.document.edited(margin, request.point, "")
     context = replace(request.context, before=request.context.before.removesuffix(request.context.line))
-    again = replace(request, document=document, point=margin, context=context, prediction=Prediction())
+    again = replace(request, document=document, point=margin, context=context, prediction=None)
     return again.text_of((await chain.ask(again)).suggestion)
 
 

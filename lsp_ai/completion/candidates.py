@@ -56,7 +56,8 @@ async def gather(request: CompletionRequest, chain: ModelChain, known: Sequence[
                     break
                 offer(text, model.name)
                 avoid.append(_opening(text))
-    for each in sorted(request.prediction.continuations, key=lambda each: -each.weight):
-        if is_short():
-            offer(postprocess.trim(each.text, request.context)[0], PREDICTOR)
+    for line in request.prediction.lines() if request.prediction else ():
+        if not is_short():
+            break
+        offer(postprocess.trim(line, request.context)[0], PREDICTOR)
     return Suggestion.first_of(found)

@@ -1,18 +1,20 @@
-"""How much of a reply to offer."""
+"""How much of a reply, or of a prediction, to offer."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from lsp_ai import postprocess
-from lsp_ai.completion.blending import agree, blend, carry_on, likely
+from lsp_ai.completion import worth
+from lsp_ai.completion.blending import Written, blend
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess.scope import starts_block
-from lsp_ai.predictor.prediction import Word, joined
+from lsp_ai.postprocess.syntax import breaks_parse
+from lsp_ai.predictor.prediction import Prediction, joined, likely
 from lsp_ai.suggestions.silence import Reason
-from lsp_ai.text.strings import first_line, is_word
+from lsp_ai.text.strings import is_word
 
-SHORTEST_CHARS = 3  # accepting takes a key too
+_GUESS_PROBABILITY = 0.1
 
 
 class Verdict(NamedTuple):
@@ -20,11 +22,28 @@ class Verdict(NamedTuple):
     is_final: bool  # more of the reply would not change it
     is_predicted: bool = False  # the predictor, not the model, chose its start
     reason: Reason = Reason.EMPTY_REPLY  # why there is no text, if there is none
+    probability: float | None = None  # that some of the text is worth a key
 
 
-def predicted(prediction: Sequence[Word], context: postprocess.CursorContext, threshold: float) -> str:
-    text, _ = postprocess.trim(joined(likely(prediction, threshold)), context)
-    return text if len(text) >= SHORTEST_CHARS else ""
+def predicted(prediction: Prediction | None, context: postprocess.CursorContext, threshold: float) -> Verdict:
+    """The predictor's words alone. A model may yet have others."""
+    if not (prediction and prediction.after("")):
+        return Verdict("", is_final=False, reason=Reason.NO_PREDICTION)
+    words = likely(prediction.words(), threshold)
+    offer = worth.offer(words)
+    text = worth.unless_scrap(postprocess.trim(offer.text, context)[0]) if offer.text else ""
+    is_scrap = offer.text or 0 < len(joined(words)) < worth.SHORTEST_CHARS
+    reason = Reason.TOO_SHORT if is_scrap else Reason.LOW_CONFIDENCE
+    return _sound(Verdict(text, False, True, reason, offer.probability), context, offer.finishes_line)
+
+
+def foreseen(prediction: Prediction | None, context: postprocess.CursorContext) -> Verdict:
+    """For an explicit request: the predictor's line, up to a word that is a mere guess."""
+    words = takewhile(lambda word: word.probability >= _GUESS_PROBABILITY, prediction.words() if prediction else ())
+    text, _ = postprocess.trim(joined(words).removesuffix("\n"), context)
+    if not worth.unless_scrap(text):
+        return predicted(prediction, context, _GUESS_PROBABILITY)
+    return Verdict(text, is_final=False, is_predicted=True)
 
 
 def whole(reply: StreamedReply, typed: str, context: postprocess.CursorContext) -> Verdict:
@@ -35,66 +54,60 @@ def whole(reply: StreamedReply, typed: str, context: postprocess.CursorContext) 
     return Verdict(text if is_final else text.rpartition("\n")[0].rstrip(), is_final, reason=_why_nothing_fits(raw))
 
 
+def usable(
+    reply: StreamedReply, typed: str, context: postprocess.CursorContext, any_lines: bool = False
+) -> tuple[str, Written]:
+    """For an automatic request. It ends with its line, unless that starts a block or `any_lines` is set."""
+    raw = reply.after(typed)
+    text, stopped = postprocess.trim(raw, replace(context, finish=reply.finish))
+    has_ended = stopped or reply.finish is not None
+    line, newline, _ = raw.partition("\n")
+    if newline and not any_lines and not starts_block(context, line):
+        text = postprocess.trim(line, context)[0]
+        has_ended = True
+    words = reply.words(typed, text)
+    return text, Written(words, has_ended, last_may_grow=bool(words) and not has_ended and is_word(raw[-1]))
+
+
 def confident(
     reply: StreamedReply,
     typed: str,
     context: postprocess.CursorContext,
-    prediction: Sequence[Word],
+    prediction: Prediction | None,
     threshold: float,
     any_lines: bool = False,
 ) -> Verdict:
-    """For an automatic request. It ends with its line, unless that starts a block or `any_lines` is set."""
-    raw = reply.after(typed)
-    text, stopped = postprocess.trim(raw, replace(context, finish=reply.finish))
-    ended = stopped or reply.finish is not None
-    line, newline, _ = raw.partition("\n")
-    if newline and not any_lines and not starts_block(context, line):
-        text = postprocess.trim(line, context)[0]
-        ended = True
-    if not reply.has_probabilities:
-        return Verdict(text if ended else "", ended, reason=_why_nothing_fits(raw))
+    text, written = usable(reply, typed, context, any_lines)
+    why_empty = _why_nothing_fits(reply.after(typed))
+    has_ended = written.has_ended
+    if not reply.has_probabilities and (text or not reply.gives_probabilities):
+        reason = Reason.TOO_SHORT if text else why_empty
+        return _sound(
+            Verdict(worth.unless_scrap(text) if has_ended else "", has_ended, reason=reason), context, has_ended
+        )
 
-    words = reply.words(typed, text)
-    unfinished = False
-    last_word_may_grow = bool(words) and not ended and is_word(raw[-1])
-    if last_word_may_grow:
-        words, prediction, unfinished = _before_word_ends(words, prediction, threshold)
-    combined = (carry_on if reply.hints else blend)(words, prediction, ended)
-    kept = likely(combined, threshold)
-    from_model = sum(not word.is_predicted for word in combined)
-    prediction_has_won = from_model < len(words)
-    cut_is_in_reply = len(kept) < from_model
-    is_final = ended or prediction_has_won or cut_is_in_reply
-    if unfinished and not is_final:  # agreement on the words before it has saved it from the cut
-        kept = kept[: len(words) - 1]
-    offered = _presentable(joined(kept), text, context, ended=ended, whole_lines=not any_lines)
+    words, is_cut, is_final = blend(written, prediction, threshold)
+    offer = worth.offer(words)
+    offered = _presentable(offer.text, text, context, ended=has_ended, whole_lines=not any_lines)
     if not text.strip():
-        reason = _why_nothing_fits(raw)
-    elif len(kept) < len(combined):
+        reason = why_empty
+    elif is_cut:
         reason = Reason.LOW_CONFIDENCE
     else:
         reason = Reason.TOO_SHORT
-    return Verdict(offered, is_final, bool(combined) and combined[0].is_predicted, reason)
+    is_predicted = bool(words) and words[0].is_predicted
+    finishes_line = offer.finishes_line or (has_ended and offered == text)
+    return _sound(Verdict(offered, is_final, is_predicted, reason, offer.probability), context, finishes_line)
+
+
+def _sound(verdict: Verdict, context: postprocess.CursorContext, finishes_line: bool) -> Verdict:
+    if verdict.text and breaks_parse(verdict.text, context, finishes_line):
+        return verdict._replace(text="", reason=Reason.BREAKS_PARSE)
+    return verdict
 
 
 def _why_nothing_fits(raw: str) -> Reason:
     return Reason.OUT_OF_PLACE if raw.strip() else Reason.EMPTY_REPLY
-
-
-def _before_word_ends(
-    words: list[Word], prediction: Sequence[Word], threshold: float
-) -> tuple[list[Word], Sequence[Word], bool]:
-    """The model's words and the prediction to go by meanwhile, and whether those words still end in half of one."""
-    *complete, half = words
-    predicted_word = prediction[len(complete)].text if len(complete) < len(prediction) else ""
-    prediction_finishes_it = predicted_word.startswith(half.text)
-    is_worth_waiting_for = len(likely(words, threshold)) == len(words)
-    if is_worth_waiting_for:
-        prediction_is_refuted = not prediction_finishes_it and agree(complete, prediction)
-        return complete, prediction[: len(complete)] if prediction_is_refuted else prediction, False
-    if prediction_finishes_it:
-        return [*complete, half._replace(text=predicted_word)], prediction, False
-    return words, prediction, True
 
 
 def _presentable(
@@ -109,4 +122,4 @@ def _presentable(
         offered = offered[: offered.rindex("\n")].rstrip()
     elif not reply.startswith(offered):  # the predictor's words have not been cleaned up yet
         offered, _ = postprocess.trim(offered, context)
-    return offered if len(first_line(offered)) >= SHORTEST_CHARS or "\n" in offered else ""
+    return worth.unless_scrap(offered)

@@ -69,10 +69,10 @@ class PrefillingReplyCache(ReplyCache):
         if prompt_needs_the_time or not self._model.backend.has_spare_core:
             return
         context = self._cursor_context(request)
-        threshold = self._settings.confidence * _LOOK_AHEAD_SHARE
+        threshold = request.least_probability * _LOOK_AHEAD_SHARE
 
         def is_far_enough() -> bool:
-            return confidence.confident(reply, cursor.typed, context, (), threshold, any_lines=True).is_final
+            return confidence.confident(reply, cursor.typed, context, None, threshold, any_lines=True).is_final
 
         if not is_far_enough() and (reply.running or self._resume(reply, request)):
             with reply.watched():

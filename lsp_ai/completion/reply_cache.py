@@ -10,17 +10,14 @@ from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion import confidence
 from lsp_ai.completion.anchor import AnchoredCursor
 from lsp_ai.completion.anchor_cache import AnchorCache
-from lsp_ai.completion.blending import likely
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.config.settings import Completion
 from lsp_ai.git import commit_messages
 from lsp_ai.postprocess import CursorContext
-from lsp_ai.predictor.prediction import joined
+from lsp_ai.predictor.prediction import joined, likely
 from lsp_ai.prompting.builder import PromptBuilder
 from lsp_ai.prompting.frozen import FrozenPrompt
-from lsp_ai.suggestions.silence import Silence
-from lsp_ai.suggestions.suggestion import PREDICTOR
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
@@ -72,7 +69,9 @@ class ReplyCache:
         task = reply.run(self._tasks, usage, with_probabilities=False, draft="", avoid=avoid)
         task.add_done_callback(lambda _: self._stats.used(usage))
         with reply.watched():
-            while not (verdict := confidence.confident(reply, cursor.typed, context, (), 0)).is_final and reply.running:
+            while (
+                not (verdict := confidence.confident(reply, cursor.typed, context, None, 0)).is_final and reply.running
+            ):
                 await reply.changed()
         return verdict.text if verdict.is_final else ""
 
@@ -86,7 +85,8 @@ class ReplyCache:
 
     async def _ask(self, request: CompletionRequest) -> CompletionResult:
         cursor = self.anchors.cursor(request.document, request.point, request.explicit)
-        hints = request.prediction.continuations if self._takes_hints and not request.explicit else ()
+        prediction = request.prediction if self._takes_hints and not request.explicit else None
+        hints = prediction.continuations() if prediction else ()
         old = next((each for each in cursor.anchor.replies if self._serves(each, cursor, request)), None)
         # Each key brings new hints. Weighing them costs little, as the model still has its logits for an old reply.
         has_newer_hints = old and hints and old.typed != cursor.typed
@@ -148,22 +148,21 @@ class ReplyCache:
         if reply.error:
             return CompletionResult(reply=reply, error=reply.error)
         context = self._cursor_context(request)
-        prediction = request.prediction.words
+        prediction = request.prediction
         if request.explicit:
             verdict = confidence.whole(reply, cursor.typed, context)
         elif reply.has_begun:
-            verdict = confidence.confident(reply, cursor.typed, context, prediction, self._settings.confidence)
+            verdict = confidence.confident(reply, cursor.typed, context, prediction, request.least_probability)
         else:
-            text = confidence.predicted(prediction, context, request.least_predicted_probability)
-            verdict = confidence.Verdict(text, is_final=False, is_predicted=True)
-        suggestion = request.suggest(verdict.text, PREDICTOR if verdict.is_predicted else self._model.name)
-        return CompletionResult(suggestion, verdict.is_final, reply=reply, silence=Silence(verdict.reason))
+            verdict = confidence.predicted(prediction, context, request.least_predicted_probability)
+        return replace(request.result(verdict, self._model.name), reply=reply)
 
     def _run(self, reply: StreamedReply, request: CompletionRequest) -> None:
         for anchor in self.anchors.of(request.document.uri):
             for other in anchor.replies:
                 other.abandon()
-        draft = "" if reply.text else joined(likely(request.prediction.words, _DRAFT_PROBABILITY))
+        predicted = request.prediction.words() if request.prediction and not reply.text else ()
+        draft = joined(likely(predicted, _DRAFT_PROBABILITY)).removesuffix("\n")
         task = reply.run(self._tasks, request.usage, with_probabilities=not request.explicit, draft=draft)
         task.add_done_callback(lambda _: self._stats.used(request.usage))
 

@@ -1,15 +1,16 @@
 """What goes down through this package for one cursor, and what comes back."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.errors import BackendError
+from lsp_ai.completion.confidence import Verdict
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.suggestions.silence import Reason, Silence
-from lsp_ai.suggestions.suggestion import Suggestion
+from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
@@ -22,13 +23,23 @@ class CompletionRequest:
     point: Point
     explicit: bool
     context: CursorContext
-    prediction: Prediction
+    prediction: Prediction | None
+    least_probability: float  # `completion.confidence`, adapted to the user
     least_predicted_probability: float  # at which the predictor's words are offered alone
     soft_deadline_s: float | None  # from this time on the clock, half an answer beats none
     usage: Usage  # what it costs is added here
+    deleted: str = ""  # at the cursor, by the last key
 
     def suggest(self, text: str, source: str) -> Suggestion | None:
         return Suggestion.at_cursor(self.document, self.point, text, source)
+
+    def result(self, verdict: Verdict, source: str) -> "CompletionResult":
+        suggestion = self.suggest(verdict.text, PREDICTOR if verdict.is_predicted else source)
+        return CompletionResult(
+            suggestion and replace(suggestion, probability=verdict.probability),
+            verdict.is_final,
+            silence=Silence(verdict.reason),
+        )
 
     def text_of(self, suggestion: Suggestion | None) -> str:
         return suggestion.text_at(self.point) if suggestion else ""
@@ -43,7 +54,6 @@ class CompletionResult:
     error: BackendError | None = None  # why no model answered
     usage: Usage = field(default_factory=Usage)
     silence: Silence = _EMPTY  # why there is no suggestion, if there is none
-    closers: str = ""  # after the cursor, which the model did not see
 
 
 Revised = Callable[[CompletionResult], Awaitable[None]]

@@ -1,6 +1,7 @@
 """Find text for the cursor, from the predictor or a model. It knows nothing of the screen."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from lsp_ai import postprocess
@@ -9,36 +10,45 @@ from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.completion import branches, candidates, confidence
-from lsp_ai.completion.blending import STAND_IN_PROBABILITY, likely
+from lsp_ai.completion import branches, candidates, confidence, learnt_filter
+from lsp_ai.completion.blending import STAND_IN_PROBABILITY
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
+from lsp_ai.completion.worth import SHORTEST_CHARS
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
-from lsp_ai.predictor.prediction import Prediction, joined
+from lsp_ai.postprocess.scope import starts_block
+from lsp_ai.predictor.odds import shifted
+from lsp_ai.predictor.prediction import LINE_END, joined, likely
 from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.strings import first_line
 
-_SURE = 0.9  # the predictor answers alone if this sure of its start
-_EXPLICIT_PREDICTION_PROBABILITY = 0.1
+_SURE = 0.8  # the predictor answers alone if this sure of its start
+_WORTH_A_ROW = 0.35  # beside the model's answer to an explicit request
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
 _INDEX_WAIT_S = 1.0
+_AFTER_DELETION_S = 0.2  # another may follow, and a request to this model may cost money
 
 
 def _predicted(request: CompletionRequest, threshold: float) -> CompletionResult:
-    words = request.prediction.words
-    text = confidence.predicted(words, request.context, threshold)
-    if not words:
-        reason = Reason.NO_PREDICTION
-    elif likely(words, threshold):
-        reason = Reason.TOO_SHORT
-    else:
-        reason = Reason.LOW_CONFIDENCE
-    return CompletionResult(request.suggest(text, PREDICTOR), silence=Silence(reason))
+    verdict = confidence.predicted(request.prediction, request.context, threshold)
+    return request.result(verdict._replace(is_final=True), PREDICTOR)
+
+
+def _is_sure(request: CompletionRequest) -> bool:
+    words = likely(request.prediction.words(), _SURE) if request.prediction else []
+    return len(joined(words).removesuffix(LINE_END)) >= SHORTEST_CHARS
+
+
+def _is_hopeless(request: CompletionRequest) -> bool:
+    """The filter would hold back what the model is likely to write. It has no say in the lines of a block."""
+    if not request.prediction or starts_block(request.context, ""):
+        return False
+    return learnt_filter.best_case(request.prediction) < request.least_probability
 
 
 class CompletionSource:
@@ -55,9 +65,19 @@ class CompletionSource:
         await self._tasks.stop()
 
     async def request(
-        self, document: Document, point: Point, *, explicit: bool, patience_s: float | None, takes_revisions: bool
+        self,
+        document: Document,
+        point: Point,
+        *,
+        explicit: bool,
+        patience_s: float | None,
+        takes_revisions: bool,
+        deleted: str = "",
+        leniency: float = 0,
+        members: Collection[str] = (),
     ) -> CompletionRequest:
-        """With the predictor's opinion in it."""
+        """With the predictor's opinion in it. `leniency` is taken off `completion.confidence`, in log-odds."""
+        deadline_s = now_s() + patience_s if patience_s else None
         if explicit and not self.models:
             await self._workspace.settled(_INDEX_WAIT_S)
         post = self._settings.post_process
@@ -66,39 +86,42 @@ class CompletionSource:
         )
         line_above = context.before.rstrip("\n").rpartition("\n")[2]
         awaits_indentation = not context.line and line_above[:1].isspace()
-        prediction = Prediction()
+        prediction = None
         if self._settings.predictor and not awaits_indentation:
-            prediction = self._workspace.predict(document, point)
-        least_probability = self._settings.confidence
-        if takes_revisions and self.chain.will_revise:
-            least_probability = max(least_probability, STAND_IN_PROBABILITY)
-        deadline_s = now_s() + patience_s if patience_s else None
-        return CompletionRequest(document, point, explicit, context, prediction, least_probability, deadline_s, Usage())
+            prediction = self._workspace.predict(document, point, members)
+        least = shifted(self._settings.confidence, -leniency)
+        least_predicted = max(least, STAND_IN_PROBABILITY) if takes_revisions and self.chain.will_revise else least
+        return CompletionRequest(
+            document, point, explicit, context, prediction, least, least_predicted, deadline_s, Usage(), deleted
+        )
 
     def at_hand(self, request: CompletionRequest) -> CompletionResult:
         """What can be said without waiting."""
         known = self.chain.known(request)
         if known:
-            return CompletionResult(known.suggestion, is_final=known.is_final, cached=True, silence=known.silence)
+            return replace(known, cached=True, reply=None)
         return replace(_predicted(request, request.least_predicted_probability), is_final=False, cached=True)
 
     async def for_key(self, request: CompletionRequest) -> CompletionResult:
         if not self.models:
-            return _predicted(request, self._settings.confidence)
-        is_sure = len(joined(likely(request.prediction.words, _SURE))) >= confidence.SHORTEST_CHARS
+            return _predicted(request, request.least_probability)
         none_is_ready = all(model.error or (model.is_local and not model.info) for model in self.models)
-        if (is_sure or none_is_ready) and not self.chain.known(request):
+        if (none_is_ready or _is_sure(request)) and not self.chain.known(request):
             predicted = _predicted(request, request.least_predicted_probability)
             if predicted.suggestion:
                 return predicted
+        if self.chain.will_revise and _is_hopeless(request):
+            return CompletionResult(silence=Silence(Reason.LOW_CONFIDENCE))
+        if request.deleted and not self.chain.will_revise and not self.chain.known(request):
+            await asyncio.sleep(_AFTER_DELETION_S)
         result = await self.chain.ask(request)
         if result.error:
-            return replace(result, suggestion=_predicted(request, self._settings.confidence).suggestion)
+            return replace(result, suggestion=_predicted(request, request.least_probability).suggestion)
         return result
 
     async def for_explicit(self, request: CompletionRequest) -> CompletionResult:
         """The model's whole reply, with its first line and the predictor's opinion as alternatives."""
-        predicted = _predicted(request, _EXPLICIT_PREDICTION_PROBABILITY)
+        predicted = request.result(confidence.foreseen(request.prediction, request.context), PREDICTOR)
         if not self.models or (predicted.suggestion and self.models[0].downloading):
             return predicted
         result = await self.chain.ask(request)
@@ -106,9 +129,9 @@ class CompletionSource:
         if not block:
             return replace(result, suggestion=predicted.suggestion) if result.error else result
         line = request.suggest(first_line(request.text_of(block)), block.source)
-        likely_words = _predicted(request, self._settings.confidence).suggestion
+        is_likely = _predicted(request, _WORTH_A_ROW).suggestion
         by_text: dict[str, Suggestion] = {}
-        for each in filter(None, (block, line, likely_words)):
+        for each in filter(None, (block, line, predicted.suggestion if is_likely else None)):
             by_text.setdefault(request.text_of(each), each)
         return replace(result, suggestion=Suggestion.first_of(list(by_text.values())))
 

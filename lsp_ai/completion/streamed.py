@@ -12,11 +12,11 @@ from lsp_ai.accounting.usage import Usage
 from lsp_ai.base import limits
 from lsp_ai.base.errors import BackendError
 from lsp_ai.base.model_io import Chunk, Finish
-from lsp_ai.base.model_request import Continuation, Request
+from lsp_ai.base.model_request import Continuation, Request, continuations_after
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.config.parameters import PostProcess
 from lsp_ai.models.model import Model
-from lsp_ai.predictor.prediction import Word, continuations_after
+from lsp_ai.predictor.prediction import Word
 from lsp_ai.prompting.frozen import FrozenPrompt
 from lsp_ai.text.strings import WORD, before_any, first_line
 
@@ -46,7 +46,7 @@ class StreamedReply:
         self.frozen = frozen
         self.typed = typed
         self.closers = closers
-        self.hints = hints  # its text and probabilities take these into account
+        self.hints = hints  # its text takes these into account
         self.finish: Finish | None = None
         self.error: BackendError | None = None
         self.task: asyncio.Task[None] | None = None
@@ -55,6 +55,7 @@ class StreamedReply:
         self._raw = ""
         self._starts: list[int] = []  # of each piece of `_raw` with a probability of its own: a character, or a chunk
         self._logprobs: list[float] = []
+        self._owed_logprob = 0.0  # of the chunks since the last text
         self._text: str | None = ""
         self._changed = asyncio.Event()
         self._watchers = 0
@@ -67,6 +68,11 @@ class StreamedReply:
     @property
     def has_probabilities(self) -> bool:
         return any(self._logprobs)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """Known even for an empty reply, if the model is one that takes hints."""
+        return self.has_probabilities or bool(self.hints)
 
     @property
     def has_begun(self) -> bool:
@@ -109,6 +115,7 @@ class StreamedReply:
         """Start the reply, or go on from where it was left."""
         request = request_for(self.frozen, self.typed + self._raw, self.closers)
         hints = continuations_after(self.hints, self._raw)
+        self._owed_logprob = 0.0
         self.task = tasks.start(
             self._read(replace(request, probabilities=with_probabilities, draft=draft, hints=hints, avoid=avoid), usage)
         )
@@ -116,17 +123,11 @@ class StreamedReply:
         return self.task
 
     async def _read(self, request: Request, usage: Usage) -> None:
-        logprob = 0.0
-        next_look = 0  # the probability is that of all since the last text
+        next_look = 0
         try:
             async with contextlib.aclosing(self.model.stream(request, self.frozen.sources, usage)) as chunks:
                 async for chunk in chunks:
-                    logprob = 0.0 if chunk.discarded is not None else logprob + (chunk.logprob or 0.0)
-                    if chunk.text:
-                        self._append(chunk, logprob)
-                        logprob = 0.0
-                    self.finish = chunk.finish or self.finish
-                    self._text = None
+                    self.add(chunk)
                     if self.finish or len(self._raw) >= next_look:
                         next_look = len(self._raw) + (len(self._raw) // 4 if len(self._raw) > _SHORT_CHARS else 0)
                         self._changed.set()
@@ -140,11 +141,16 @@ class StreamedReply:
         except BackendError as error:
             self.error = None if self.finish else error
 
-    def _append(self, chunk: Chunk, logprob: float) -> None:
-        later = chunk.character_logprobs[1:]
-        self._starts += range(len(self._raw), len(self._raw) + 1 + len(later))
-        self._logprobs += [logprob - sum(later), *later]
-        self._raw += chunk.text
+    def add(self, chunk: Chunk) -> None:
+        self._owed_logprob = 0.0 if chunk.discarded is not None else self._owed_logprob + (chunk.logprob or 0.0)
+        if chunk.text:
+            later = chunk.character_logprobs[1:]
+            self._starts += range(len(self._raw), len(self._raw) + 1 + len(later))
+            self._logprobs += [self._owed_logprob - sum(later), *later]
+            self._raw += chunk.text
+            self._owed_logprob = 0.0
+        self.finish = chunk.finish or self.finish
+        self._text = None
 
     async def changed(self) -> None:
         self._changed.clear()

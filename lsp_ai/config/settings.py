@@ -115,8 +115,8 @@ class Completion(Section):
     """What to do with its reply."""
     predictor: bool | Literal["only"] = True
     """Also predict from the workspace's own text. `"only"` uses no model."""
-    confidence: float = Field(default=0.3, ge=0, le=1)
-    """An automatic suggestion ends where its probability of being right falls below this."""
+    confidence: float = Field(default=0.2, ge=0, le=1)
+    """An automatic suggestion ends before its probability of being right falls below this."""
     automatic: bool = True
     """Answer requests that the user did not make explicitly."""
     context: Array[ContextSource] = Field(default=["recent_edits", "open_files", "definitions", "matches", "staged"])

@@ -157,7 +157,7 @@ class Search:
 
     def _same_text(self) -> Iterator[Snippet | None]:
         """Places where the very text before the cursor was written before, one for each way that it went on."""
-        found = matches.find(self.document, self.document.key, self.point, self.store.shards)
+        found = matches.find(self.document, self.point, self.store.shards, self.shown)
         seen = set()
         for match in sorted(found, key=lambda match: -match.length):
             if match.length >= _SHORTEST_MATCH_BYTES and match.continuation not in seen:

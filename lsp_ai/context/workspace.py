@@ -22,8 +22,9 @@ from lsp_ai.context.ignore_cache import IgnoreCache
 from lsp_ai.context.index import REST_S_PER_CHAR, Index
 from lsp_ai.context.retrieval import Search
 from lsp_ai.git import commit_messages
-from lsp_ai.predictor import matches, votes
+from lsp_ai.predictor import matches, predictor
 from lsp_ai.predictor.prediction import Prediction
+from lsp_ai.predictor.predictor import Predictor, near_lines
 from lsp_ai.privacy import patches
 from lsp_ai.privacy.judge import Privacy
 from lsp_ai.text.buffers import Buffers
@@ -61,6 +62,7 @@ class Workspace:
         self._loop = asyncio.get_running_loop()
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._stamps: dict[str, Stamp] = {}  # by URI: the file on disk, when the editor last read or wrote it
+        self._predictors: dict[str, Predictor] = {}  # by URI
         self.vectors: Vectors | None = None
         self.index = Index(self.privacy, memory.crawl, lambda text: self._on_loop(reporter.say, text), self._indexed)
         self._ignore_cache = IgnoreCache(self.privacy, self.index, buffers, self._decided)
@@ -148,6 +150,7 @@ class Workspace:
     def opened(self, document: Document) -> None:
         self._ignore_cache.opened(document.key)
         self.history.opened(document, now_s())
+        self._predictors[document.uri] = Predictor()
         self._stamps[document.uri] = stamp(document.key)
         if commit_messages.is_one(document):
             self._commits.opened(document)
@@ -164,6 +167,7 @@ class Workspace:
         if any(map(patches.may_be_header, after.lines[change.start.line : change.new_end.line + 1])):
             self._ignore_cache.check_again(after.key)
         self.history.add(change, before, after, now_s())
+        self._predictors[after.uri].keys.edited(change, before, after)
         if change.removed.count("\n") > 1:  # as when the editor reads the file again
             self.index.rewritten_at[after.key] = next(self.index.clock)
         self._stop_timer(after.uri)
@@ -193,6 +197,7 @@ class Workspace:
         self._stop_timer(document.uri)
         self.history.closed(document, now_s())
         self._stamps.pop(document.uri, None)
+        self._predictors.pop(document.uri, None)
         self._commits.closed(document.uri)
         if not any(other.key == document.key for other in self._documents.values()):
             self._ignore_cache.closed(document.key)
@@ -212,12 +217,13 @@ class Workspace:
         document = self._documents[uri]
         self.index.update(document.key, document if self._ignore_cache.may_be_shared(document.key) else None)
 
-    def predict(self, document: Document, point: Point) -> Prediction:
-        found = matches.find(document, document.key, point, self.index.store.shards)
-        found = [match for match in found if match.key == document.key or self.is_shared(match.key)]
-        recent = {self._documents[uri].key for uri in self.history.uris}
-        typed = document.lines[point.line][max(0, point.column - 200) : point.column]
-        return votes.predict(found, typed, point.line, recent)
+    def predict(self, document: Document, point: Point, members: Collection[str] = ()) -> Prediction:
+        found = matches.find(document, point, self.index.store.shards, near_lines(point))
+        shared = {key for key in {match.key for match in found} if key == document.key or self.is_shared(key)}
+        edited_files = {self._documents[uri].key for uri in self.history.uris}
+        own = self._predictors.get(document.uri) or Predictor()
+        evidence = own.evidence(document, point, [match for match in found if match.key in shared], edited_files)
+        return Prediction(evidence, predictor.network(), members)
 
     async def settled(self, seconds: float) -> None:
         """Wait a while for indexing to finish."""

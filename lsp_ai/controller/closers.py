@@ -1,16 +1,28 @@
-"""A suggestion that has a closer goes around the one that the editor has added since it was shown."""
+"""A suggestion that has a closer goes around the one that stands after the cursor, and may go on beyond it."""
 
 from dataclasses import replace
 
 from lsp_ai import postprocess
 from lsp_ai.completion.request import CompletionRequest
+from lsp_ai.controller.options import RequestOptions
 from lsp_ai.postprocess.overlap import at_closer_on_line
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.edits import Point, Replacement
 
 
-def are_all(rest_of_line: str) -> bool:
-    return bool(rest_of_line) and not rest_of_line.strip(")]}")
+def to_pass(request: CompletionRequest, options: RequestOptions) -> str:
+    """The rest of the line, if it is only closers and the editor can put text on both sides of them."""
+    rest = request.context.rest_of_line
+    can_pass = options.takes_edits and not options.wants_others and request.context.remove_duplicate_end
+    return rest if can_pass and not rest.strip(")]}") else ""
+
+
+def unseen(request: CompletionRequest, options: RequestOptions) -> CompletionRequest:
+    """For a source, whose text would otherwise end at the first closer."""
+    closers = to_pass(request, options)
+    if not closers:
+        return request
+    return replace(request, context=replace(request.context, after=request.context.after[len(closers) :]))
 
 
 def added(rest_of_line_then: str, rest_of_line: str) -> str:

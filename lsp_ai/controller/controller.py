@@ -5,7 +5,7 @@ The controller outlives a change of settings, which only replaces its sources.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Coroutine
+from collections.abc import Collection, Coroutine
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from lsp_ai.config.settings import NO_MODEL_COMPLETES, Settings
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.controller import closers
 from lsp_ai.controller.decide import Decision, Hide, Keep, Screen, Show, decide
+from lsp_ai.controller.members import MemberLookup
 from lsp_ai.controller.options import EditOptions, RequestOptions
 from lsp_ai.controller.switches import Switches
 from lsp_ai.controller.tracker import Tracker
@@ -65,6 +66,7 @@ class Controller:
         self._reporter = reporter
         self._typing_rate = TypingRate()
         self._tasks = Tasks()
+        self._members = MemberLookup(self._tasks)
         self._requests: dict[str, dict[str, asyncio.Task[_Answer]]] = defaultdict(dict)  # by URI and channel
         self._idle_work: asyncio.Task[None] | None = None
 
@@ -106,12 +108,12 @@ class Controller:
         request, result = await self._until_superseded(document, options, self._ask(document, point, options))
         screen = self._screen(request, options)
         decision = decide(request, result, screen, options)
-        suggestion = self._show(request, decision, screen, options, result.closers)
+        suggestion = self._show(request, decision, screen, options)
         self._count(result, suggestion, now_s() - began_s)
 
-        if not options.explicit and result.silence.reason is not Reason.DELETING:
+        if not options.explicit:
             revised = partial(self._revised, request, options) if suggestion else None
-            self._set_idle_work(source.after_key(request, result, revised))
+            self._set_idle_work(source.after_key(closers.unseen(request, options), result, revised))
         silence = decision.silence if isinstance(decision, Hide) else Silence(Reason.OUT_OF_PLACE)
         return replace(result, suggestion=suggestion, silence=silence, usage=request.usage)
 
@@ -125,6 +127,9 @@ class Controller:
             explicit=options.explicit,
             patience_s=self._patience_s(options),
             takes_revisions=options.patience_s is not None,
+            deleted=self._deleted_at(document, point),
+            leniency=self.tracker.adaptation.log_odds,
+            members=self._members_at(document, point, options),
         )
         screen = self._screen(request, options)
         if options.wants_others:
@@ -133,11 +138,9 @@ class Controller:
         elif options.explicit:
             result = await self._block(request, options)
         elif screen.suggestion:  # the key agrees with it, so nothing is waited for
-            result = source.at_hand(request)
-        elif self._is_deleting(document, point):
-            result = CompletionResult(silence=Silence(Reason.DELETING))
+            result = source.at_hand(closers.unseen(request, options))
         else:
-            result = await source.for_key(request)
+            result = await source.for_key(closers.unseen(request, options))
         if options.may_dedent and (options.explicit or not screen.is_dismissed):
             result = await source.dedented(request, result)
         return request, result
@@ -145,18 +148,21 @@ class Controller:
     async def _block(self, request: CompletionRequest, options: RequestOptions) -> CompletionResult:
         """Inside a pair that the editor has closed, the model would stop at the closer. So it does not see that."""
         source = self._config.completion
-        rest = request.context.rest_of_line
-        if not (options.takes_edits and closers.are_all(rest)):
+        passed = closers.to_pass(request, options)
+        if not passed:
             return await source.for_explicit(request)
-        opened, _ = request.document.edited(request.point, request.point.after(rest), "")
-        context = replace(request.context, after=request.context.after[len(rest) :])
-        result = await source.for_explicit(replace(request, document=opened, context=context))
+        opened, _ = request.document.edited(request.point, request.point.after(passed), "")
+        result = await source.for_explicit(replace(closers.unseen(request, options), document=opened))
         block = result.suggestion and request.suggest(request.text_of(result.suggestion), result.suggestion.source)
-        return replace(result, suggestion=block, closers=rest)
+        return replace(result, suggestion=block)
 
-    def _is_deleting(self, document: Document, point: Point) -> bool:
+    def _deleted_at(self, document: Document, point: Point) -> str:
         change = self.last_changes.get(document.uri)
-        return bool(change and not change.inserted and change.start == point)
+        return change.removed if change and not change.inserted and change.start == point else ""
+
+    def _members_at(self, document: Document, point: Point, options: RequestOptions) -> Collection[str]:
+        is_wanted = self._config.settings.completion.predictor and not options.explicit
+        return self._members.known(options.relay, document, point) if options.relay and is_wanted else ()
 
     def _patience_s(self, options: RequestOptions) -> float | None:
         if options.patience_s or options.explicit:
@@ -170,12 +176,7 @@ class Controller:
         return self.tracker.completions[request.document.uri].screen(request, options.takes_edits)
 
     def _show(
-        self,
-        request: CompletionRequest,
-        decision: Decision,
-        screen: Screen,
-        options: RequestOptions,
-        unseen_closers: str = "",
+        self, request: CompletionRequest, decision: Decision, screen: Screen, options: RequestOptions
     ) -> Suggestion | None:
         if isinstance(decision, Hide):
             return None
@@ -183,9 +184,9 @@ class Controller:
         if isinstance(decision, Keep) and screen.closers:
             kept = shown.show(decision.suggestion, request.point, None, asked_for=False)
             return closers.around(kept, screen.closers, request)
-        if unseen_closers:
-            block = shown.show(decision.suggestion, request.point, "", asked_for=True)
-            return closers.around(block, unseen_closers, request)
+        if passed := closers.to_pass(request, options):
+            whole = shown.show(decision.suggestion, request.point, "", asked_for=options.explicit)
+            return closers.around(whole, passed, request)
         return shown.show(decision.suggestion, request.point, request.context.rest_of_line, asked_for=options.explicit)
 
     # 5. Until the next key the model writes on, and what is better is pushed.
@@ -308,6 +309,7 @@ class Controller:
 
     def configure(self, config: Configuration) -> None:
         self._config = config
+        self.tracker.adaptation.store(config.settings.stats)
         self._set_idle_work(None)
         for uri in self._buffers.documents:
             self._withdraw(uri)
@@ -330,6 +332,7 @@ class Controller:
 
     async def close(self) -> None:
         await self._tasks.stop()
+        await self.tracker.adaptation.close()
 
     async def _until_superseded(
         self, document: Document, options: RequestOptions, work: Coroutine[Any, Any, _Answer]

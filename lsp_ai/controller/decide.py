@@ -50,6 +50,8 @@ def decide(request: CompletionRequest, result: CompletionResult, screen: Screen,
         return Hide(result.silence)
     elif is_key and _is_alike(text, screen.dismissed_text):
         return Hide(Silence(Reason.REJECTED))
+    elif is_key and request.deleted and text.startswith(request.deleted):
+        return Hide(Silence(Reason.DELETING))
     else:
         decision = Show(result.suggestion)
 

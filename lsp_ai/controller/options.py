@@ -18,6 +18,7 @@ class RequestOptions(NamedTuple):
     may_dedent: bool = False
     takes_edits: bool = False
     wants_others: bool = False  # than the suggestion on show
+    relay: Relay | None = None  # to the user's other language server
     can_show: Callable[[Document, Point, Suggestion], object] | None = None
     push: Callable[[Document, Point, Suggestion], None] | None = None  # takes a longer or better one that comes later
 

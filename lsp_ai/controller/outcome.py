@@ -18,3 +18,6 @@ class Recorder(Protocol):
 
     def record_saving(self, suggestion: Suggestion, inserted_chars: int) -> None:
         """Of one key that has accepted some of it."""
+
+    def record_judgement(self, probability: float, was_right: bool) -> None:
+        """Of a completion that was shown with this probability."""

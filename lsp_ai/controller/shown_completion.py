@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lsp_ai import postprocess
 from lsp_ai.completion.request import CompletionRequest
+from lsp_ai.completion.worth import FIRST_WORD, SHORTEST_CHARS, unless_scrap
 from lsp_ai.controller import closers
 from lsp_ai.controller.decide import Screen
 from lsp_ai.controller.outcome import Outcome, Recorder
@@ -23,6 +24,7 @@ class ShownCompletion:
         self._rest_of_line = ""  # when it was shown
         self._was_asked_for = False
         self._is_accepted = False
+        self._unjudged_probability: float | None = None  # as it was shown, until the user has taken or passed it
 
     def text_at(self, point: Point) -> str:
         if not self.suggestion or self.is_dismissed:
@@ -31,7 +33,10 @@ class ShownCompletion:
 
     @property
     def is_visible(self) -> bool:
-        return bool(self.suggestion and self.text_at(self.suggestion.replacements[0].old_end))
+        return bool(self.suggestion and self._worth_keeping(self.text_at(self.suggestion.replacements[0].old_end)))
+
+    def _worth_keeping(self, rest: str) -> str:
+        return rest if self._was_asked_for else unless_scrap(rest)
 
     def screen(self, request: CompletionRequest, takes_edits: bool) -> Screen:
         if not self.suggestion:
@@ -50,7 +55,7 @@ class ShownCompletion:
         if text and not added and self._rest_of_line != rest_of_line:  # the editor has closed a bracket since
             text, _ = postprocess.trim(text, request.context)
         return Screen(
-            request.suggest(text, self.suggestion.source),
+            request.suggest(self._worth_keeping(text), self.suggestion.source),
             was_asked_for=self._was_asked_for,
             is_typed_through=bool(self._typed.strip()),
             closers=added,
@@ -73,6 +78,8 @@ class ShownCompletion:
 
         if self._last_fit and not (self._is_accepted or self.is_dismissed):
             self._recorder.record(self._last_fit[0], Outcome.IGNORED)
+            self._judge(was_right=False)
+        self._unjudged_probability = suggestion.probability
         self.suggestion = suggestion
         self._last_fit = None
         self._was_asked_for = asked_for
@@ -85,6 +92,7 @@ class ShownCompletion:
     def dismiss(self) -> None:
         if self.suggestion and not self.is_dismissed:
             self._recorder.record(self.suggestion, Outcome.DISMISSED)
+            self._judge(was_right=False)
         self.is_dismissed = True
 
     def withdraw(self) -> None:
@@ -112,12 +120,23 @@ class ShownCompletion:
         typed = "".join(each.removed for each in suggestion.replacements if each.inserted.startswith(each.removed))
         gain = typed[len(self._typed) :]
         self._typed = typed
+        if len(typed) >= SHORTEST_CHARS and self._has_typed_a_word(suggestion):
+            self._judge(was_right=True)
         if len(gain) <= 1 or gain.isspace() or change.inserted in PAIRS:
             return
         if not self._is_accepted:
             self._recorder.record(suggestion, Outcome.ACCEPTED)
         self._is_accepted = True
         self._recorder.record_saving(suggestion, len(gain))
+
+    def _has_typed_a_word(self, suggestion: Suggestion) -> bool:
+        whole = suggestion.replacements[0].inserted
+        return self._typed.startswith(FIRST_WORD.findall(whole)[0])
+
+    def _judge(self, *, was_right: bool) -> None:
+        if self._unjudged_probability is not None:
+            self._recorder.record_judgement(self._unjudged_probability, was_right)
+        self._unjudged_probability = None
 
 
 def _from_start_of(old: Suggestion, new: Suggestion, point: Point) -> Suggestion:

@@ -4,12 +4,14 @@ import logging
 from collections import defaultdict
 from typing import Literal
 
+from lsp_ai.accounting.adaptation import Adaptation
 from lsp_ai.accounting.stats import Stats
 from lsp_ai.controller.outcome import Outcome
 from lsp_ai.controller.shown_completion import ShownCompletion
 from lsp_ai.controller.shown_edit import ShownEdit
 from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.next_edit.rejections import Rejections
+from lsp_ai.predictor.odds import shifted
 from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.buffers import Buffers
@@ -26,6 +28,7 @@ class Tracker:
 
     def __init__(self, buffers: Buffers, stats: Stats) -> None:
         self._stats = stats
+        self.adaptation = Adaptation()
         self.rejections = Rejections()
         self.next_edit = ShownEdit(buffers, self.rejections, self)
         self.completions: dict[str, ShownCompletion] = defaultdict(lambda: ShownCompletion(self))  # by URI
@@ -50,6 +53,9 @@ class Tracker:
 
     def record_saving(self, suggestion: Suggestion, inserted_chars: int) -> None:
         self._stats.add(suggestion.source, "characters_saved", max(0, inserted_chars - 1))
+
+    def record_judgement(self, probability: float, was_right: bool) -> None:
+        self.adaptation.learn(was_right - shifted(probability, self.adaptation.log_odds))
 
     def answered(self, kind: Kind, uri: str, point: Point, silence: Silence | None) -> None:
         if silence:

@@ -29,6 +29,14 @@ class Option(NamedTuple):
     probability: float
     before: Sequence[int] = ()  # the tokens that it follows
     token: int | None = None
+    bonus: float = 0.0  # for being hinted at. It counts in the choice, but not in the probability that is reported
+
+    @property
+    def weight(self) -> float:
+        return self.probability + self.bonus
+
+    def scaled(self, factor: float) -> "Option":
+        return self._replace(probability=self.probability * factor, bonus=self.bonus * factor)
 
     @property
     def tokens(self) -> list[int]:
@@ -61,15 +69,15 @@ def likeliest(options: Sequence[Option]) -> Option:
     """Of those that start with the likeliest word, one that goes on with the likeliest second word, and so on."""
     depth = 0
     while True:
-        best = max(options, key=lambda option: option.probability)
-        if 2 * best.probability >= sum(option.probability for option in options):
+        best = max(options, key=lambda option: option.weight)
+        if 2 * best.weight >= sum(option.weight for option in options):
             return best
         camps: dict[tuple[bytes, ...], list[Option]] = defaultdict(list)
         for option in options:
             camps[_words(option.text)[depth : depth + 1]].append(option)
-        word, options = max(camps.items(), key=lambda camp: sum(option.probability for option in camp[1]))
+        word, options = max(camps.items(), key=lambda camp: sum(option.weight for option in camp[1]))
         if not word:
-            return max(options, key=lambda option: option.probability)
+            return max(options, key=lambda option: option.weight)
         depth += 1
 
 
@@ -88,7 +96,7 @@ class Speller:
 
     def options(self, following: Sequence[Option]) -> list[Option]:
         """Those that follow the last token, then the longer ones from before, all with probabilities given the text."""
-        return [*(option._replace(probability=option.probability * self._share) for option in following), *self._longer]
+        return [*(option.scaled(self._share) for option in following), *self._longer]
 
     def take(self, chosen: Option, options: Sequence[Option]) -> Chunk:
         if chosen.text == END:
@@ -101,7 +109,7 @@ class Speller:
                     probabilities[length] += option.probability
         probabilities = [max(_LEAST_PROBABILITY, probability) for probability in probabilities]
         agreeing = [
-            option._replace(text=option.text[size:], probability=option.probability / probabilities[-1])
+            option._replace(text=option.text[size:]).scaled(1 / probabilities[-1])
             for option in options
             if option.text.startswith(chosen.text)
         ]

@@ -30,12 +30,14 @@ class PluginRelay:
         self._session = session
 
     async def _ask(self, name: str, document: Document, params: Json) -> list[Any]:
-        session = self._session
-        if not session.engine.buffers.is_current(document):
+        answers = await self._send(name, document, params)
+        return answers if self._session.engine.buffers.is_current(document) else []
+
+    async def _send(self, name: str, document: Document, params: Json) -> list[Any]:
+        if not self._session.engine.buffers.is_current(document):
             return []
-        answers = await session.window.ask(f"lspAi/{name}", {"textDocument": {"uri": document.uri}} | params)
-        is_usable = isinstance(answers, list) and session.engine.buffers.is_current(document)
-        return cast(list[Any], answers)[:_MOST_ANSWERS] if is_usable else []
+        answers = await self._session.window.ask(f"lspAi/{name}", {"textDocument": {"uri": document.uri}} | params)
+        return answers[:_MOST_ANSWERS] if isinstance(answers, list) else []
 
     async def _ask_at(self, name: str, document: Document, point: Point) -> list[Any]:
         return await self._ask(name, document, {"position": self._session.position(document, point)})
@@ -57,7 +59,9 @@ class PluginRelay:
         return await self._locations("definitions", document, point)
 
     async def members(self, document: Document, point: Point) -> list[str]:
-        return [each for each in await self._ask_at("members", document, point) if isinstance(each, str)]
+        """Names hold no place, so they still count when the user has typed on."""
+        answers = await self._send("members", document, {"position": self._session.position(document, point)})
+        return [each for each in answers if isinstance(each, str)]
 
     async def fixes(self, document: Document, lines: range) -> list[Fix]:
         answers = await self._ask("fixes", document, {"firstLine": lines.start, "lastLine": lines.stop - 1})

@@ -11,7 +11,6 @@ class Reason(Enum):
     TURNED_OFF = "it is turned off"
     NOT_AUTOMATIC = "`completion.automatic` is false"
     NEXT_EDITS_OFF = "`next_edit.enabled` is false"
-    DELETING = "you are deleting"
     SUPERSEDED = "the text changed before the answer came"
     # No source had anything.
     MODEL_FAILED = "the model failed"
@@ -22,6 +21,8 @@ class Reason(Enum):
     # One had, and it was held back.
     LOW_CONFIDENCE = "it was not likely enough"
     TOO_SHORT = "it was too short to save a key"
+    BREAKS_PARSE = "it would break the syntax"
+    DELETING = "it would put back what you have just deleted"
     REJECTED = "you have rejected it"
     UNDOES_EDIT = "it would undo an edit of yours"
     EDITOR_CANNOT_SHOW = "the editor cannot show it there"

@@ -18,6 +18,7 @@ class Suggestion:
     version: int | None  # of the document that they fit
     source: str  # a model's name, or PREDICTOR
     alternatives: tuple["Suggestion", ...] = ()  # best first
+    probability: float | None = None  # that a completion is worth a key, if its source can tell
     id: int = field(default_factory=itertools.count(1).__next__)
 
     @classmethod

@@ -68,6 +68,12 @@ def count_errors(root: "Node") -> int:
     return count
 
 
+def root_of(text: str, grammar_name: str) -> "Node":
+    from tree_sitter import Parser
+
+    return Parser(grammar(grammar_name)).parse(text.encode()).root_node
+
+
 def _passes_strictly(text: str, language: str) -> bool | None:
     """By the language's own parser, where Python has one. The grammar lets wrong indentation through."""
     try:

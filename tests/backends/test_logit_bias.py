@@ -36,9 +36,9 @@ def model(request, tmp_path_factory):
 async def decode(model, open_backend):
     backend = await open_backend(model)
 
-    async def decode(prompt, *texts, matched=30, places=3, max_tokens=8):
+    async def decode(prompt, *texts, probability=0.9, max_tokens=8):
         """The first line, and the probability of its first piece."""
-        hints = tuple(Continuation(text, 1.0, places, matched) for text in texts)
+        hints = tuple(Continuation(text + "\n", probability) for text in texts)
         request = Request(RawPrompt((Part(prompt),)), Parameters(), max_tokens, hints=hints)
         chunks = [chunk async for chunk in backend.stream(request)]
         assert all(chunk.logprob <= 0 for chunk in chunks)
@@ -59,16 +59,16 @@ async def test_a_hint_decides_where_the_model_is_unsure(decode):
 
 
 async def test_the_model_picks_among_hints_and_overrules_a_weak_one(decode):
-    assert (await decode("import numpy as", " ship", " np", " vessel"))[0] == " np"
-    assert (await decode("import numpy as", " ship", matched=3))[0] == " np"
+    assert (await decode("import numpy as", " ship", " np", " vessel", probability=0.3))[0] == " np"
+    assert (await decode("import numpy as", " ship", probability=0.1))[0] == " np"
 
 
-async def test_agreement_raises_a_probability_and_disagreement_lowers_it(decode):
+async def test_a_hint_leaves_the_models_own_probability_as_it_is(decode):
     text, alone = await decode("berth =", max_tokens=1)
     agreed = await decode("berth =", " ship", max_tokens=1)
-    disputed = await decode("berth =", " harbour", matched=1, places=1, max_tokens=1)
-    assert text == agreed[0] == disputed[0] == " ship"
-    assert disputed[1] + 0.02 < alone < agreed[1] - 0.02
+    steered = await decode("berth =", " harbour", max_tokens=1)
+    assert text == agreed[0] == " ship" and " harbour".startswith(steered[0])
+    assert [alone, agreed[1], steered[1]] == pytest.approx([0.8, 0.8, 0.2], abs=0.02)
 
 
 def test_a_key_is_steered_and_an_explicit_request_gets_the_models_own_text(start, model, tmp_path):

@@ -99,12 +99,9 @@ def test_a_block_is_offered_unasked_only_where_one_starts(start, scripted):
     assert client.complete("def f():\n    ‸\n    b = 2\n", "c.py") == ["a = 1\n    return a", "a = 1"]
 
 
-def test_it_is_quiet_while_deleting_and_after_a_dismissal(start, scripted):
+def test_it_is_quiet_after_a_dismissal(start, scripted):
     scripted.reply = says("crates")
     client = start(scripted.settings())
-    uri = client.open("a.py", "f(x)\n")
-    client.edit(uri, 2, "", 1)
-    assert (client.suggest(uri, 2, explicit=False), scripted.seen) == ([], [])
     uri = client.open("b.py", "f()\n")
     assert client.suggest(uri, 2, explicit=False) == ["crates"]
     client.notify("lspAi/dismiss", {"textDocument": {"uri": uri}})
@@ -129,7 +126,10 @@ def test_it_can_be_turned_off(start, scripted):
 def test_a_sure_predictor_answers_a_key_but_the_model_answers_first_when_asked(start, scripted):
     scripted.reply = says("boxes)")
     client = start(scripted.settings(predictor=True))
-    assert (client.complete(REPEATED + "total = measure(‸", explicit=False), scripted.seen) == (["crates, depth)"], [])
+    uri = client.open("a.py", REPEATED)
+    for key in "total = measure(cr":
+        client.edit(uri, len(client.texts[uri]), key)
+    assert (client.suggest(uri, len(client.texts[uri]), explicit=False), scripted.seen) == (["ates, depth)"], [])
     assert client.complete(REPEATED + "total = measure(‸", "b.py") == ["boxes)", "crates, depth)"]
 
 

@@ -7,14 +7,11 @@ from lsp_ai.completion.request import CompletionRequest, CompletionResult
 from lsp_ai.controller.decide import Hide, Keep, Screen, Show, decide
 from lsp_ai.controller.options import RequestOptions
 from lsp_ai.postprocess import CursorContext
-from lsp_ai.predictor.prediction import Prediction
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
 DOCUMENT = Document.of("file:///a.py", "f()")
-REQUEST = CompletionRequest(
-    DOCUMENT, Point(0, 2), False, CursorContext("f(", ")", "python"), Prediction(), 0, None, Usage()
-)
+REQUEST = CompletionRequest(DOCUMENT, Point(0, 2), False, CursorContext("f(", ")", "python"), None, 0, 0, None, Usage())
 
 # The text on show, the source's, what else is so, and the decision.
 CASES = {

@@ -23,11 +23,12 @@ CASES = [
     ("a.py", "total = ‸", {}, {"disabled_languages": ["python"]}, "disabled_language"),
     ("a.py", "total = ‸", {}, {"automatic": False}, "not_automatic"),
     ("a.py", "total = ‸", {"error": BackendError("it broke")}, {}, "model_failed"),
-    ("a.py", "total = ‸", {}, {"predictor": "only"}, "no_prediction"),
+    ("a.py", "total = zq‸", {}, {"predictor": "only"}, "no_prediction"),
     ("a.py", "total = measure(crates)‸", {}, {}, "empty_reply"),
     ("a.py", "total = measure(crates‸)", {}, {}, "out_of_place"),
     ("a.py", "total = ‸", {"probabilities": {"measure": 0.01}}, {}, "low_confidence"),
     ("a.py", "total = measure(crate‸", {}, {}, "too_short"),
+    ("a.py", "a b total = ‸", {}, {}, "breaks_parse"),
     ("a.py", "total = ‸", {}, {}, None),
 ]
 
@@ -48,7 +49,7 @@ def test_the_status_and_the_log_name_it(simulate, caplog, name, marked, model, s
 
 def test_what_the_user_does_is_named_and_a_suggestion_clears_it(simulate):
     client = simulate(FakeModel(LINE, prefills=False).settings())
-    uri = client.open("a.py", "total = x")
+    uri = client.open("a.py", "total = m")
 
     def after_asking():
         client.suggest(uri, len(client.texts[uri]), explicit=False)

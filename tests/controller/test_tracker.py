@@ -1,5 +1,7 @@
 """The completion on show, from key to key."""
 
+from dataclasses import replace
+
 import pytest
 
 from lsp_ai.controller.shown_completion import ShownCompletion
@@ -11,6 +13,7 @@ from lsp_ai.text.edits import Point
 class Typist:
     def __init__(self, *texts):
         self.outcomes = []
+        self.judgements = []
         self.inserted_chars = 0
         self.shown = ShownCompletion(self)
         self.document = Document.of("file:///a.py", "f()", version=1)
@@ -23,8 +26,12 @@ class Typist:
     def record_saving(self, suggestion, inserted_chars):
         self.inserted_chars += inserted_chars
 
+    def record_judgement(self, probability, was_right):
+        self.judgements.append((probability, was_right))
+
     def show(self, *texts):
         candidates = [Suggestion.at_cursor(self.document, self.point, text, "m") for text in texts]
+        candidates = [replace(each, probability=0.4) for each in candidates]
         return self.shown.show(Suggestion.first_of(candidates), self.point, ")", asked_for=False)
 
     def types(self, *keys):
@@ -72,3 +79,22 @@ def test_one_that_is_dismissed_is_not_also_ignored():
     typist.types("x")
     typist.show("yz")
     assert typist.outcomes == ["shown", "dismissed", "shown"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "was_right"),
+    [(["crates"], True), ("crates", True), (["crates", ", depth"], True), ("cratx", False), ("x", False), ("⌫", False)],
+)
+def test_it_is_judged_once_by_whether_its_first_word_was_wanted(keys, was_right):
+    typist = Typist("crates, depth")
+    typist.types(*keys)
+    typist.show("other")
+    assert typist.judgements == [(0.4, was_right)]
+
+
+def test_one_that_is_dismissed_was_wrong_and_one_that_we_replace_is_not_judged():
+    typist = Typist("crates")
+    typist.show("boxes")
+    assert typist.judgements == []
+    typist.shown.dismiss()
+    assert typist.judgements == [(0.4, False)]

@@ -221,16 +221,16 @@ def test_typing_over_a_paired_closer_asks_again(nvim, scripted):
 
 
 def test_tab_belongs_to_a_snippet_that_has_more_placeholders(nvim, scripted):
-    scripted.reply = ending(per="imeter", ar="ea")
+    scripted.reply = ending(per="imeter", ar="cade")
     nvim.open("main.txt", "", "\n")
     nvim.lua("vim.snippet.expand('$1 and $2')")
     nvim.type("per")
     nvim.see("perimeter and")
     nvim.keys("Tab")
     nvim.type("ar")
-    nvim.see("per and area")
+    nvim.see("per and arcade")
     nvim.keys("M-l")
-    nvim.has("per and area")
+    nvim.has("per and arcade")
 
 
 def test_ghost_text_hides_while_a_menu_has_its_key(nvim, scripted):
@@ -255,7 +255,7 @@ def test_ghost_text_hides_while_a_menu_has_its_key(nvim, scripted):
 
 
 def test_unnamed_renamed_and_commit_buffers_get_suggestions(nvim, scripted):
-    scripted.reply = ending(per="imeter", ar="ea", vol="ume", Fi="x the leak")
+    scripted.reply = ending(per="imeter", ar="cade", vol="ume", Fi="x the leak")
     nvim.open("main.txt", "", "\n")
 
     def completes(typed, whole):
@@ -269,10 +269,10 @@ def test_unnamed_renamed_and_commit_buffers_get_suggestions(nvim, scripted):
     nvim.command("set filetype=python")
     completes("per", "perimeter")
     nvim.command("write first.py")
-    completes("ar", "area")
+    completes("ar", "arcade")
     nvim.command("file other.py")
     completes("vol", "volume")
-    nvim.has("\nperimeter\narea\nvolume")
+    nvim.has("\nperimeter\narcade\nvolume")
     nvim.command("edit! COMMIT_EDITMSG")
     nvim.see("COMMIT_EDITMSG [AI]")
     completes("Fi", "Fix the leak")

@@ -98,3 +98,14 @@ def test_typescripts_server_tells_two_owners_apart(beside):
     assert saved(editor, ["a.ts"]) == {
         "a.ts": wanted.replace("send(data: string)", "transmit(data: string)").replace("send('a'", "transmit('a'")
     }
+
+
+def test_after_a_dot_a_member_is_suggested_that_the_file_does_not_have(beside):
+    text = "from pathlib import Path\n\nexpansion = Path()\n"
+    editor = beside(["ty", "server"], "python", "a.py", {"a.py": text})
+    editor.type("Goexpansion.")
+    editor.await_sent("expanduser")
+    editor.type("exp")
+    editor.see("expansion.expanduser")
+    editor.keys("M-w")
+    assert saved(editor, ["a.py"]) == {"a.py": text + "expansion.expanduser\n"}

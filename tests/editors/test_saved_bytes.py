@@ -97,3 +97,45 @@ def test_a_branch_takes_back_the_indentation(launch, scripted, user_settings, ki
     editor.see("# 41")
     editor.accept()
     assert editor.saved() == "if ready:\n    launch()\nelse:  # 41\n"
+
+
+def test_a_suggestion_in_the_middle_of_a_line(editor, scripted, user_settings):
+    user_settings(scripted.settings())
+    scripted.reply = continues('é = round(measure("😀"), 2)  # metres')
+    editor.ask_after("é = round(me", ", 2)  # metres\n")
+    editor.see('asure("')
+    editor.accept()
+    assert editor.saved() == 'é = round(measure("😀"), 2)  # metres\n'
+
+
+def test_a_suggestion_after_a_backspace(editor, scripted, user_settings):
+    user_settings(scripted.settings())
+    scripted.reply = continues("size = measure(box) + 41")
+    editor.open("main.py", "size = meax", "\n")
+    editor.keys("BSpace")
+    editor.ask()
+    editor.see("sure(box) + 41")
+    editor.accept()
+    assert editor.saved() == "size = measure(box) + 41\n"
+
+
+@pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)
+def test_a_suggestion_goes_on_beyond_the_closers(launch, scripted, user_settings, kind):
+    user_settings(scripted.settings())
+    scripted.reply = continues("size = abs(measure(box)) + 41")
+    editor = launch(kind)
+    editor.ask_after("size = abs(measure(b", "))\n")
+    editor.see("+ 41")
+    editor.accept()
+    editor.type("!")
+    assert editor.saved() == "size = abs(measure(box)) + 41!\n"
+
+
+@pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)
+def test_a_cursor_that_comes_to_rest_is_reported(launch, scripted, user_settings, kind):
+    user_settings(scripted.settings())
+    editor = launch(kind)
+    editor.open("main.py", "", "first\nsecond\nthird\n")
+    editor.keys("Down", "Down")
+    reported = re.compile(r'"lspAi/cursor"[^\n]*"line":2|"line":2[^\n]*"lspAi/cursor"')
+    until(lambda: reported.search(editor.log.read_text()), editor.screen)

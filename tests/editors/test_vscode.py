@@ -150,6 +150,17 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, use
     editor.keys("Tab")
     assert editor.saved().endswith(("\n# read it (once)", "\n# read it (once) only"))
 
+    head = editor.saved()
+    scripted.reply = continues(f"{head}\nround(measure(box), 2)")
+    editor.keys("End", "Enter")
+    editor.type("round(, 2")
+    editor.keys(*["ArrowLeft"] * 3)
+    editor.type("mx")
+    editor.keys("Backspace")
+    editor.see_ghost("easure(box)")
+    editor.keys("Tab")
+    assert editor.saved() == f"{head}\nround(measure(box), 2)"
+
 
 def test_each_action_asks_once_and_edits_once(editor, scripted, user_settings, tmp_path):
     """In JavaScript, for which VS Code has diagnostics of its own."""

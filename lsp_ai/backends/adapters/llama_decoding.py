@@ -77,7 +77,7 @@ class _Listed(NamedTuple):
 
     def shorter(self, typed: bytes) -> Iterator[tuple[int, bytes]]:
         """A space alone never stands before a word."""
-        for text, _, _, token in self.options:
+        for text, _, _, token, _ in self.options:
             if token is not None and typed[:-1].startswith(text) and _is_whole(text) and not text.isspace():
                 yield token, text
 

@@ -10,6 +10,7 @@ from lsp_ai.base.errors import Superseded
 from lsp_ai.controller.options import RequestOptions
 from lsp_ai.server import items
 from lsp_ai.server.params import INVOKED, optional, position
+from lsp_ai.server.relay import relay_of
 from lsp_ai.server.session import Json, Session
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.buffers import Typing
@@ -62,6 +63,7 @@ class _Asked:
             may_dedent=is_inline and client.honours_ranges,
             takes_edits=is_inline and client.takes_edits,
             wants_others=wants_others,
+            relay=relay_of(session),
             can_show=partial(items.extending, session, selected=selected) if selected else None,
             push=partial(_push, session) if is_inline and client.takes_revisions else None,
         )

@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 
 from lsp_ai.backends.llama_cpp.worker import next_tokens
 from lsp_ai.backends.llama_cpp.worker.cache import Cache, Row, leading
-from lsp_ai.backends.llama_cpp.worker.logit_bias import biased, evidence
+from lsp_ai.backends.llama_cpp.worker.logit_bias import bonus, evidence
 from lsp_ai.backends.llama_cpp.worker.next_tokens import Candidates, Move, RowDistribution
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from lsp_ai.base.model_io import Chunk, Counts
-from lsp_ai.base.model_request import Continuation
+from lsp_ai.base.model_request import Continuation, continuations_after
 from lsp_ai.decoding.decoder import Decoder
 from lsp_ai.decoding.healing import Healing
 from lsp_ai.decoding.spelling import END, Option
-from lsp_ai.predictor.prediction import continuations_after
 
 # On a CPU, a batch of 4 tokens costs as much as 3 single steps, and one of 8 little more.
 _FEWEST_DRAFT_TOKENS = 3
@@ -96,12 +95,14 @@ class Decoding:
             branch.tokenization: (branch.tokenization.through(tokens), len(branch.typed))
             for branch in candidates.branches
         }
+        backed = evidence(vocabulary, candidates, hints)
+        bonuses = {move[1:]: bonus(move, facts) for move, facts in backed.items()}
+        logprobs = {move[1:]: move.logprob for move in (*backed, *candidates.leading)}
         options = []
-        probabilities = biased(candidates.leading, evidence(vocabulary, candidates, hints))
-        for (tokenization, token), probability in probabilities.items():
+        for (tokenization, token), logprob in logprobs.items():
             before, typed_bytes = tokenizations[tokenization]
             text = END if vocabulary.ends_reply(token) else vocabulary.pieces[token][typed_bytes:]
-            options.append(Option(text, probability, before, token))
+            options.append(Option(text, math.exp(logprob), before, token, bonuses.get((tokenization, token), 0.0)))
         return options
 
     def _healing(self) -> Generator[None, None, Candidates | None]:

@@ -1,0 +1,83 @@
+"""How likely the user is to type a word, given what the model, the predictor and the cursor's place say of it."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lsp_ai.predictor.evidence import Shape
+from lsp_ai.predictor.network import Network, Table
+from lsp_ai.predictor.odds import log_odds
+from lsp_ai.predictor.place import Place
+from lsp_ai.predictor.prediction import Prediction, Word
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+_ANY_WORD = "word"
+_FAIRLY_SURE = 0.8
+
+
+class Opinions(NamedTuple):
+    """All but the first three are log-odds."""
+
+    is_models: float  # and not the predictor's rival to it
+    model_has_nothing: float
+    words_overlap: float  # one begins the other
+    model: float  # for its own word, whichever of the two this is
+    predictor: float
+    predictor_for_start: float  # of this word, or for a longer one
+    predictor_for_other: float
+
+
+FEATURES = [*Opinions._fields, *Shape._fields, *Place._fields]
+
+
+@cache
+def network() -> Network:
+    return Network.load(WEIGHTS_FILE, FEATURES)
+
+
+def _overlap(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
+
+
+def cases(prediction: Prediction, text: str, written: Word | None) -> tuple[list[str], Table]:
+    """After `text`: the word that the model has written, and the predictor's best other one, with their features."""
+    predicted = prediction.after(text)
+    own = [written.text] if written else []
+    words = own + [word for word in predicted if word not in own][:1]
+    rows = []
+    for word in words:
+        others = {other: probability for other, probability in predicted.items() if other != word}
+        opinions = Opinions(
+            is_models=word in own,
+            model_has_nothing=not written,
+            words_overlap=len(words) > 1 and _overlap(*words),
+            model=log_odds(written.probability if written else 0),
+            predictor=log_odds(predicted.get(word, 0)),
+            predictor_for_start=log_odds(max((p for other, p in others.items() if _overlap(word, other)), default=0)),
+            predictor_for_other=log_odds(
+                max((p for other, p in others.items() if not _overlap(word, other)), default=0)
+            ),
+        )
+        rows.append((*opinions, *prediction.evidence.shape(text, word), *prediction.evidence.place))
+    return words, np.array(rows, np.float32).reshape(len(words), len(FEATURES))
+
+
+def weighed(prediction: Prediction, text: str, written: Word | None) -> Sequence[Word]:
+    """The model's word and the predictor's rival, the better one first."""
+    words, table = cases(prediction, text, written)
+    found = []
+    for word, probability in zip(words, network().probabilities(table), strict=True):
+        is_models = written is not None and word == written.text
+        found.append(prediction.checked(text, Word(word, probability)) if is_models else Word(word, probability, True))
+    return sorted(found, key=lambda word: -word.probability)
+
+
+def best_case(prediction: Prediction) -> float:
+    """What a reply's first word could expect here, if the model were fairly sure of it."""
+    words = [*list(prediction.after(""))[:1], _ANY_WORD]
+    tables = [cases(prediction, "", Word(word, _FAIRLY_SURE))[1] for word in words]
+    return max(network().probabilities(np.concatenate(tables)))

@@ -1,0 +1,107 @@
+"""What is held back, and what is let through, once the model has spoken."""
+
+import pytest
+
+from lsp_ai.completion import worth
+from lsp_ai.predictor.prediction import Word
+from tests.support.client import CAPABILITIES, INLINE
+from tests.support.fake import FakeModel
+from tests.support.keys import FILLER, typing
+
+PLUGIN = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"refresh": True, "edits": True}}}}
+LINE = "total = measure(crates, depth)"
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "probability"),
+    [
+        ({"crates": 0.5, ",": 1, " depth": 0.9}, "crates, depth", 0.5),
+        ({"crates": 0.9, ", depth": 0.9, " and": 0.3}, "crates, depth", 0.9),
+        ({"s": 0.8, ".": 0.5, "size": 1}, "s.size", 0.4),
+        ({"s": 1, ")": 1}, "", 0),
+        ({"s": 1, ")": 1, "\n": 1}, "", 0),
+    ],
+    ids=["a likely tail", "a tail that would spoil it", "a short first word", "a scrap", "a scrap that ends the line"],
+)
+def test_the_cut_falls_where_most_keys_are_saved(words, text, probability):
+    offer = worth.offer([Word(*each) for each in words.items()])
+    assert (offer.text, offer.probability) == (text, pytest.approx(probability))
+
+
+def test_an_unsure_model_is_heard_only_where_the_predictor_agrees(simulate):
+    def shown(above):
+        model = FakeModel(LINE, {"asure": 0.05}, prefills=False)
+        return typing(simulate(model.settings(predictor=True)), f"{FILLER}{above}total = m‸\n", "e")[0]
+
+    assert shown("") == ""
+    assert shown("measure(boxes)\n").startswith("asure")
+
+
+def test_the_predictor_overrules_an_unsure_model_but_not_a_sure_one(simulate):
+    def shown(probability):
+        model = FakeModel(LINE, {"asure": probability}, prefills=False)
+        return typing(
+            simulate(model.settings(predictor=True)), f"{FILLER}median = 1\nsize = median\ntotal = m‸\n", "e"
+        )[0]
+
+    assert (shown(0.01)[:4], shown(0.999)[:5]) == ("dian", "asure")
+
+
+@pytest.mark.parametrize("predictor", [False, True])
+def test_a_higher_confidence_shows_less(simulate, predictor):
+    def shown(confidence):
+        model = FakeModel(LINE, dict.fromkeys(["asure", "crates", " depth"], 0.9), prefills=False)
+        client = simulate(model.settings(predictor=predictor, confidence=confidence))
+        return len(typing(client, f"{FILLER}total = m‸\n", "e")[0])
+
+    assert shown(0.05) > shown(0.75) >= shown(1) == 0
+
+
+def test_the_last_two_characters_are_not_left_on_show(simulate):
+    client = simulate(FakeModel(LINE, prefills=False).settings())
+    assert typing(client, "total = measure(crates, ‸\n", "dept⌫⌫") == ["epth)", "pth)", "th)", "", "th)", "pth)"]
+
+
+@pytest.mark.parametrize("prefills", [False, True])
+def test_a_mended_typo_brings_the_rest(simulate, prefills):
+    client = simulate(FakeModel(LINE, prefills=prefills).settings())
+    assert typing(client, "total = mex‸\n", "⌫") == ["asure(crates, depth)"]
+    assert typing(client, "total = mea‸\n", "⌫", "b.py") == [""]
+
+
+def test_a_run_of_deletions_costs_one_paid_request(simulate):
+    model = FakeModel(LINE, prefills=False)
+    client = simulate(model.settings())
+    uri = client.open("a.py", "total = mexxxx")
+    for cursor in (13, 12, 11, 10):
+        client.edit(uri, cursor, "", 1)
+        reply = client.request(INLINE, client.at(uri, cursor, explicit=False))
+        client.wait(0.1)
+    assert client.reply_to(reply)["result"]["items"][0]["insertText"] == "asure(crates, depth)"
+    assert len(model.streams) == 1
+
+
+def test_a_local_model_is_left_asleep_where_nothing_would_be_shown(simulate):
+    def wakes(marked, keys):
+        model = FakeModel(LINE, takes_hints=True)
+        client = simulate(model.settings(predictor=True, confidence=0.4))
+        typing(client, FILLER + marked, keys)
+        return len(model.streams)
+
+    assert wakes("total = m‸\n", "e") == 1
+    assert wakes("total = measured‸\n", "⌫⌫⌫⌫⌫⌫") < 3
+
+
+def edits(client, marked, key):
+    """The text once the suggestion after the key is accepted."""
+    uri = client.open("a.js", marked.replace("‸", ""))
+    client.edit(uri, marked.index("‸"), key)
+    (item,) = client.call(INLINE, client.at(uri, marked.index("‸") + 1, explicit=False))["items"]
+    client.apply({"changes": {uri: item.get("edits") or [{"range": item["range"], "newText": item["insertText"]}]}})
+    return client.texts[uri]
+
+
+def test_a_suggestion_goes_on_beyond_the_closers_for_an_editor_that_can_take_that(simulate):
+    settings = FakeModel("if (isReady(boat)) launch();", prefills=False).settings()
+    assert edits(simulate(settings, initialize=PLUGIN), "if (isReady(‸))\n", "b") == "if (isReady(boat)) launch();\n"
+    assert edits(simulate(settings), "if (isReady(‸))\n", "b") == "if (isReady(boat))\n"
