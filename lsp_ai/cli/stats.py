@@ -44,5 +44,5 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("Nothing has been counted yet.")
     if odds != 1:
-        print(f"\nAdapted to your typing: the odds of each suggestion count {odds} times.")
+        print(f"\nAdapted to your typing: the odds of each suggested word count {odds} times.")
     return 0

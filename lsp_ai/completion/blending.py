@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lsp_ai.completion import learnt_filter
+from lsp_ai.completion.bar import Bar
 from lsp_ai.predictor.prediction import LINE_END, Prediction, Word, joined, likely
 
 STAND_IN_PROBABILITY = 0.5  # a prediction that a model may overrule a moment later must be likelier than not
@@ -23,7 +24,7 @@ class Blend(NamedTuple):
     is_final: bool  # more of the reply would not change them
 
 
-def blend(written: Written, prediction: Prediction | None, threshold: float) -> Blend:
+def blend(written: Written, prediction: Prediction | None, bar: Bar) -> Blend:
     words = list(written.words)
     is_half = written.last_may_grow
     if prediction:
@@ -32,9 +33,9 @@ def blend(written: Written, prediction: Prediction | None, threshold: float) -> 
         is_half = is_half and not whole
     weighed: list[Word] = []
     joint = 1.0
-    for word in _weighed(words, prediction, written.has_ended) if prediction else words:
+    for word in map(bar.adapted, _weighed(words, prediction, written.has_ended) if prediction else words):
         joint *= word.probability
-        if joint < threshold:
+        if joint < bar.threshold:
             return Blend(weighed, is_cut=True, is_final=True)
         weighed.append(word)
     if written.has_ended or any(word.is_predicted for word in weighed):
@@ -42,8 +43,9 @@ def blend(written: Written, prediction: Prediction | None, threshold: float) -> 
     if is_half:
         return Blend(weighed[:-1], is_cut=False, is_final=False)
     text = joined(weighed)
-    stand_in = likely(prediction.words(text), STAND_IN_PROBABILITY) if prediction and LINE_END not in text else []
-    return Blend(likely([*weighed, *stand_in], threshold), is_cut=False, is_final=False)
+    predicted = prediction.words(text) if prediction and LINE_END not in text else ()
+    stand_in = bar.at_least(STAND_IN_PROBABILITY).passing(predicted)
+    return Blend(likely([*weighed, *stand_in], bar.threshold), is_cut=False, is_final=False)
 
 
 def _finished(words: Sequence[Word], prediction: Prediction) -> Word | None:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from lsp_ai import postprocess
 from lsp_ai.completion import worth
+from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import Written, blend
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.postprocess.syntax import breaks_parse
-from lsp_ai.predictor.prediction import Prediction, joined, likely
+from lsp_ai.predictor.prediction import Prediction, joined
 from lsp_ai.suggestions.silence import Reason
 from lsp_ai.text.strings import is_word
 
@@ -25,11 +26,11 @@ class Verdict(NamedTuple):
     probability: float | None = None  # that some of the text is worth a key
 
 
-def predicted(prediction: Prediction | None, context: postprocess.CursorContext, threshold: float) -> Verdict:
+def predicted(prediction: Prediction | None, context: postprocess.CursorContext, bar: Bar) -> Verdict:
     """The predictor's words alone. A model may yet have others."""
     if not (prediction and prediction.after("")):
         return Verdict("", is_final=False, reason=Reason.NO_PREDICTION)
-    words = likely(prediction.words(), threshold)
+    words = bar.passing(prediction.words())
     offer = worth.offer(words)
     text = worth.unless_scrap(postprocess.trim(offer.text, context)[0]) if offer.text else ""
     is_scrap = offer.text or 0 < len(joined(words)) < worth.SHORTEST_CHARS
@@ -42,7 +43,7 @@ def foreseen(prediction: Prediction | None, context: postprocess.CursorContext) 
     words = takewhile(lambda word: word.probability >= _GUESS_PROBABILITY, prediction.words() if prediction else ())
     text, _ = postprocess.trim(joined(words).removesuffix("\n"), context)
     if not worth.unless_scrap(text):
-        return predicted(prediction, context, _GUESS_PROBABILITY)
+        return predicted(prediction, context, Bar(_GUESS_PROBABILITY))
     return Verdict(text, is_final=False, is_predicted=True)
 
 
@@ -74,7 +75,7 @@ def confident(
     typed: str,
     context: postprocess.CursorContext,
     prediction: Prediction | None,
-    threshold: float,
+    bar: Bar,
     any_lines: bool = False,
 ) -> Verdict:
     text, written = usable(reply, typed, context, any_lines)
@@ -86,7 +87,7 @@ def confident(
             Verdict(worth.unless_scrap(text) if has_ended else "", has_ended, reason=reason), context, has_ended
         )
 
-    words, is_cut, is_final = blend(written, prediction, threshold)
+    words, is_cut, is_final = blend(written, prediction, bar)
     offer = worth.offer(words)
     offered = _presentable(offer.text, text, context, ended=has_ended, whole_lines=not any_lines)
     if not text.strip():

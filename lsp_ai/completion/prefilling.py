@@ -8,6 +8,7 @@ from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.clock import now_s
 from lsp_ai.completion import confidence
 from lsp_ai.completion.anchor import AnchoredCursor
+from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.reply_cache import ReplyCache
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.completion.streamed import StreamedReply, request_for
@@ -69,10 +70,10 @@ class PrefillingReplyCache(ReplyCache):
         if prompt_needs_the_time or not self._model.backend.has_spare_core:
             return
         context = self._cursor_context(request)
-        threshold = request.least_probability * _LOOK_AHEAD_SHARE
+        bar = Bar(request.bar.threshold * _LOOK_AHEAD_SHARE)
 
         def is_far_enough() -> bool:
-            return confidence.confident(reply, cursor.typed, context, None, threshold, any_lines=True).is_final
+            return confidence.confident(reply, cursor.typed, context, None, bar, any_lines=True).is_final
 
         if not is_far_enough() and (reply.running or self._resume(reply, request)):
             with reply.watched():

@@ -10,6 +10,7 @@ from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion import confidence
 from lsp_ai.completion.anchor import AnchoredCursor
 from lsp_ai.completion.anchor_cache import AnchorCache
+from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.config.settings import Completion
@@ -70,7 +71,8 @@ class ReplyCache:
         task.add_done_callback(lambda _: self._stats.used(usage))
         with reply.watched():
             while (
-                not (verdict := confidence.confident(reply, cursor.typed, context, None, 0)).is_final and reply.running
+                not (verdict := confidence.confident(reply, cursor.typed, context, None, Bar(0))).is_final
+                and reply.running
             ):
                 await reply.changed()
         return verdict.text if verdict.is_final else ""
@@ -152,9 +154,9 @@ class ReplyCache:
         if request.explicit:
             verdict = confidence.whole(reply, cursor.typed, context)
         elif reply.has_begun:
-            verdict = confidence.confident(reply, cursor.typed, context, prediction, request.least_probability)
+            verdict = confidence.confident(reply, cursor.typed, context, prediction, request.bar)
         else:
-            verdict = confidence.predicted(prediction, context, request.least_predicted_probability)
+            verdict = confidence.predicted(prediction, context, request.predictor_bar)
         return replace(request.result(verdict, self._model.name), reply=reply)
 
     def _run(self, reply: StreamedReply, request: CompletionRequest) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.errors import BackendError
+from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.confidence import Verdict
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess import CursorContext
@@ -24,8 +25,8 @@ class CompletionRequest:
     explicit: bool
     context: CursorContext
     prediction: Prediction | None
-    least_probability: float  # `completion.confidence`, adapted to the user
-    least_predicted_probability: float  # at which the predictor's words are offered alone
+    bar: Bar
+    predictor_bar: Bar  # at which the predictor's words are offered alone
     soft_deadline_s: float | None  # from this time on the clock, half an answer beats none
     usage: Usage  # what it costs is added here
     deleted: str = ""  # at the cursor, by the last key

@@ -11,6 +11,7 @@ from lsp_ai.base.clock import now_s
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.completion import branches, candidates, confidence, learnt_filter
+from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import STAND_IN_PROBABILITY
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
@@ -34,8 +35,8 @@ _INDEX_WAIT_S = 1.0
 _AFTER_DELETION_S = 0.2  # another may follow, and a request to this model may cost money
 
 
-def _predicted(request: CompletionRequest, threshold: float) -> CompletionResult:
-    verdict = confidence.predicted(request.prediction, request.context, threshold)
+def _predicted(request: CompletionRequest, bar: Bar) -> CompletionResult:
+    verdict = confidence.predicted(request.prediction, request.context, bar)
     return request.result(verdict._replace(is_final=True), PREDICTOR)
 
 
@@ -48,7 +49,7 @@ def _is_hopeless(request: CompletionRequest) -> bool:
     """The filter would hold back what the model is likely to write. It has no say in the lines of a block."""
     if not request.prediction or starts_block(request.context, ""):
         return False
-    return learnt_filter.best_case(request.prediction) < request.least_probability
+    return shifted(learnt_filter.best_case(request.prediction), request.bar.leniency) < request.bar.threshold
 
 
 class CompletionSource:
@@ -76,7 +77,7 @@ class CompletionSource:
         leniency: float = 0,
         members: Collection[str] = (),
     ) -> CompletionRequest:
-        """With the predictor's opinion in it. `leniency` is taken off `completion.confidence`, in log-odds."""
+        """With the predictor's opinion in it. `leniency` is what has been learnt about the user, in log-odds."""
         deadline_s = now_s() + patience_s if patience_s else None
         if explicit and not self.models:
             await self._workspace.settled(_INDEX_WAIT_S)
@@ -89,10 +90,10 @@ class CompletionSource:
         prediction = None
         if self._settings.predictor and not awaits_indentation:
             prediction = self._workspace.predict(document, point, members)
-        least = shifted(self._settings.confidence, -leniency)
-        least_predicted = max(least, STAND_IN_PROBABILITY) if takes_revisions and self.chain.will_revise else least
+        bar = Bar(self._settings.confidence, leniency)
+        predictor_bar = bar.at_least(STAND_IN_PROBABILITY) if takes_revisions and self.chain.will_revise else bar
         return CompletionRequest(
-            document, point, explicit, context, prediction, least, least_predicted, deadline_s, Usage(), deleted
+            document, point, explicit, context, prediction, bar, predictor_bar, deadline_s, Usage(), deleted
         )
 
     def at_hand(self, request: CompletionRequest) -> CompletionResult:
@@ -100,14 +101,14 @@ class CompletionSource:
         known = self.chain.known(request)
         if known:
             return replace(known, cached=True, reply=None)
-        return replace(_predicted(request, request.least_predicted_probability), is_final=False, cached=True)
+        return replace(_predicted(request, request.predictor_bar), is_final=False, cached=True)
 
     async def for_key(self, request: CompletionRequest) -> CompletionResult:
         if not self.models:
-            return _predicted(request, request.least_probability)
+            return _predicted(request, request.bar)
         none_is_ready = all(model.error or (model.is_local and not model.info) for model in self.models)
         if (none_is_ready or _is_sure(request)) and not self.chain.known(request):
-            predicted = _predicted(request, request.least_predicted_probability)
+            predicted = _predicted(request, request.predictor_bar)
             if predicted.suggestion:
                 return predicted
         if self.chain.will_revise and _is_hopeless(request):
@@ -116,7 +117,7 @@ class CompletionSource:
             await asyncio.sleep(_AFTER_DELETION_S)
         result = await self.chain.ask(request)
         if result.error:
-            return replace(result, suggestion=_predicted(request, request.least_probability).suggestion)
+            return replace(result, suggestion=_predicted(request, request.bar).suggestion)
         return result
 
     async def for_explicit(self, request: CompletionRequest) -> CompletionResult:
@@ -129,7 +130,7 @@ class CompletionSource:
         if not block:
             return replace(result, suggestion=predicted.suggestion) if result.error else result
         line = request.suggest(first_line(request.text_of(block)), block.source)
-        is_likely = _predicted(request, _WORTH_A_ROW).suggestion
+        is_likely = _predicted(request, Bar(_WORTH_A_ROW)).suggestion
         by_text: dict[str, Suggestion] = {}
         for each in filter(None, (block, line, predicted.suggestion if is_likely else None)):
             by_text.setdefault(request.text_of(each), each)

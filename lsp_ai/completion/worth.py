@@ -9,7 +9,7 @@ from lsp_ai.text.strings import WORD
 
 SHORTEST_CHARS = 3  # accepting takes a key too
 _ACCEPT_KEYS = 0.9  # just under one, so that a likely word alone still beats a doubtful pair
-FIRST_WORD = re.compile(r"\W*\w*")  # what an editor's key for one word accepts
+_FIRST_WORD = re.compile(r"\W*\w*")  # what an editor's key for one word accepts
 
 
 class Offer(NamedTuple):
@@ -22,6 +22,11 @@ def unless_scrap(text: str) -> str:
     return text if len(text) >= SHORTEST_CHARS or LINE_END in text else ""
 
 
+def least_part(text: str) -> str:
+    """The least of a suggestion that is worth a key: its first word, or if that is a scrap, all of it."""
+    return unless_scrap(_FIRST_WORD.findall(text)[0]) or text
+
+
 def offer(words: Sequence[Word]) -> Offer:
     """`words` are all likely enough. A doubtful last one is left out if it would spoil more than it saves."""
     finishes_line = bool(words) and words[-1].text == LINE_END
@@ -30,7 +35,7 @@ def offer(words: Sequence[Word]) -> Offer:
         return Offer()
     *_, whole = starts
     best = whole if LINE_END in whole else best_cut(starts)
-    least = unless_scrap(FIRST_WORD.findall(best)[0]) or best
+    least = least_part(best)
     probability = next(joint for start, joint in starts.items() if start.startswith(least))
     return Offer(best, probability, finishes_line and best == whole)
 
@@ -38,7 +43,7 @@ def offer(words: Sequence[Word]) -> Offer:
 def best_cut(starts: dict[str, float]) -> str:
     """If all of it is right, one key does what would otherwise take a key for each word."""
     *_, whole = starts
-    cuts = [start for start in starts if start.startswith(FIRST_WORD.findall(whole)[0])]
+    cuts = [start for start in starts if start.startswith(_FIRST_WORD.findall(whole)[0])]
     return max(cuts, key=lambda cut: starts[cut] * (len(WORD.findall(cut)) - _ACCEPT_KEYS))
 
 

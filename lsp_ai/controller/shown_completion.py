@@ -1,10 +1,11 @@
 """The completion on show in one document."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from lsp_ai import postprocess
 from lsp_ai.completion.request import CompletionRequest
-from lsp_ai.completion.worth import FIRST_WORD, SHORTEST_CHARS, unless_scrap
+from lsp_ai.completion.worth import least_part, unless_scrap
 from lsp_ai.controller import closers
 from lsp_ai.controller.decide import Screen
 from lsp_ai.controller.outcome import Outcome, Recorder
@@ -12,6 +13,13 @@ from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import PAIRS
+
+
+class _Promise(NamedTuple):
+    """Of a suggestion as it was first shown: how likely the user was to want this start of it."""
+
+    start: str
+    probability: float
 
 
 class ShownCompletion:
@@ -24,7 +32,7 @@ class ShownCompletion:
         self._rest_of_line = ""  # when it was shown
         self._was_asked_for = False
         self._is_accepted = False
-        self._unjudged_probability: float | None = None  # as it was shown, until the user has taken or passed it
+        self._promise: _Promise | None = None  # until the user has taken or passed it
 
     def text_at(self, point: Point) -> str:
         if not self.suggestion or self.is_dismissed:
@@ -79,7 +87,8 @@ class ShownCompletion:
         if self._last_fit and not (self._is_accepted or self.is_dismissed):
             self._recorder.record(self._last_fit[0], Outcome.IGNORED)
             self._judge(was_right=False)
-        self._unjudged_probability = suggestion.probability
+        start = least_part(suggestion.text_at(point))
+        self._promise = _Promise(start, suggestion.probability) if start and suggestion.probability else None
         self.suggestion = suggestion
         self._last_fit = None
         self._was_asked_for = asked_for
@@ -120,7 +129,7 @@ class ShownCompletion:
         typed = "".join(each.removed for each in suggestion.replacements if each.inserted.startswith(each.removed))
         gain = typed[len(self._typed) :]
         self._typed = typed
-        if len(typed) >= SHORTEST_CHARS and self._has_typed_a_word(suggestion):
+        if self._promise and typed.startswith(self._promise.start):
             self._judge(was_right=True)
         if len(gain) <= 1 or gain.isspace() or change.inserted in PAIRS:
             return
@@ -129,14 +138,10 @@ class ShownCompletion:
         self._is_accepted = True
         self._recorder.record_saving(suggestion, len(gain))
 
-    def _has_typed_a_word(self, suggestion: Suggestion) -> bool:
-        whole = suggestion.replacements[0].inserted
-        return self._typed.startswith(FIRST_WORD.findall(whole)[0])
-
     def _judge(self, *, was_right: bool) -> None:
-        if self._unjudged_probability is not None:
-            self._recorder.record_judgement(self._unjudged_probability, was_right)
-        self._unjudged_probability = None
+        if self._promise:
+            self._recorder.record_judgement(self._promise.probability, was_right)
+        self._promise = None
 
 
 def _from_start_of(old: Suggestion, new: Suggestion, point: Point) -> Suggestion:

@@ -11,7 +11,6 @@ from lsp_ai.controller.shown_completion import ShownCompletion
 from lsp_ai.controller.shown_edit import ShownEdit
 from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.next_edit.rejections import Rejections
-from lsp_ai.predictor.odds import shifted
 from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.buffers import Buffers
@@ -55,7 +54,7 @@ class Tracker:
         self._stats.add(suggestion.source, "characters_saved", max(0, inserted_chars - 1))
 
     def record_judgement(self, probability: float, was_right: bool) -> None:
-        self.adaptation.learn(was_right - shifted(probability, self.adaptation.log_odds))
+        self.adaptation.learn(was_right - probability)
 
     def answered(self, kind: Kind, uri: str, point: Point, silence: Silence | None) -> None:
         if silence:

@@ -3,6 +3,7 @@
 import pytest
 
 from lsp_ai.accounting.usage import Usage
+from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.request import CompletionRequest, CompletionResult
 from lsp_ai.controller.decide import Hide, Keep, Screen, Show, decide
 from lsp_ai.controller.options import RequestOptions
@@ -11,7 +12,9 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 
 DOCUMENT = Document.of("file:///a.py", "f()")
-REQUEST = CompletionRequest(DOCUMENT, Point(0, 2), False, CursorContext("f(", ")", "python"), None, 0, 0, None, Usage())
+REQUEST = CompletionRequest(
+    DOCUMENT, Point(0, 2), False, CursorContext("f(", ")", "python"), None, Bar(0), Bar(0), None, Usage()
+)
 
 # The text on show, the source's, what else is so, and the decision.
 CASES = {

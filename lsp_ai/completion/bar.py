@@ -1,0 +1,22 @@
+"""How likely words must be to be shown, to this user."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lsp_ai.predictor.odds import shifted
+from lsp_ai.predictor.prediction import Word, likely
+
+
+class Bar(NamedTuple):
+    threshold: float  # for the joint probability
+    leniency: float = 0  # is added to the log-odds of each word
+
+    def adapted(self, word: Word) -> Word:
+        return word._replace(probability=shifted(word.probability, self.leniency))
+
+    def passing(self, words: Iterable[Word]) -> list[Word]:
+        """With their adapted probabilities."""
+        return likely(map(self.adapted, words), self.threshold)
+
+    def at_least(self, threshold: float) -> "Bar":
+        return self._replace(threshold=max(self.threshold, threshold))
