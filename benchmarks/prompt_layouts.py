@@ -93,13 +93,15 @@ class Reader:
         frozen = formats.render(form, prefix, suffix, (), path="", repo="", language="")
         return formats.followed_by(frozen, Part("".join(reversed(lead)).removesuffix("\0")))
 
-    def read(self, sample: Sample, layout: Layout) -> dict[str, float]:
-        prompt = self.prompt(sample, layout)
+    def read(self, prompt: RawPrompt, typed: str) -> dict[str, float]:
         without = self.vocabulary.encode_parts(prompt.parts)
-        whole = self.vocabulary.encode_parts(formats.followed_by(prompt, Part(sample.typed)).parts)
+        whole = self.vocabulary.encode_parts(formats.followed_by(prompt, Part(typed)).parts)
         first = max(1, common_prefix_length(without, whole))
         self.native.truncate(0)
-        rows = self.native.decode(0, whole[:-1], len(whole) - first) or []
+        head = max(0, len(whole) - 1 - MOST_BATCH_TOKENS)
+        if head:
+            self.native.decode(0, whole[:head], 0)
+        rows = self.native.decode(head, whole[head:-1], len(whole) - first) or []
         score: dict[str, float] = defaultdict(float, bursts=1, prompt_tokens=first)
         for token, logits in zip(whole[first:], rows, strict=True):
             piece = self.vocabulary.pieces[token]
@@ -110,6 +112,14 @@ class Reader:
             score["tokens"] += 1
             score["surprise"] += log_sum(logits) - float(logits[token])
         return score
+
+
+def summary(score: Counter[str]) -> str:
+    return (
+        f"{score['prompt_tokens'] / score['bursts']:.0f} prompt tokens, "
+        f"{100 * score['foreseen'] / score['chars']:.1f}% of {score['chars']:.0f} characters foreseen, "
+        f"{score['surprise'] / score['tokens']:.3f} nats a token"
+    )
 
 
 def main() -> None:
@@ -125,13 +135,8 @@ def main() -> None:
     for name in args.layouts:
         score = Counter[str]()
         for sample in chosen:
-            score.update(reader.read(sample, LAYOUTS[name]))
-        print(
-            f"{name}: {score['prompt_tokens'] / score['bursts']:.0f} prompt tokens, "
-            f"{100 * score['foreseen'] / score['chars']:.1f}% of {score['chars']:.0f} characters foreseen, "
-            f"{score['surprise'] / score['tokens']:.3f} nats a token",
-            flush=True,
-        )
+            score.update(reader.read(reader.prompt(sample, LAYOUTS[name]), sample.typed))
+        print(f"{name}: {summary(score)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def test_refusals_make_it_quieter_in_the_next_editor_too_until_it_is_reset(simul
     client = simulate(settings(0.35))
     answer(client, "", 5)
     assert shows(client)
-    answer(client, "", 40)
+    answer(client, "", 80)
     later = simulate(settings(0.35))
     later.wait(1)
     assert (shows(client), shows(later)) == (False, False)
@@ -49,7 +49,7 @@ def test_refusals_make_it_quieter_in_the_next_editor_too_until_it_is_reset(simul
 
 
 def test_acceptances_make_it_bolder_within_a_bound(simulate):
-    answer(simulate(settings(0.35)), "measure", 200)
+    answer(simulate(settings(0.35)), "measure", 300)
     assert adaptation.stored(adaptation.default_path()) == 1.5
     for probability, is_shown in [(0.1, True), (0.05, False)]:
         client = simulate(settings(probability))
@@ -70,7 +70,7 @@ def test_two_editors_add_up_and_neither_undoes_a_reset(simulate, cli):
 
 def test_without_stats_it_adapts_but_stores_nothing(simulate):
     client = simulate(settings(0.35) | {"stats": False})
-    answer(client, "", 40)
+    answer(client, "", 80)
     assert not shows(client) and not adaptation.default_path().exists()
 
 
