@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from lsp_ai.base import masking
@@ -142,15 +143,26 @@ def simulate(tmp_path, home, monkeypatch):
         yield simulate
 
 
+@contextlib.contextmanager
+def _made_once(tmp_path_factory, name):
+    """A folder that the run's workers share, and enter in turn."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / name
+    with FileLock(f"{folder}.lock"):
+        folder.mkdir(exist_ok=True)
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def models(tmp_path_factory) -> dict[str, Path]:
-    return real.make_models(tmp_path_factory.mktemp("models"))
+    with _made_once(tmp_path_factory, "models") as folder:
+        return real.make_models(folder)
 
 
 @pytest.fixture(scope="session")
 def granite(tmp_path_factory) -> Path:
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(tmp_path_factory.mktemp("granite"), monkeypatch)
+    with _made_once(tmp_path_factory, "granite") as folder, pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(folder, monkeypatch)
         return default.granite(lambda *_: None)
 
 

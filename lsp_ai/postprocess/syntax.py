@@ -49,6 +49,8 @@ def _has_wrong_closer(text: str, context: CursorContext) -> bool:
 
 
 def _is_no_statement(text: str, context: CursorContext) -> bool:
+    if context.rest_of_line.strip(")]}; \t"):  # the user may be about to change that
+        return False
     line = (context.line + text + context.rest_of_line).rstrip()
     is_whole = _STATEMENT_END.search(line) if context.language in _WITHOUT_SEMICOLONS else line.endswith(";")
     if "\n" in line or _LEANS_ON_THE_LINE_ABOVE.match(line) or not is_whole:
@@ -60,19 +62,22 @@ def _is_no_statement(text: str, context: CursorContext) -> bool:
     if (indent_of(line) and not headers) or closers.strip("}"):  # it need not be a statement
         return False
     grammars = _GRAMMARS[context.language]
-    if not all(_has_stray_text(parsing.root_of(f"{headers}{line}\n{closers}\n", each)) for each in grammars):
+    start_byte = len((headers + context.line).encode())
+    if not all(
+        _has_stray_text(parsing.root_of(f"{headers}{line}\n{closers}\n", each), start_byte) for each in grammars
+    ):
         return False
     return not any(parsing.root_of(f"{headers}{closers}\n", each).has_error for each in grammars)
 
 
-def _has_stray_text(root: "Node") -> bool:
-    """Whether some of it fits nowhere. A sign that is only missing, such as a semicolon, does not count."""
+def _has_stray_text(root: "Node", start_byte: int) -> bool:
+    """Whether some from there on fits nowhere. A sign that is only missing, such as a semicolon, does not count."""
     pending = [root]
     while pending:
         node = pending.pop()
         if node.is_error:
             return True
-        pending += [child for child in node.children if child.has_error]
+        pending += [child for child in node.children if child.has_error and child.end_byte > start_byte]
     return False
 
 

@@ -28,7 +28,7 @@ CASES = [
     ("a.py", "total = measure(crates‸)", {}, {}, "out_of_place"),
     ("a.py", "total = ‸", {"probabilities": {"measure": 0.01}}, {}, "low_confidence"),
     ("a.py", "total = measure(crate‸", {}, {}, "too_short"),
-    ("a.py", "a b total = ‸", {}, {}, "breaks_parse"),
+    ("a.py", "total = ‸", {"text": "total = measure(crates]"}, {}, "breaks_parse"),
     ("a.py", "total = ‸", {}, {}, None),
 ]
 
@@ -41,7 +41,7 @@ def silence(client, uri, key="silence"):
 @pytest.mark.parametrize(("name", "marked", "model", "settings", "reason"), CASES, ids=[str(row[-1]) for row in CASES])
 def test_the_status_and_the_log_name_it(simulate, caplog, name, marked, model, settings, reason):
     caplog.set_level(logging.DEBUG, "lsp_ai.controller")
-    client = simulate(FakeModel(LINE, prefills=False, **model).settings(**settings))
+    client = simulate(FakeModel(**{"text": LINE, "prefills": False} | model).settings(**settings))
     assert bool(client.complete(marked, name, explicit=False)) == (reason is None)
     assert silence(client, (client.root / name).as_uri()) == reason
     assert re.findall(r"no completion at \S+ (\w+)", caplog.text) == ([reason] if reason else [])

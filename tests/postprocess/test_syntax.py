@@ -41,6 +41,8 @@ def test_a_closer_of_the_wrong_kind_breaks_it_at_once():
     [
         ("python", "def f(:\n    total = «measure(a)»\n"),
         ("python", "if «ready:»\n"),
+        ("rust", "impl A {\n    fn eq(&self) -> { s«elf.a == other.a »};\n}"),
+        ("rust", "fn f() {\n    size -= o«ffset;» as u8;\n}"),
         ("python", "total = «measure(»\n"),
         ("python", "# in «the range (0, 1]»\n"),
         ("python", 'def f():\n    """Words.\n\n    More «words and so on»\n    """'),

@@ -81,7 +81,11 @@ def llama_cpp_file(name):
 
 def make_models(folder):
     library()
-    return {name: smollm.write(folder / f"{name}.gguf", with_markers=name == "fim") for name in ("plain", "fim")}
+    paths = {name: folder / f"{name}.gguf" for name in ("plain", "fim")}
+    for name, path in paths.items():
+        if not path.exists():
+            smollm.write(path, with_markers=name == "fim")
+    return paths
 
 
 def free_port():

@@ -1,5 +1,6 @@
 """Tiny real models with real vocabularies, whose next token follows a table. No CPU rounds them differently."""
 
+import json
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import pairwise
@@ -7,6 +8,7 @@ from unittest.mock import Mock
 
 import gguf
 import numpy as np
+from filelock import FileLock
 
 from lsp_ai.backends.llama_cpp.worker.vocabulary import Vocabulary
 from tests.support import real
@@ -34,9 +36,14 @@ def tokenizer(name):
 
 @cache
 def _fields(name):
-    fields = gguf.GGUFReader(vocabulary_file(name)).fields
-    keys = ("tokens", "token_type", "merges", "pre", "eos_token_id")
-    return [fields[f"tokenizer.ggml.{key}"].contents() for key in keys]
+    """Reading them from the GGUF takes many seconds, so they are kept beside it."""
+    path = vocabulary_file(name).with_suffix(".json")
+    with FileLock(f"{path}.lock"):
+        if not path.exists():
+            fields = gguf.GGUFReader(vocabulary_file(name)).fields
+            keys = ("tokens", "token_type", "merges", "pre", "eos_token_id")
+            path.write_text(json.dumps([fields[f"tokenizer.ggml.{key}"].contents() for key in keys]))
+    return json.loads(path.read_text())
 
 
 def write(name, texts, path, after_a_line=""):
