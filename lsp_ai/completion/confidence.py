@@ -11,11 +11,12 @@ from lsp_ai.completion.blending import Written, blend
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.postprocess.syntax import breaks_parse
-from lsp_ai.predictor.prediction import Prediction, joined
+from lsp_ai.predictor.prediction import Prediction, joined, likely
 from lsp_ai.suggestions.silence import Reason
 from lsp_ai.text.strings import is_word
 
 _GUESS_PROBABILITY = 0.1
+_HOPELESS = 0.005  # for a whole line; a line that only repeats itself ends by this
 
 
 class Verdict(NamedTuple):
@@ -40,11 +41,12 @@ def predicted(prediction: Prediction | None, context: postprocess.CursorContext,
 
 def foreseen(prediction: Prediction | None, context: postprocess.CursorContext) -> Verdict:
     """For an explicit request: the predictor's line, up to a word that is a mere guess."""
-    words = takewhile(lambda word: word.probability >= _GUESS_PROBABILITY, prediction.words() if prediction else ())
+    start = predicted(prediction, context, Bar(_GUESS_PROBABILITY))
+    if not (prediction and start.text):
+        return start
+    words = takewhile(lambda word: word.probability >= _GUESS_PROBABILITY, likely(prediction.words(), _HOPELESS))
     text, _ = postprocess.trim(joined(words).removesuffix("\n"), context)
-    if not worth.unless_scrap(text):
-        return predicted(prediction, context, Bar(_GUESS_PROBABILITY))
-    return Verdict(text, is_final=False, is_predicted=True)
+    return Verdict(max(start.text, text, key=len), is_final=False, is_predicted=True)
 
 
 def whole(reply: StreamedReply, typed: str, context: postprocess.CursorContext) -> Verdict:

@@ -41,7 +41,9 @@ def test_the_predictor_overrules_an_unsure_model_but_not_a_sure_one(simulate):
     def shown(probability):
         model = FakeModel(LINE, {"asure": probability}, prefills=False)
         return typing(
-            simulate(model.settings(predictor=True)), f"{FILLER}median = 1\nsize = median\ntotal = m‸\n", "e"
+            simulate(model.settings(predictor=True, confidence=0.1)),
+            f"{FILLER}median = 1\nsize = median\ntotal = m‸\n",
+            "e",
         )[0]
 
     assert (shown(0.01)[:4], shown(0.999)[:5]) == ("dian", "asure")

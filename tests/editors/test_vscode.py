@@ -148,9 +148,9 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, use
     editor.type("(")
     editor.see_ghost("once")
     editor.keys("Tab")
-    assert editor.saved().endswith(("\n# read it (once)", "\n# read it (once) only"))
-
     head = editor.saved()
+    assert head.endswith(("\n# read it (once)", "\n# read it (once) only"))
+
     scripted.reply = continues(f"{head}\nround(measure(box), 2)")
     editor.keys("End", "Enter")
     editor.type("round(, 2")

@@ -21,3 +21,8 @@ def test_many_open_files_stay_searchable(start):
 def test_near_code_wins(start, tmp_path):
     write(tmp_path, {"a.py": KNOWN})
     assert indexed(start(PREDICTOR), KNOWN.replace("vessel", "ferry") + ASKED) == ["locate(ferry, tide)"]
+
+
+@pytest.mark.parametrize("line", ["f(", "a = ", "x = foo."])
+def test_a_line_that_stands_alone_is_not_offered_to_itself(start, line):
+    assert indexed(start(PREDICTOR), f"{line}‸") == []
