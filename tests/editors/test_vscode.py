@@ -151,15 +151,15 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, use
     head = editor.saved()
     assert head.endswith(("\n# read it (once)", "\n# read it (once) only"))
 
-    scripted.reply = continues(f"{head}\nround(measure(box), 2)")
+    scripted.reply = continues(f"{head}\nround(quotient(box), 2)")
     editor.keys("End", "Enter")
     editor.type("round(, 2")
     editor.keys(*["ArrowLeft"] * 3)
-    editor.type("mx")
+    editor.type("qq")
     editor.keys("Backspace")
-    editor.see_ghost("easure(box)")
+    assert editor.shows_within("uotient(box)", seconds=30), editor.screen()
     editor.keys("Tab")
-    assert editor.saved() == f"{head}\nround(measure(box), 2)"
+    assert editor.saved() == f"{head}\nround(quotient(box), 2)"
 
 
 def test_each_action_asks_once_and_edits_once(editor, scripted, user_settings, tmp_path):
