@@ -110,7 +110,7 @@ def examples(reader: Reader, typing: Typing) -> Iterator[Example]:
                 and len(typed) < len(sample.typed)
                 and not (len(typed) > 2 and typed[-3:].isalpha())
             ):
-                hints = Prediction(replay.evidence(moment), predictor.network()).continuations()
+                hints = Prediction(replay.evidence(moment), predictor.network()).continuations
                 yield from reading.examples(followed_by(prompt, Part(typed)), hints)
 
 

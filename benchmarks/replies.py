@@ -68,7 +68,7 @@ class Replies:
         replay = typings.Replay(typing)
         for number, moment in enumerate(each for each in replay.moments() if each.key_number >= 0):
             prediction = Prediction(replay.evidence(moment), network)
-            hints = prediction.continuations() if is_steered else ()
+            hints = prediction.continuations if is_steered else ()
             if is_new:
                 stored.append([(each.text, each.character_logprobs, each.finish) for each in self._ask(moment, hints)])
             context = CursorContext.around(moment.document, moment.point, moment.point, True, True)

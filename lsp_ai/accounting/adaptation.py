@@ -66,8 +66,8 @@ def _add(path: Path, log_odds: float) -> float:
 class Adaptation:
     """The disk is read and written on a thread, and only while `is_stored`."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._path = path or default_path()
+    def __init__(self) -> None:
+        self._path = default_path()
         self._is_stored = False
         self._saved = 0.0
         self._unsaved = 0.0

@@ -57,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     stats = commands.add_parser("stats", help="show requests, times, tokens and acceptance for each model")
     stats.add_argument("--json", action="store_true", help="print JSON")
     stats.add_argument(
-        "--reset-adaptation", action="store_true", help="forget how your typing has moved `completion.confidence`"
+        "--reset-adaptation", action="store_true", help="forget how suggestions have adapted to your typing"
     )
     commands.add_parser("schema", help="print the JSON Schema of the settings")
     return parser

@@ -88,7 +88,7 @@ class ReplyCache:
     async def _ask(self, request: CompletionRequest) -> CompletionResult:
         cursor = self.anchors.cursor(request.document, request.point, request.explicit)
         prediction = request.prediction if self._takes_hints and not request.explicit else None
-        hints = prediction.continuations() if prediction else ()
+        hints = prediction.continuations if prediction else ()
         old = next((each for each in cursor.anchor.replies if self._serves(each, cursor, request)), None)
         # Each key brings new hints. Weighing them costs little, as the model still has its logits for an old reply.
         has_newer_hints = old and hints and old.typed != cursor.typed

@@ -15,7 +15,7 @@ from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import STAND_IN_PROBABILITY
 from lsp_ai.completion.chain import ModelChain
 from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revised
-from lsp_ai.completion.worth import SHORTEST_CHARS
+from lsp_ai.completion.worth import unless_scrap
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.models.model import Model
@@ -42,7 +42,7 @@ def _predicted(request: CompletionRequest, bar: Bar) -> CompletionResult:
 
 def _is_sure(request: CompletionRequest) -> bool:
     words = likely(request.prediction.words(), _SURE) if request.prediction else []
-    return len(joined(words).removesuffix(LINE_END)) >= SHORTEST_CHARS
+    return bool(unless_scrap(joined(words).removesuffix(LINE_END)))
 
 
 def _is_hopeless(request: CompletionRequest) -> bool:

@@ -63,11 +63,11 @@ def _is_no_statement(text: str, context: CursorContext) -> bool:
         return False
     grammars = _GRAMMARS[context.language]
     start_byte = len((headers + context.line).encode())
-    if not all(
-        _has_stray_text(parsing.root_of(f"{headers}{line}\n{closers}\n", each), start_byte) for each in grammars
-    ):
+    with_line = (parsing.parse_with(each, f"{headers}{line}\n{closers}\n") for each in grammars)
+    if not all(_has_stray_text(tree.root_node, start_byte) for tree in with_line):
         return False
-    return not any(parsing.root_of(f"{headers}{closers}\n", each).has_error for each in grammars)
+    without_line = (parsing.parse_with(each, f"{headers}{closers}\n") for each in grammars)
+    return not any(tree.root_node.has_error for tree in without_line)
 
 
 def _has_stray_text(root: "Node", start_byte: int) -> bool:

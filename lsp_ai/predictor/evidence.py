@@ -10,7 +10,7 @@ import numpy as np
 
 from lsp_ai.predictor.lexicon import part_starts
 from lsp_ai.predictor.matches import Match
-from lsp_ai.predictor.nearby import NO_VOTES, WAYS, Nearby, Tally
+from lsp_ai.predictor.nearby import NO_TALLY, NO_VOTES, WAYS, Nearby, Tally
 from lsp_ai.predictor.network import Table
 from lsp_ai.predictor.place import Place
 from lsp_ai.text.strings import is_word, trailing_word
@@ -85,7 +85,7 @@ class Evidence:
     def after(self, text: str) -> tuple[list[str], Table]:
         """The words that may follow once `text` is typed, and a row of `FEATURES` for each."""
         whole = self._nearby.tally(text)
-        parts = self._nearby.tally_parts("") if not text else Tally({}, NO_VOTES)
+        parts = self._nearby.tally_parts("") if not text else NO_TALLY
         indexed, unbacked = self._indexed(text)
         words = list(dict.fromkeys([*whole.by_word, *parts.by_word, *list(indexed)[:_MOST_INDEXED]]))
         if not words:

@@ -6,7 +6,7 @@ before the cursor. Votes are counted in several ways, and the network makes a pr
 
 import itertools
 from array import array
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,21 +57,24 @@ _ZONES = [
 _CLOSE_TOKENS = 80  # a place this near votes even if no word before it is the same
 
 
-def _votes(zone: _Zone, pattern: int) -> dict[str, float]:
-    same = [bool(pattern & bit) for bit in _BITS.tolist()]
-    run = len(list(itertools.takewhile(bool, same)))
-    fits_after = bool(pattern & _FITS_AFTER)
+def _votes(zone: _Zone) -> dict[str, NDArray[Any] | float]:
+    """For each way of counting, the vote of a place in the zone, by its pattern."""
+    patterns = np.arange(_PATTERNS)
+    same = patterns[:, None] & _BITS > 0
+    run = same.cumprod(axis=1).sum(axis=1)
+    count = same.sum(axis=1)
+    fits_after = patterns & _FITS_AFTER > 0
     in_file = bool(zone.above or zone.below)
     closeness = zone.above + 0.6 * zone.below + zone.written + 0.5 * zone.removed
     return {
-        "overall": (0.05 + closeness) * 2.5**run * 1.6 ** sum(same) * (1 + 2 * fits_after),
+        "overall": (0.05 + closeness) * 2.5**run * 1.6**count * (1 + 2 * fits_after),
         "anywhere": in_file,
-        "after 1": in_file and run >= 1,
-        "after 2": in_file and run >= 2,
-        "after 3": in_file and run >= 3,
-        "after 5": in_file and run >= 5,
-        "after 10": in_file and bool(pattern & _ALL_SAME),
-        "alike": closeness * 3.0 ** (sum(same) - 3),
+        "after 1": in_file * (run >= 1),
+        "after 2": in_file * (run >= 2),
+        "after 3": in_file * (run >= 3),
+        "after 5": in_file * (run >= 5),
+        "after 10": in_file * (patterns & _ALL_SAME > 0),
+        "alike": closeness * 3.0 ** (count - 3),
         "above": zone.above,
         "below": zone.below,
         "near, after 1": (zone.above + zone.below) * (run >= 1),
@@ -84,8 +87,8 @@ def _votes(zone: _Zone, pattern: int) -> dict[str, float]:
     }
 
 
-WAYS = list(_votes(_Zone(), 0))
-_VOTES = np.array([list(_votes(zone, each).values()) for zone in _ZONES for each in range(_PATTERNS)], np.float32)
+WAYS = list(_votes(_Zone()))
+_VOTES = np.vstack([np.column_stack(np.broadcast_arrays(*_votes(zone).values())) for zone in _ZONES], dtype=np.float32)
 _OVERALL = _VOTES[:, 0].copy()
 NO_VOTES: Counts = np.zeros(len(WAYS), np.float32)
 
@@ -95,7 +98,7 @@ class Tally(NamedTuple):
     total: Counts
 
 
-_NO_TALLY = Tally({}, NO_VOTES)
+NO_TALLY = Tally({}, NO_VOTES)
 
 
 class Nearby:
@@ -158,7 +161,7 @@ class Nearby:
         begun = trailing_word(self.typed + text)
         part = begun[part_starts(begun)[-1] :]
         if not part.strip("_"):
-            return _NO_TALLY
+            return NO_TALLY
         words = self._lexicon.words
         starts = {
             word_id: start
@@ -166,7 +169,7 @@ class Nearby:
             if not words[word_id].startswith(begun)
         }
         if not starts:
-            return _NO_TALLY
+            return NO_TALLY
         places = self._places_of(list(starts))
         kinds = self._edges.searchsorted(places, "right") * _PATTERNS
         leading, counts, total = _counted(self._ids[places], kinds, _MOST_BY_PART)

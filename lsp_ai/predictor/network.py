@@ -23,8 +23,12 @@ class Network(NamedTuple):
     def load(cls, path: Path, features: Sequence[str]) -> "Network":
         stored = json.loads(path.read_text(encoding="utf-8"))
         hidden = [stored["hidden"][name] for name in features]
-        tables = (np.array(each, np.float32) for each in (hidden, stored["hidden bias"], stored["output"]))
-        return cls(next(tables), next(tables), next(tables), stored["output bias"])
+        return cls(
+            np.array(hidden, np.float32),
+            np.array(stored["hidden bias"], np.float32),
+            np.array(stored["output"], np.float32),
+            stored["output bias"],
+        )
 
     def probabilities(self, table: Table) -> list[float]:
         log_odds = np.maximum(table @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias

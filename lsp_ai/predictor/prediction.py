@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from lsp_ai.base.model_request import Continuation
@@ -71,9 +72,10 @@ class Prediction:
 
     def lines(self) -> Iterator[str]:
         """Whole ways for the line to go on, each from another of the continuations, likeliest first."""
-        for start, _ in sorted(self.continuations(), key=lambda each: -each.probability):
+        for start, _ in sorted(self.continuations, key=lambda each: -each.probability):
             yield (start + joined(likely(self.words(start), _WORTH_A_FORK))).removesuffix(LINE_END)
 
+    @cached_property
     def continuations(self) -> tuple[Continuation, ...]:
         """Each start of the rest of the line that has a chance."""
         found: dict[str, float] = {}

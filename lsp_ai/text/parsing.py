@@ -48,8 +48,11 @@ def grammar_name(language: str, file_name: str) -> str | None:
 def parse(text: str, language: str, file_name: str) -> "Tree | None":
     """None for a language that has no grammar here."""
     name = grammar_name(language, file_name)
-    if not name:
-        return None
+    return parse_with(name, text) if name else None
+
+
+def parse_with(name: str, text: str) -> "Tree":
+    """`name` is a grammar's."""
     from tree_sitter import Parser
 
     return Parser(grammar(name)).parse(text.encode())
@@ -66,12 +69,6 @@ def count_errors(root: "Node") -> int:
         else:
             pending += broken
     return count
-
-
-def root_of(text: str, grammar_name: str) -> "Node":
-    from tree_sitter import Parser
-
-    return Parser(grammar(grammar_name)).parse(text.encode()).root_node
 
 
 def _passes_strictly(text: str, language: str) -> bool | None:
