@@ -153,8 +153,8 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, use
 
     scripted.reply = continues(f"{head}\nround(quotient(box), 2)")
     editor.keys("End", "Enter")
-    editor.type("round(, 2")
-    editor.keys(*["ArrowLeft"] * 3)
+    editor.type("round(, 2)")  # VS Code does not always close the bracket itself
+    editor.keys(*["ArrowLeft"] * 4)
     editor.type("qq")
     editor.keys("Backspace")
     assert editor.shows_within("uotient(box)", seconds=30), editor.screen()
