@@ -9,6 +9,7 @@ from lsp_ai.completion import worth
 from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import Written, blend
 from lsp_ai.completion.streamed import StreamedReply
+from lsp_ai.postprocess.overlap import at_rest_when_cut
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.postprocess.syntax import breaks_parse
 from lsp_ai.predictor.prediction import Prediction, joined, likely
@@ -33,7 +34,7 @@ def predicted(prediction: Prediction | None, context: postprocess.CursorContext,
         return Verdict("", is_final=False, reason=Reason.NO_PREDICTION)
     words = bar.passing(prediction.words())
     offer = worth.offer(words)
-    text = worth.unless_scrap(postprocess.trim(offer.text, context)[0]) if offer.text else ""
+    text = _presentable(offer.text, "", context, ended=False, whole_lines=False) if offer.text else ""
     is_scrap = offer.text or 0 < len(joined(words)) < worth.SHORTEST_CHARS
     reason = Reason.TOO_SHORT if is_scrap else Reason.LOW_CONFIDENCE
     return _sound(Verdict(text, False, True, reason, offer.probability), context, offer.finishes_line)
@@ -66,7 +67,7 @@ def usable(
     has_ended = stopped or reply.finish is not None
     line, newline, _ = raw.partition("\n")
     if newline and not any_lines and not starts_block(context, line):
-        text = postprocess.trim(line, context)[0]
+        text = postprocess.trim(line + newline, context)[0].removesuffix(newline)
         has_ended = True
     words = reply.words(typed, text)
     return text, Written(words, has_ended, last_may_grow=bool(words) and not has_ended and is_word(raw[-1]))
@@ -125,4 +126,6 @@ def _presentable(
         offered = offered[: offered.rindex("\n")].rstrip()
     elif not reply.startswith(offered):  # the predictor's words have not been cleaned up yet
         offered, _ = postprocess.trim(offered, context)
+    if not is_all_of_reply:
+        offered = offered[: at_rest_when_cut(offered, context)]
     return worth.unless_scrap(offered)

@@ -184,7 +184,7 @@ class Controller:
         if isinstance(decision, Keep) and screen.closers:
             kept = shown.show(decision.suggestion, request.point, None, asked_for=False)
             return closers.around(kept, screen.closers, request)
-        if passed := closers.to_pass(request, options):
+        if passed := closers.passed_by(decision.suggestion, request, options):
             whole = shown.show(decision.suggestion, request.point, "", asked_for=options.explicit)
             return closers.around(whole, passed, request)
         return shown.show(decision.suggestion, request.point, request.context.rest_of_line, asked_for=options.explicit)

@@ -23,6 +23,7 @@ class CursorContext:
     stops: tuple[str, ...] = ()
     remove_duplicate_start: bool = True
     remove_duplicate_end: bool = True
+    may_pass_rest: bool = False  # the editor can put text on both sides of the rest of the line
     finish: Finish | None = "stop"  # None while the reply is still coming
 
     @classmethod

@@ -1,6 +1,7 @@
 """Stop where the reply runs into text that already stands after the cursor."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from lsp_ai.postprocess.cursor_context import MOST_CHECKS, CursorContext, is_open
@@ -8,6 +9,7 @@ from lsp_ai.text.lexer import lex, open_at_end, unmatched
 from lsp_ai.text.strings import indent_of, is_word
 
 _CLOSING_TAG = re.compile(r"\s*</([\w.-]+)>")
+_CLOSERS = (")", "]", "}", ";")
 _SHORTEST_PARTIAL_OVERLAP = 4
 
 
@@ -127,26 +129,64 @@ def at_following_lines(text: str, context: CursorContext) -> int | None:
 
 
 def at_rest_of_line(text: str, context: CursorContext) -> int | None:
-    rest = context.rest_of_line.strip()
-    if not (context.remove_duplicate_end and rest):
+    if not (context.remove_duplicate_end and context.rest_of_line.strip()):
         return None
     line, more, _ = text.partition("\n")
     if not (more or context.finish):
         return None
     for candidate in dict.fromkeys((line.rstrip(), text.rstrip() if context.finish else "")):
-        for size in range(min(len(rest), len(candidate)), 0, -1):
-            overlap = rest[:size]
-            if candidate.endswith(overlap) and _is_overlap(candidate[:-size], overlap, rest, context):
-                kept = candidate[:-size]
-                return len(kept.rstrip(" ") if context.rest_of_line[0] == " " else kept)
+        if (end := _at_start_of_rest(candidate, context, _SHORTEST_PARTIAL_OVERLAP)) is not None:
+            return end
+    if (end := through_rest_of_line(line, context)) is not None:
+        return len(line) if context.may_pass_rest else end
+    return next(_at_whole_rest(line, context), None) if more and context.line.strip() else None
+
+
+def through_rest_of_line(text: str, context: CursorContext) -> int | None:
+    """Where the text reaches the rest of its line, if it then closes what that leaves open: `)` in `round(q|, 2`."""
+    rest = context.rest_of_line.strip()
+    for end in _at_whole_rest(text.partition("\n")[0], context):
+        if text[end:].lstrip(" ").removeprefix(rest).startswith(_CLOSERS):
+            return end
     return None
 
 
+def at_rest_when_cut(text: str, context: CursorContext) -> int | None:
+    """A mere start of a reply may end anywhere in the rest of the line, so even a comma of that is left out."""
+    if not (context.remove_duplicate_end and context.rest_of_line.strip()):
+        return None
+    if (end := through_rest_of_line(text, context)) is not None:
+        return None if context.may_pass_rest else end
+    return _at_start_of_rest(text, context, shortest=1)
+
+
+def _at_start_of_rest(text: str, context: CursorContext, shortest: int) -> int | None:
+    """For a text that ends with the rest of the line, or with a start of that."""
+    rest = context.rest_of_line.strip()
+    for size in range(min(len(rest), len(text)), min(len(rest), shortest) - 1, -1):
+        if text.endswith(rest[:size]) and _is_overlap(text[:-size], rest[:size], rest, context):
+            return _end_of(text[:-size], context)
+    return None
+
+
+def _at_whole_rest(line: str, context: CursorContext) -> Iterator[int]:
+    rest = context.rest_of_line.strip()
+    for match in islice(re.finditer(re.escape(rest), line), MOST_CHECKS if rest else 0):
+        kept = line[: match.start()]
+        if _is_overlap(kept, rest, line[match.start() :], context):
+            yield _end_of(kept, context)
+
+
+def _end_of(kept: str, context: CursorContext) -> int:
+    return len(kept.rstrip(" ") if context.rest_of_line[0] == " " else kept)
+
+
 def _is_overlap(kept: str, overlap: str, rest: str, context: CursorContext) -> bool:
+    """`rest` is the overlap with what follows it."""
     splits_a_word = (is_word((context.line + kept)[-1:]) and is_word(overlap[0]) and bool(kept)) or (
         is_word(overlap[-1]) and is_word(rest[len(overlap) : len(overlap) + 1])
     )
-    if splits_a_word or overlap.isdigit() or (overlap != rest and len(overlap) < _SHORTEST_PARTIAL_OVERLAP):
+    if splits_a_word or overlap.isdigit():
         return False
     # Brackets and quotes were weighed by `at_closer_on_line`; one that it let through is needed.
     closes = unmatched(context.line + kept + overlap, context.language, len(context.line + kept))[0]

@@ -107,3 +107,32 @@ def test_a_suggestion_goes_on_beyond_the_closers_for_an_editor_that_can_take_tha
     settings = FakeModel("if (isReady(boat)) launch();", prefills=False).settings()
     assert edits(simulate(settings, initialize=PLUGIN), "if (isReady(‸))\n", "b") == "if (isReady(boat)) launch();\n"
     assert edits(simulate(settings), "if (isReady(‸))\n", "b") == "if (isReady(boat))\n"
+
+
+@pytest.mark.parametrize("prefills", [True, False])
+@pytest.mark.parametrize(
+    ("reply", "marked", "plain", "with_plugin"),
+    [
+        ("round(quotient(box), 2);", "round(‸, 2", "round(quotient(box), 2", "round(quotient(box), 2);"),
+        ("round(quotient(a, 2), 2)", "round(‸, 2", "round(quotient(a, 2), 2", "round(quotient(a, 2), 2)"),
+        ("round(quotient + 21 + 2)", "round(‸ + 2", "round(quotient + 21 + 2", "round(quotient + 21 + 2)"),
+        ("x = quota || least;\nrun()", "x = ‸ || least", "x = quota || least", "x = quota || least;"),
+        ("x = quota || least || 1\n", "x = ‸ || least", "x = quota || least", "x = quota || least"),
+        ("x = quota + least * 2 + ", "x = ‸least", "x = quota + least * 2 + least", "x = quota + least * 2 + least"),
+    ],
+)
+def test_a_reply_that_writes_the_rest_of_the_line_does_not_double_it(
+    simulate, prefills, reply, marked, plain, with_plugin
+):
+    settings = FakeModel(reply, prefills=prefills, word_s=0).settings()
+    assert edits(simulate(settings), marked + "\n", "q") == plain + "\n"
+    assert edits(simulate(settings, initialize=PLUGIN), marked + "\n", "q") == with_plugin + "\n"
+
+
+@pytest.mark.parametrize("initialize", [{}, PLUGIN])
+@pytest.mark.parametrize("unlikely", [" digits", " mode", ")"])
+def test_nor_does_one_that_is_cut_inside_the_rest_of_the_line(simulate, initialize, unlikely):
+    settings = FakeModel("round(quotient, digits, mode)", {unlikely: 0.01}, word_s=0).settings()
+    for rest in (", digits, mode", ", digits, mode)"):
+        client = simulate(settings, initialize=initialize)
+        assert edits(client, f"round(‸{rest}\n", "q") == f"round(quotient{rest}\n"
