@@ -49,7 +49,7 @@ def test_a_key_evaluates_few_tokens_and_gives_the_logits_of_a_cold_start(tmp_pat
     cache, cold = Cache(Native(real.library(), path, 512, 0, 1)), Native(real.library(), path, 512, 0, 1)
     assert not cold.rewinds
     decode = cache.native.decode
-    cache.native.decode = lambda at, tokens, outputs: evaluated.extend(tokens) or decode(at, tokens, outputs)
+    cache.native.decode = lambda at, tokens, *rest: evaluated.extend(tokens) or decode(at, tokens, *rest)
     prompt = rng.choices(range(TOKENS), k=300)
     for key in range(40):
         prompt = prompt[:-1] + rng.choices(range(TOKENS), k=2)

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from lsp_ai.backends.llama_cpp.worker.small_batches import SmallBatches
+from lsp_ai.backends.llama_cpp.worker.pace import Pace, Way
 from tests.support import real
 
 pytestmark = pytest.mark.library
@@ -42,10 +42,10 @@ def test_a_place_comes_back_whole_after_another_has_forked_from_it(cache):
 
 
 def test_tokens_that_go_one_by_one_leave_every_row_that_was_asked_for(cache, monkeypatch):
-    monkeypatch.setattr(SmallBatches, "are_slower", lambda _, tokens: tokens <= 3)
+    monkeypatch.setattr(Pace, "next_way", lambda _, tokens, threads: Way(tokens if tokens > 3 else 1, threads))
     tokens = list(range(100, 111))
     list(cache.evaluate(tokens[:8], 0))
     monkeypatch.setattr(cache.native, "decode", decode := Mock(wraps=cache.native.decode))
     list(cache.evaluate(tokens, 2))
-    assert [call.args for call in decode.call_args_list] == [(8, [108], 0), (9, [109], 1), (10, [110], 1)]
+    assert [call.args[:3] for call in decode.call_args_list] == [(8, [108], 0), (9, [109], 1), (10, [110], 1)]
     assert [bool(cache.row(tokens[:length])) for length in (9, 10, 11)] == [False, True, True]

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from lsp_ai.backends.llama_cpp.worker.native import MOST_BATCH_TOKENS, Logits, Native, State
-from lsp_ai.backends.llama_cpp.worker.small_batches import SmallBatches
+from lsp_ai.backends.llama_cpp.worker.pace import Pace, Way
 from lsp_ai.base.errors import BackendError
 from lsp_ai.decoding.spelling import MOST_OPTIONS
 from lsp_ai.text.strings import common_prefix_length
@@ -74,7 +74,7 @@ class Cache:
         self.native = native
         self.tokens_per_s: float | None = None
         self.evaluating: list[int] = []  # all that the model will hold once the batch in flight is done
-        self._small_batches = SmallBatches()
+        self._pace = Pace()
         self._current = _Place()
         self._parked: dict[_Place, State] = {}  # least recently used first
         self._vacated: State | None = None  # where the current place was parked
@@ -137,13 +137,13 @@ class Cache:
                 end = len(tokens) if len(tokens) - start <= MOST_BATCH_TOKENS else first_output
             if not self.native.rewinds and start < (due := self._checkpoint(first_output)):
                 end = min(end, due)
-            if self._small_batches.are_slower(len(tokens) - start):
-                end = start + 1
+            way = self._pace.next_way(end - start, self.native.cores.threads())
+            end = start + way.tokens
             last = end == len(tokens)
             self.evaluating = tokens[:end]
             began = time.perf_counter()
             try:
-                rows = self.native.decode(start, tokens[start:end], max(0, end - first_output))
+                rows = self.native.decode(start, tokens[start:end], max(0, end - first_output), way.threads)
             except BackendError:
                 self._rewind(0)
                 raise
@@ -153,7 +153,7 @@ class Cache:
                 self._rewind(start)
             else:
                 self._current.tokens += tokens[start:end]
-                self._measure(end - start, time.perf_counter() - began)
+                self._measure(way, time.perf_counter() - began, has_output=bool(rows))
                 for length, logits in enumerate(rows, first_output + 1):
                     self._rows[tuple(tokens[:length])] = Row.of(logits)
                 first_output += len(rows)
@@ -165,10 +165,11 @@ class Cache:
         fitting = int((self.tokens_per_s or 0) * seconds) // _SMALLEST_BATCH_TOKENS * _SMALLEST_BATCH_TOKENS
         return min(MOST_BATCH_TOKENS, max(_SMALLEST_BATCH_TOKENS, fitting))
 
-    def _measure(self, tokens: int, seconds: float) -> None:
-        self._small_batches.took(tokens, seconds)
-        if tokens >= _SMALLEST_BATCH_TOKENS:
-            speed = tokens / seconds
+    def _measure(self, way: Way, seconds: float, *, has_output: bool) -> None:
+        if has_output:
+            self._pace.took(way, seconds)
+        if way.tokens >= _SMALLEST_BATCH_TOKENS:
+            speed = way.tokens / seconds
             self.tokens_per_s = 0.8 * (self.tokens_per_s or speed) + 0.2 * speed
 
     def _go_to(self, tokens: list[int]) -> None:

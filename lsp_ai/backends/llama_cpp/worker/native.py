@@ -135,13 +135,15 @@ class Native:
         """While set, `decode` gives up at once. Safe from any thread."""
         self._flag[0] = b"\1" if wanted else b"\0"
 
-    def decode(self, position: int, tokens: Sequence[int], outputs: int) -> list[Logits] | None:
+    def decode(
+        self, position: int, tokens: Sequence[int], outputs: int, threads: int | None = None
+    ) -> list[Logits] | None:
         """The logits after each of the last `outputs` tokens, valid until the next call. None if aborted."""
         if position + len(tokens) > self._capacity:
             self._grow(position + len(tokens))
         batch = self._batch
         count = len(tokens)
-        threads = self.cores.threads()
+        threads = threads or self.cores.threads()
         self.llama.set_n_threads(self._context, threads, threads)
         self.llama.batch_ext_clear(batch)
         for index, token in enumerate(tokens):
