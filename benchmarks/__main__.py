@@ -1,6 +1,6 @@
 """Reproduce the figures in the docs, with any GGUF. Run it alone on the machine.
 
-  python -m benchmarks keys latency jump --model M.gguf --project rich --llama-vim CHECKOUT
+  python -m benchmarks keys latency jump --model M.gguf --project rich --llama-vim CHECKOUT --llama-server PROGRAM
 
 Rows that need an option which was not given are left out.
 """
@@ -27,6 +27,7 @@ from lsp_ai.backends.llama_cpp.engines import COMPILED, WHEEL, WHEEL_SERVER
 
 HERE = Path(__file__).parent
 Rows = Iterator[tuple[str, Any]]
+FIM_PRESET = ("-np", "1", "-c", "8192", "-b", "1024", "-ub", "1024", "--cache-reuse", "256")  # as llama.cpp has them
 SOURCES = ("matches", "definitions", "open_files", "recent_edits")
 
 
@@ -49,7 +50,8 @@ class Figures:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]
         url = f"http://127.0.0.1:{port}"
-        command = [sys.executable, "-m", "benchmarks.wheel_server", self._args.model, str(port), str(most_threads())]
+        model, threads = self._args.model, str(most_threads())
+        command = [self._args.llama_server, "-m", model, "--port", str(port), "-t", threads, *FIM_PRESET]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
                 while server.poll() is None:
@@ -75,7 +77,7 @@ class Figures:
         if self._wants("lsp-ai"):
             yield "lsp-ai", self._ours(measure, self._options(predictor=True), nvim=True)
         for name, tuned in {"llama.vim tuned": {"LLAMA_VIM_TUNED": "1"}, "llama.vim as shipped": {}}.items():
-            if self._args.llama_vim and self._wants(name):
+            if self._args.llama_vim and self._args.llama_server and self._wants(name):
                 with (
                     self._llama_server() as url,
                     patch.dict(os.environ, tuned, LLAMA_URL=url, LLAMA_VIM=str(self._args.llama_vim)),
@@ -110,12 +112,12 @@ class Figures:
     def keys(self) -> Rows:
         yield from self._side_by_side(self._typing())
         name = "lsp-ai through llama_server"
-        if self._wants(name):
+        if self._args.llama_server and self._wants(name):
             with self._llama_server() as url:
                 yield name, self._ours(self._typing(), self._options(url), nvim=True)
 
     def busy(self) -> Rows:
-        typing = partial(self._ours, self._typing(), self._options(), nvim=True)
+        typing = partial(self._ours, self._typing(), self._options(predictor=True), nvim=True)
         for name, count in {"one core": 1, "every core": len(allowed_cpus())}.items():
             if self._wants(name):
                 yield name, busy.beside_spinners(count, typing)
@@ -131,7 +133,7 @@ class Figures:
 
     def memory(self) -> Rows:
         measure = partial(memory.run, project=self._args.project, seed=self._args.seed)
-        yield "three editors", self._ours(measure, self._options(predictor=True), nvim=True)
+        yield "editors", self._ours(measure, self._options(predictor=True), nvim=True)
 
     def jump(self) -> Rows:
         yield from self._side_by_side(
@@ -175,7 +177,7 @@ class Figures:
                     "lsp-ai",
                     lines.run(str(self._args.humaneval), self._options(predictor=True), seed=self._args.seed),
                 )
-            if self._wants("/infill"):
+            if self._args.llama_server and self._wants("/infill"):
                 with self._llama_server() as url:
                     yield "/infill", lines.run(str(self._args.humaneval), None, url=url, seed=self._args.seed)
 
@@ -216,6 +218,7 @@ def main() -> None:
     parser.add_argument("--model", type=existing, required=True, help="a GGUF file")
     parser.add_argument("--project", type=existing, required=True, help="a folder of code to retype")
     parser.add_argument("--llama-vim", type=existing, help="a checkout of ggml-org/llama.vim")
+    parser.add_argument("--llama-server", type=existing, help="llama.cpp's server, compiled for this machine")
     parser.add_argument("--humaneval", type=existing, help="HumanEval-SingleLineInfilling.jsonl.gz")
     parser.add_argument("--history", type=existing, help="a git repository whose commits are redone")
     parser.add_argument("--traces", type=existing, nargs="+", default=[], help="editing traces, as .json.gz")

@@ -19,8 +19,16 @@ def _pss_mib(found: list[psutil.Process]) -> int:
     return round(float(sum(each.memory_full_info().pss for each in found)) / 2**20)
 
 
+def _in_use() -> dict[str, int]:
+    family = psutil.Process().children(recursive=True)
+    servers = [each for each in family if each.name() != "nvim"]
+    models = processes.model_processes()
+    return {"pss_mib": _pss_mib(servers + models), "servers_mib": _pss_mib(servers), "model_mib": _pss_mib(models)}
+
+
 def run(launch: typist.Launch, project: Path, seed: int) -> dict[str, Any]:
     """Each editor has its own copy of the project, and has had three lines typed into it."""
+    by_editors = {}
     with tempfile.TemporaryDirectory() as folder, processes.own_model_process(), contextlib.ExitStack() as stack:
         for number in range(_EDITORS):
             workspace = Path(folder, str(number))
@@ -32,7 +40,5 @@ def run(launch: typist.Launch, project: Path, seed: int) -> dict[str, Any]:
             for row, line in enumerate(hole.lines):
                 typist.retype(editor, line, row == 0, typist.Score(), patient=False)
             time.sleep(_REST_S)
-        family = psutil.Process().children(recursive=True)
-        servers = [each for each in family if each.name() != "nvim"]
-        models = processes.model_processes()
-        return {"pss_mib": _pss_mib(servers + models), "servers_mib": _pss_mib(servers), "model_mib": _pss_mib(models)}
+            by_editors[str(number + 1)] = _in_use()
+    return by_editors
