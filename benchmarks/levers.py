@@ -7,11 +7,13 @@ Each row takes one lever away. No weights have seen the recording that they are 
 
 import argparse
 import contextlib
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 from unittest.mock import patch
 
 from benchmarks import calibrate, calibrate_filter, networks, typings
+from benchmarks.instant import percentiles
 from benchmarks.offline import Judge, Scoring
 from benchmarks.replies import Case
 from lsp_ai.completion import confidence, learnt_filter, worth
@@ -21,6 +23,10 @@ from lsp_ai.config.settings import Completion
 from lsp_ai.predictor.network import Network
 from lsp_ai.predictor.place import Place
 
+_CONFIDENCE = Completion().confidence
+_CLOSE_ENOUGH = 0.002
+_MOST_TRIES = 4
+_MISJUDGED_LOG_ODDS = 1.4  # four times the odds, as for a user or a model unlike those of the fit
 _SILENCE = Verdict("", is_final=True)
 
 
@@ -48,6 +54,18 @@ def _replaced(module: object, **names: Any) -> Iterator[None]:
         yield
 
 
+def _overrated(case: Case, bar: Bar) -> Verdict:
+    return _both(case, bar._replace(leniency=bar.leniency + _MISJUDGED_LOG_ODDS))
+
+
+def _underrated(case: Case, bar: Bar) -> Verdict:
+    return _both(case, bar._replace(leniency=bar.leniency - _MISJUDGED_LOG_ODDS))
+
+
+def _taken(scoring: Scoring) -> float:
+    return scoring.score["taken"] / scoring.score["shown"]
+
+
 class Table:
     def __init__(
         self, cases: Mapping[str, Sequence[Case]], keys: Mapping[str, int], filters: Mapping[str, Network]
@@ -57,17 +75,42 @@ class Table:
         self._filters = filters
 
     def row(
-        self, name: str, judge: Judge = _both, threshold: float = Completion().confidence, adapts: bool = True
+        self, name: str, judge: Judge = _both, threshold: float = _CONFIDENCE, adapts: bool = True
     ) -> list[Scoring]:
-        found = []
-        cells = []
-        for origin, cases in self._cases.items():
-            with _replaced(learnt_filter, network=lambda origin=origin: self._filters[origin]):
-                found.append(Scoring(judge, threshold, adapts=adapts).run(cases))
-            score = found[-1].score
-            cells.append(f"{score['saved'] / self._keys[origin]:.1%}; {score['taken'] / score['shown']:.1%}")
-        print("|", " | ".join([name, *cells]), "|", flush=True)
+        found = [self._score(origin, judge, threshold, adapts) for origin in self._cases]
+        self._print(name, found)
         return found
+
+    def row_like(self, others: list[Scoring], name: str, judge: Judge = _both) -> None:
+        """At the confidence which has as large a share taken, so that the keys saved can be compared."""
+        found = []
+        for origin, other in zip(self._cases, others, strict=True):
+            threshold = _CONFIDENCE
+            tried = [self._score(origin, judge, threshold)]
+            while abs(miss := _taken(other) - _taken(tried[-1])) > _CLOSE_ENOUGH and len(tried) < _MOST_TRIES:
+                threshold += miss  # the share taken grows about as fast as the confidence
+                tried.append(self._score(origin, judge, threshold))
+            found.append(min(tried, key=lambda each: abs(_taken(each) - _taken(other))))
+        self._print(name, found)
+
+    def _score(self, origin: str, judge: Judge, threshold: float, adapts: bool = True) -> Scoring:
+        with _replaced(learnt_filter, network=lambda: self._filters[origin]):
+            return Scoring(judge, threshold, adapts=adapts).run(self._cases[origin])
+
+    def _print(self, name: str, found: list[Scoring]) -> None:
+        shares = (each.score["saved"] / self._keys[origin] for origin, each in zip(self._cases, found, strict=True))
+        cells = (f"{saved:.1%}; {_taken(each):.1%}" for saved, each in zip(shares, found, strict=True))
+        print("|", " | ".join([name, *cells]), "|", flush=True)
+
+
+def _decision_ms(cases: Sequence[Case]) -> dict[str, float]:
+    """From a whole reply to a verdict. The predictor's words have been worked out by an earlier row."""
+    seconds = []
+    for case in cases:
+        began = time.perf_counter()
+        _both(case, Bar(_CONFIDENCE))
+        seconds.append(time.perf_counter() - began)
+    return percentiles(seconds)
 
 
 def main() -> None:
@@ -87,19 +130,25 @@ def main() -> None:
     print("| Keys saved; taken |", " | ".join(cases), "|")
     everything = table.row("All")
     print("keys:", keys)
-    table.row("Without the model", _predictor)
-    table.row("Without the filter", _unfiltered)
-    table.row("Without mid-line", _except(lambda place: place.before_closers or place.before_other_text))
-    table.row("Without suggestions after a deletion", _except(lambda place: place.after_deletion))
-    table.row("Without adapting", adapts=False)
+    print("deciding:", {origin: _decision_ms(each) for origin, each in cases.items()})
+    table.row_like(everything, "Without the model", _predictor)
+    table.row_like(everything, "Without the filter", _unfiltered)
+    table.row_like(everything, "Without mid-line", _except(lambda at: at.before_closers or at.before_other_text))
+    table.row_like(everything, "Without suggestions after a deletion", _except(lambda at: at.after_deletion))
     with _replaced(worth, best_cut=lambda starts: max(starts, key=len)):
-        table.row("Without the cut by expected keys")
+        table.row_like(everything, "Without the cut by expected keys")
     with _replaced(worth, SHORTEST_CHARS=1):
-        table.row("With scraps")
+        table.row_like(everything, "With scraps")
+    place = [learnt_filter.FEATURES.index(name) for name in Place._fields]
+    placeless = Table(cases, keys, networks.held_out(examples, calibrate_filter.SIZE, place))
+    placeless.row_like(everything, "Without the place in the filter")
+    table.row("Whole lines", _unfiltered, threshold=0)
     with _replaced(confidence, breaks_parse=lambda *_: False):
         table.row("Without the parse check")
-    place = [learnt_filter.FEATURES.index(name) for name in Place._fields]
-    Table(cases, keys, networks.held_out(examples, calibrate_filter.SIZE, place)).row("Without the place in the filter")
+        table.row("Whole lines, without the parse check", _unfiltered, threshold=0)
+    for name, judge in {"Odds too high": _overrated, "Odds too low": _underrated}.items():
+        table.row(name, judge)
+        table.row(f"{name}, without adapting", judge, adapts=False)
     for threshold in (0.05, 0.15, 0.35, 0.5):
         table.row(f"confidence = {threshold}", threshold=threshold)
 

@@ -77,6 +77,7 @@ class Anchor:
         self.before = document.before(self.start, self._reach_chars)
         self.after = document.after(point, self._reach_chars // 2)
         self.is_interim = False  # its budget is less than the model's
+        self.is_prefilled = False
         self.prompt: FrozenPrompt | None = None  # the one that keys use, which may be a small one
         self.full_prompt: FrozenPrompt | None = None  # the one with context
         self.building: asyncio.Task[FrozenPrompt] | None = None
@@ -85,6 +86,11 @@ class Anchor:
     @property
     def snippets(self) -> list[Snippet]:
         return [snippet for prompt in (self.prompt, self.full_prompt) if prompt for snippet in prompt.snippets]
+
+    @property
+    def is_cold(self) -> bool:
+        """The model has yet to read a prompt here, which takes several keys."""
+        return not self.is_prefilled and not any(reply.has_begun for reply in self.replies)
 
     def _start_for(self, document: Document, point: Point, has_fim_tokens: bool) -> Point:
         text = document.before(point, self._reach_chars)

@@ -166,4 +166,5 @@ class AnchorCache:
             fresh = self._new(cursor.document, cursor.point, self._budget_tokens())
             fresh.anchor.prompt = await self.full_prompt(fresh)
             await prefill(fresh.anchor.prompt, fresh.typed)
+            fresh.anchor.is_prefilled = True
             self._use(fresh)

@@ -82,6 +82,7 @@ class ReplyCache:
         cursor = self.anchors.cursor(document, point)
         if not cursor.anchor.replies:
             await self._prefill(await self._prompt(cursor, explicit=False), cursor.typed)
+            cursor.anchor.is_prefilled = True
         if grow and self.anchors.is_worth_growing(cursor.anchor):
             await self.anchors.grow(cursor, self._prefill)
 
@@ -156,7 +157,8 @@ class ReplyCache:
         elif reply.has_begun:
             verdict = confidence.confident(reply, cursor.typed, context, prediction, request.bar)
         else:
-            verdict = confidence.predicted(prediction, context, request.predictor_bar)
+            bar = request.bar if cursor.anchor.is_cold else request.predictor_bar
+            verdict = confidence.predicted(prediction, context, bar)
         return replace(request.result(verdict, self._model.name), reply=reply)
 
     def _run(self, reply: StreamedReply, request: CompletionRequest) -> None:

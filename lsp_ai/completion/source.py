@@ -31,6 +31,7 @@ from lsp_ai.text.strings import first_line
 _SURE = 0.8  # the predictor answers alone if this sure of its start
 _WORTH_A_ROW = 0.35  # beside the model's answer to an explicit request
 _OPENING_LINES = 10  # with no cursor known, the head of a file is the best bet
+_OPENING_S = 0.4  # by then a plugin has said where the cursor is
 _INDEX_WAIT_S = 1.0
 _AFTER_DELETION_S = 0.2  # another may follow, and a request to this model may cost money
 
@@ -152,5 +153,7 @@ class CompletionSource:
 
     async def prepare(self, document: Document, point: Point | None) -> None:
         """Get the model ready for a key where the cursor rests. None means a file that has just opened."""
+        if not point:
+            await asyncio.sleep(_OPENING_S)
         start = point or document.point_at(_OPENING_LINES, 0, "utf-32")
         await self.chain.prepare(self.models[0], document, start, grow=point is not None)

@@ -136,3 +136,18 @@ def test_nor_does_one_that_is_cut_inside_the_rest_of_the_line(simulate, initiali
     for rest in (", digits, mode", ", digits, mode)"):
         client = simulate(settings, initialize=initialize)
         assert edits(client, f"round(‸{rest}\n", "q") == f"round(quotient{rest}\n"
+
+
+def test_a_doubtful_prediction_stands_in_only_while_the_model_reads_a_new_place(simulate):
+    def first_words(rest_s):
+        model = FakeModel(LINE, tokens_per_s=200, word_s=0.3)
+        client = simulate(model.settings(predictor=True, confidence=0.05), initialize=PLUGIN)
+        text = f"{FILLER}median = 1\nmember = 2\nmercy = 3\ntotal = m"
+        uri = client.open("a.py", text + "\n")
+        client.notify("lspAi/cursor", client.at(uri, len(text)))
+        client.wait(rest_s)
+        client.edit(uri, len(text), "e")
+        return client.suggest(uri, len(text) + 1, explicit=False)[0]
+
+    assert first_words(rest_s=0.01).startswith(("dian", "mber", "rcy"))
+    assert first_words(rest_s=3).startswith("asure")

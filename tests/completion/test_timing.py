@@ -165,3 +165,18 @@ def test_where_a_model_fails_the_predictor_answers_a_key(simulate):
     client = simulate(model.settings(predictor=True))
     assert client.complete(f"{LINE}\ntotal = mea‸", explicit=False)[0].startswith("sure")
     assert model.streams
+
+
+@pytest.mark.parametrize("reports_cursor", [True, False])
+def test_the_head_of_a_file_that_opens_is_read_only_if_no_cursor_is_reported(simulate, reports_cursor):
+    model = FakeModel()
+    client = simulate(model.settings())
+    client.suggest(client.open("first.py", "x = "), 4)
+    text = "".join(f"line_{n} = {n}\n" for n in range(900))
+    uri = client.open("long.py", text)
+    client.wait(0.25)
+    if reports_cursor:
+        client.notify("lspAi/cursor", client.at(uri, len(text)))
+    client.wait(5)
+    assert any("line_9 = 9" in call.prompt for call in model.prefilled) != reports_cursor
+    assert any("line_899" in call.prompt for call in model.prefilled) == reports_cursor
