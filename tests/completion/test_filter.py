@@ -3,6 +3,7 @@
 import pytest
 
 from lsp_ai.completion import worth
+from lsp_ai.models.model import Model
 from lsp_ai.predictor.prediction import Word
 from tests.support.client import CAPABILITIES, INLINE
 from tests.support.fake import FakeModel
@@ -138,7 +139,9 @@ def test_nor_does_one_that_is_cut_inside_the_rest_of_the_line(simulate, initiali
         assert edits(client, f"round(‸{rest}\n", "q") == f"round(quotient{rest}\n"
 
 
-def test_a_doubtful_prediction_stands_in_only_while_the_model_reads_a_new_place(simulate):
+def test_a_doubtful_prediction_stands_in_only_while_the_model_reads_a_new_place(simulate, monkeypatch):
+    monkeypatch.setattr(Model, "is_local", True)
+
     def first_words(rest_s):
         model = FakeModel(LINE, tokens_per_s=200, word_s=0.3)
         client = simulate(model.settings(predictor=True, confidence=0.05), initialize=PLUGIN)

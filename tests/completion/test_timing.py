@@ -3,6 +3,7 @@
 import pytest
 
 from lsp_ai.backends import BackendError
+from lsp_ai.models.model import Model
 from tests.support.client import CAPABILITIES, INLINE
 from tests.support.fake import BATCH_CHARS, FakeModel
 
@@ -168,7 +169,8 @@ def test_where_a_model_fails_the_predictor_answers_a_key(simulate):
 
 
 @pytest.mark.parametrize("reports_cursor", [True, False])
-def test_the_head_of_a_file_that_opens_is_read_only_if_no_cursor_is_reported(simulate, reports_cursor):
+def test_the_head_of_a_file_that_opens_is_read_only_if_no_cursor_is_reported(simulate, monkeypatch, reports_cursor):
+    monkeypatch.setattr(Model, "is_local", True)
     model = FakeModel()
     client = simulate(model.settings())
     client.suggest(client.open("first.py", "x = "), 4)
