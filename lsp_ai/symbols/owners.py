@@ -83,8 +83,8 @@ class Owners:
     def _type(self, file: SourceFile, span: Span, steps: int) -> Owner:
         """What an annotation names, or a constructor makes."""
         words = [word for word in file.words(span) if file.source[word.start - 1 : word.start] != b"'"]
-        words = [word for word in words if file.text(word) not in _WRAPPERS]
-        if not words or file.text(words[0]) in _ANY_TYPE:
+        words = [word for word in words if not self._is_the_librarys(file, word, _WRAPPERS, steps)]
+        if not words or self._is_the_librarys(file, words[0], _ANY_TYPE, steps):
             return Unknown.UNDECLARED
         if file.text(words[0]) in _RECEIVERS:
             return self.class_of(file, file.at(words[0]).enclosing_class, steps - 1) if steps else Unknown.UNDECLARED
@@ -99,6 +99,14 @@ class Owners:
         is_a_call = file.source[span.end : span.end + 1] == b"("
         may_give_ours = has_more or (is_a_call and not file.text(last)[0].isupper())
         return Unknown.AMBIGUOUS if may_give_ours else Unknown.FOREIGN
+
+    def _is_the_librarys(self, file: SourceFile, word: Span, names: frozenset[str], steps: int) -> bool:
+        """A project may have a `Box` or an `Object` of its own."""
+        text = file.text(word)
+        if text not in names:
+            return False
+        may_be_own = text[0].isupper() and text != "None" and steps > 0
+        return not (may_be_own and isinstance(self._value(file.at(word), steps - 1), Occurrence))
 
     def _value(self, occurrence: Occurrence, steps: int) -> Owner:
         if not steps:
