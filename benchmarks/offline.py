@@ -86,6 +86,7 @@ class Scoring:
         before = burst.texts[number - 1] if number else burst.before
         deleted = "" if patch.inserted else before[patch.offset : patch.offset + patch.deleted]
         bar = Bar(self._threshold, self._adaptation.log_odds if self._adaptation else 0)
+        bar = bar.after_deletion() if deleted else bar
         request = CompletionRequest(document, point, False, case.context, None, bar, bar, None, Usage(), deleted)
         result = request.result(self._judge(case, bar)._replace(is_final=True), "")
         screen = Screen(request.suggest(worth.unless_scrap(foretold), ""), is_typed_through=True)

@@ -1,5 +1,6 @@
 """How likely words must be to be shown, to this user."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ class Bar(NamedTuple):
     def passing(self, words: Iterable[Word]) -> list[Word]:
         """With their adapted probabilities."""
         return likely(map(self.adapted, words), self.threshold)
+
+    def after_deletion(self) -> "Bar":
+        """Another deletion or other text is likely to follow, so only a sure suggestion pays: 0.25 becomes 0.63."""
+        return self._replace(threshold=math.cbrt(self.threshold))
 
     def at_least(self, threshold: float) -> "Bar":
         return self._replace(threshold=max(self.threshold, threshold))

@@ -92,6 +92,7 @@ class CompletionSource:
         if self._settings.predictor and not awaits_indentation:
             prediction = self._workspace.predict(document, point, members)
         bar = Bar(self._settings.confidence, leniency)
+        bar = bar.after_deletion() if deleted else bar
         predictor_bar = bar.at_least(STAND_IN_PROBABILITY) if takes_revisions and self.chain.will_revise else bar
         return CompletionRequest(
             document, point, explicit, context, prediction, bar, predictor_bar, deadline_s, Usage(), deleted
