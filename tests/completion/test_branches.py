@@ -26,6 +26,8 @@ def accepted(client, text, explicit, name="a.py"):
         (NESTED, 12, None, "    elif d:"),
         (NESTED, 12, "else:", "        else:"),
         ("if a:\n    b()\n", 4, "elsewhere()", "    elsewhere()"),
+        ("if a:\n    b()\n", 2, "else:", "  else:"),
+        ("if a:\n    if b: c()\n", 4, "else:", "    else:"),
     ],
 )
 def test_the_line_ends_up_at_its_depth(start, scripted, above, indent, reply, line, explicit):
@@ -56,4 +58,10 @@ def test_neovims_own_ghost_text_ignores_ranges_and_gets_none(start, scripted):
     scripted.reply = continues("if a:\n    b()\nelse:")
     client = start(scripted.settings(), initialize={"clientInfo": {"name": "Neovim"}})
     assert client.complete("if a:\n    b()\n    ‸") == []
+    assert len(scripted.seen) == 1
+
+
+def test_the_model_is_not_asked_from_the_margin_before_other_text(start, scripted):
+    scripted.reply = says("")
+    assert start(scripted.settings()).complete("if a:\n    b()\n    ‸c()\n") == []
     assert len(scripted.seen) == 1

@@ -154,3 +154,25 @@ def test_a_doubtful_prediction_stands_in_only_while_the_model_reads_a_new_place(
 
     assert first_words(rest_s=0.01).startswith(("dian", "mber", "rcy"))
     assert first_words(rest_s=3).startswith("asure")
+
+
+def test_the_later_lines_of_a_block_are_the_models_alone(simulate):
+    model = FakeModel("if crates:\n    weigh(crates)\n    stow(crates)", prefills=False)
+    client = simulate(model.settings(predictor=True))
+    assert typing(client, f"{FILLER}crates = 1\nif c‸\n", "r") == [model.text.removeprefix("if cr")]
+
+
+def test_once_the_predictor_has_overruled_a_word_the_rest_of_the_reply_goes_too(simulate):
+    model = FakeModel("total = measure(crates)", {"asure": 0.01}, prefills=False)
+    client = simulate(model.settings(predictor=True, confidence=0.01))
+    (shown,) = typing(client, f"{FILLER}median = 1\nsize = median\ntotal = m‸\n", "e")
+    assert shown.startswith("dian") and "(" not in shown
+
+
+def test_after_a_deletion_only_a_surer_suggestion_is_shown(simulate):
+    def shown(marked, key, probability):
+        model = FakeModel(LINE, {"asure": probability}, prefills=False)
+        return typing(simulate(model.settings()), marked, key)[0][:5]
+
+    assert shown("total = m‸\n", "e", 0.5) == shown("total = mex‸\n", "⌫", 0.8) == "asure"
+    assert shown("total = mex‸\n", "⌫", 0.5) == ""

@@ -182,3 +182,26 @@ def test_the_head_of_a_file_that_opens_is_read_only_if_no_cursor_is_reported(sim
     client.wait(5)
     assert any("line_9 = 9" in call.prompt for call in model.prefilled) != reports_cursor
     assert any("line_899" in call.prompt for call in model.prefilled) == reports_cursor
+
+
+def test_a_plain_client_is_sent_no_later_words_and_keeps_those_that_it_has(simulate):
+    client = simulate(FakeModel(LINE, word_s=0.05).settings())
+    uri = client.open("a.py", "")
+    for text in "total":
+        key(client, uri, text)
+        client.wait(0.2)
+    client.wait(2)
+    assert (refreshes(client), client.messages()) == (0, [])
+
+
+@pytest.mark.parametrize("line", [0, 395], ids=["far above", "after an edit above"])
+def test_a_new_place_borrows_no_prompt_that_lacks_its_own_lines(simulate, line):
+    model = FakeModel(LINE)
+    client = simulate(model.settings())
+    uri = client.open("a.py", LONG)
+    key(client, uri, "t")
+    client.wait(3)
+    at = LONG.index(f"step_{line + 2} =")
+    client.edit(uri, at, "t\n")
+    client.suggest(uri, at + 1, explicit=False)
+    assert f"step_{line} = value" in model.streams[-1].prompt

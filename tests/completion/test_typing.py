@@ -5,6 +5,7 @@ import math
 import pytest
 
 from tests.support.client import INLINE
+from tests.support.fake import FakeModel
 from tests.support.scripted import HOLD, Reply, continues, says, sse
 from tests.support.waiting import until
 
@@ -137,3 +138,9 @@ def test_the_predictor_stands_in_for_a_dead_model(start, scripted):
     scripted.reply = Reply([], 500)
     assert start(scripted.settings(predictor=True)).complete(REPEATED + "total = measure(‸") == ["crates, depth)"]
     assert start(scripted.settings(predictor=False)).complete(REPEATED + "total = measure(‸") == []
+
+
+def test_a_stop_that_the_backend_ignores_still_ends_the_reply(simulate):
+    model = FakeModel("total = measure(crates) + more", prefills=False)
+    client = simulate(model.settings(parameters={"stop": [" +"]}))
+    assert client.complete("total = m‸\n") == ["easure(crates)"]

@@ -108,3 +108,14 @@ def test_a_request_for_text_that_has_changed_asks_no_model_and_shows_nothing(sim
         stale = client.request(INLINE, client.at(uri, 8))
         client.edit(uri, 0, "# ")
     assert (client.reply_to(stale)["result"], model.streams) == (None, [])
+
+
+def test_turning_one_file_on_leaves_the_work_for_another_alone(simulate):
+    model = FakeModel(tokens_per_s=300)
+    client = simulate(model.settings())
+    text = "".join(f"step_{n} = {n}\n" for n in range(400))
+    client.suggest(client.open("a.py", text), len(text), explicit=False)
+    client.wait(0.1)
+    client.call("workspace/executeCommand", {"command": "lsp-ai.on"})
+    client.wait(10)
+    assert model.prefilled[-1].ended

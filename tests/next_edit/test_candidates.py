@@ -49,8 +49,10 @@ def test_a_leftover_goes_only_if_whole_code_remains(use, rest):
         ("def f(a, b):\n    pass\nf(1, 2, *more)\n", "a, b", "b, a", None),
         ("f(a, b)\n\n\nf(c, d)\n", "a, b", "a, e", None),
         ("if(a, b)\n\n\nif(c, d)\n", "a, b", "b, a", None),
+        ("def f(a, b):\n    pass\nf(1,  # one\n  2)\n", "a, b", "b, a", None),
+        ("f(a, a, b)\n\n\nf(c, d, e)\n", "a, a, b", "b, a, a", None),
     ],
-    ids=["the last argument", "too few arguments", "a spread", "another value", "no function"],
+    ids=["the last argument", "too few arguments", "a spread", "another value", "no function", "a comment", "twins"],
 )
 def test_a_call_follows_only_a_plain_change(text, old, new, result):
     assert results(text, old, new, kind="call") == ({result} if result else set())
@@ -173,3 +175,32 @@ def test_no_rule_takes_back_an_earlier_edit():
         history.add(change, before, document)
     found = Search().candidates(document, Point(3, 0), [], history.edits)
     assert {each.replacement.start.line for each in found} == {6}
+
+
+def test_an_argument_that_loses_its_place_is_named_only_in_python():
+    moved = "{}\nf(1)\n"
+    assert not results(moved.format("function f(a=1, b=2) {}"), "a=1, b=2", "b=2, a=1", "", "call", "javascript")
+    assert results(moved.format("def f(a=1, b=2): pass"), "a=1, b=2", "b=2, a=1", kind="call") == {
+        "def f(b=2, a=1): pass\nf(a=1)\n"
+    }
+
+
+def test_a_module_that_is_imported_from_is_no_leftover():
+    text = "from depth import gauge\ndef f(a, depth):\n    go()\n"
+    assert not results(text, ", depth", "", kind="leftover")
+
+
+def test_a_parallel_line_that_has_the_addition_already_is_left():
+    text = "run(alpha, one)\nrun(gamma, three)\nrun(fast, beta, two)\n"
+    assert results(text, "one)", "one, fast)", kind="parallel") == {
+        text.replace("one", "one, fast").replace("three", "three, fast")
+    }
+
+
+def test_a_short_name_is_not_respelt_inside_others():
+    assert not results("id = 1\nuser_id = 2\n", "id", "pk", kind="rename")
+    assert results("size = 1\nuser_size = 2\n", "size", "area", kind="rename") == {"area = 1\nuser_area = 2\n"}
+
+
+def test_a_changed_word_is_not_put_at_the_like_place_of_any_line():
+    assert not results("run(one)\nrun(two)\n", "one", "1 + 1", kind="place")

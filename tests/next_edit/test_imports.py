@@ -86,6 +86,14 @@ UNWANTED = {
         "b.py": "from x import Vault\n",
         ".lspaiignore": "b.py\n",
     },
+    "a word that one file defines": {"a.py": "x = ‸«|total + 1»\n", "b.py": "total = 1\n"},
+    "a name that is still being typed": {"a.py": "x = ‸«|load_user»\n", "b.py": "from c import load_user\n"},
+    "another file's own variable": {"a.py": "‸«|Vault(1)»\n", "b.py": "import os\ndef f(Vault):\n    pass\n"},
+    "from the file itself": {"a.py": "‸«|Vault(1)»\n", "b.py": "from a import Vault\n"},
+    "in a language with no form for it": {
+        "a.go": "package a\nfunc f() { ‸«|Open(1)» }\n",
+        "b/b.go": "package b\nfunc Open() {}\n",
+    },
     "of the same package": {"A.java": "class A { ‸«|B b;» }\n", "B.java": "class B {}\n"},
 }
 
@@ -107,3 +115,12 @@ def test_each_name_of_a_paste_is_imported(editing):
     editing.open("import os\n\n")
     editing.paste("x = time.time()\ny = re.compile(x)\n", len(editing.text))
     assert editing.take_all().startswith("import os\nimport re\nimport time\n\nx = ")
+
+
+def test_nothing_is_imported_into_a_notebooks_cell(editing):
+    editing.uri = f"vscode-notebook-cell:{editing.client.root.as_uri().removeprefix('file://')}/a.ipynb#W1"
+    document = {"uri": editing.uri, "languageId": "python", "version": 1, "text": "x = \n"}
+    editing.client.notify("textDocument/didOpen", {"textDocument": document})
+    editing.client.texts[editing.uri], editing.client.versions[editing.uri] = "x = \n", 1
+    editing.retype("x = ", "x = time.time()")
+    assert editing.ask() == []

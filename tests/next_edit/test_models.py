@@ -9,8 +9,9 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from tests.models.test_redactor import BODY, FORMS, leaked
 from tests.support import tables
-from tests.support.editing import Editing
-from tests.support.scripted import Reply, as_json, says, sse
+from tests.support.editing import NEXT_EDIT, Editing
+from tests.support.scripted import Reply, as_json, continues, says, sse
+from tests.support.waiting import until
 
 OLD, NOW, NEXT = "n = 1\nshow(n)\nend()\n", "n = []\nshow(n)\nend()\n", "n = []\nshow(len(n))\nend()\n"
 CURSOR = "n = []{}\nshow(n)\nend()\n"
@@ -193,3 +194,47 @@ def test_the_smallest_edits_give_the_new_text(old, new):
         assert document.between(each.start, each.old_end) == each.removed
         document = document.edited(each.start, each.old_end, each.inserted)[0]
     assert document.text == "top\n" + new
+
+
+def test_closers_alone_do_not_show_that_a_reply_has_rejoined():
+    assert rejoined("a\nB\n)\n}\n", "a\nb\n)\n}\ne\n") is None
+
+
+def test_a_model_that_has_just_failed_is_left_alone(edited, scripted):
+    scripted.reply = as_json({"error": "slow down"}, 429, **{"Retry-After": "60"})
+    editing = edited()
+    editing.ask()
+    asked = len(scripted.seen)
+    editing.retype("end()", "end(1)")
+    assert (editing.ask(), len(scripted.seen)) == ([], asked)
+
+
+def test_the_model_is_not_asked_if_no_edit_may_be_sent(edited, scripted):
+    editing = edited(
+        text=OLD.replace("n = 1", "n = 1; password = 'Zq7mK2pX9vLr4TbN'") + "\n" * 60 + "x\n",
+        model={"model": "m:cloud"},
+    )
+    editing.client.notify("textDocument/didClose", {"textDocument": {"uri": editing.uri}})
+    editing.open("hidden = " + "x + " * 1500 + "1\n", "b.py")
+    editing.retype("hidden", "secret")
+    editing.open(OLD, "c.py")
+    assert (editing.ask(), scripted.seen) == ([], [])
+
+
+def test_an_edit_of_another_file_is_not_undone_by_one_in_this(edited, scripted):
+    editing = edited()
+    editing.ask()
+    editing.open(NOW, "b.py")
+    scripted.reply = says(OLD)
+    editing.take(editing.ask())
+    assert editing.text == OLD
+
+
+def test_a_key_ends_the_wait_for_the_model(edited, scripted):
+    scripted.reply = continues("", hold=True)
+    editing = edited()
+    params = editing.client.at(editing.uri, editing.cursor, False)
+    reply = editing.client.request(NEXT_EDIT, params)
+    until(lambda: scripted.seen)
+    editing.client.edit(editing.uri, editing.cursor, "x")
+    assert editing.client.reply_to(reply)["result"] == {"edits": []}

@@ -46,6 +46,12 @@ KEEP = object()
     [
         ("python", "f(g(‸)\n", "x), y)", "x), y"),
         ("python", "f(g(‸))\n", "x))", "x"),
+        ("python", "f(‸)\n", "x], y", "x], y"),
+        ("javascript", "f(‸)\n", "/a)/, b)", "/a)/, b"),
+        ("python", "x = 10‸\n", "10", "10"),
+        ("markdown", "- one\n  two\n  ‸\n", "  three", "  three"),
+        ("python", 'x = """\n  one\n  ‸\n"""', "  two", "  two"),
+        ("markdown", "  - one‸\n", " more\n\nNext", " more\n\nNext"),
         ("python", "round(‸, 2)\n", "price, 2)", "price"),
         ("python", "f(‸, x)\n", "a, max)", "a, max"),
         ("javascript", "at[‸ + 1];\n", "row + 1];", "row"),
