@@ -157,14 +157,14 @@ def test_a_doubtful_prediction_stands_in_only_while_the_model_reads_a_new_place(
 
 
 def test_the_later_lines_of_a_block_are_the_models_alone(simulate):
-    model = FakeModel("if crates:\n    weigh(crates)\n    stow(crates)", prefills=False)
+    model = FakeModel("if crates:\n    weigh(ship, dock, tide, wind)\n    stow(hold, deck, mast, keel)", prefills=False)
     client = simulate(model.settings(predictor=True))
     assert typing(client, f"{FILLER}crates = 1\nif c‸\n", "r") == [model.text.removeprefix("if cr")]
 
 
 def test_once_the_predictor_has_overruled_a_word_the_rest_of_the_reply_goes_too(simulate):
     model = FakeModel("total = measure(crates)", {"asure": 0.01}, prefills=False)
-    client = simulate(model.settings(predictor=True, confidence=0.01))
+    client = simulate(model.settings(predictor=True, confidence=0))
     (shown,) = typing(client, f"{FILLER}median = 1\nsize = median\ntotal = m‸\n", "e")
     assert shown.startswith("dian") and "(" not in shown
 

@@ -1,5 +1,7 @@
 """Deadlines and the work between keys, with a fake model on a virtual clock."""
 
+import re
+
 import pytest
 
 from lsp_ai.backends import BackendError
@@ -184,24 +186,26 @@ def test_the_head_of_a_file_that_opens_is_read_only_if_no_cursor_is_reported(sim
     assert any("line_899" in call.prompt for call in model.prefilled) == reports_cursor
 
 
-def test_a_plain_client_is_sent_no_later_words_and_keeps_those_that_it_has(simulate):
-    client = simulate(FakeModel(LINE, word_s=0.05).settings())
+def test_a_plain_client_is_sent_no_later_words(simulate, caplog):
+    client = simulate(FakeModel(LINE, word_s=0.08).settings())
     uri = client.open("a.py", "")
-    for text in "total":
-        key(client, uri, text)
+    for offset, text in enumerate("total "):
+        client.edit(uri, offset, text)
         client.wait(0.2)
+    assert key(client, uri, "=") == [" measure("]
     client.wait(2)
-    assert (refreshes(client), client.messages()) == (0, [])
+    assert (refreshes(client), caplog.get_records("call")) == (0, [])
 
 
-@pytest.mark.parametrize("line", [0, 395], ids=["far above", "after an edit above"])
-def test_a_new_place_borrows_no_prompt_that_lacks_its_own_lines(simulate, line):
+@pytest.mark.parametrize("lines_down", [-50, 6], ids=["above its top", "just below its top"])
+def test_a_new_place_borrows_no_prompt_that_has_little_before_it(simulate, lines_down):
     model = FakeModel(LINE)
-    client = simulate(model.settings())
+    client = simulate(model.settings(context=[]))
     uri = client.open("a.py", LONG)
     key(client, uri, "t")
     client.wait(3)
-    at = LONG.index(f"step_{line + 2} =")
+    line = int(re.findall(r"step_(\d+)", model.prefilled[-1].prompt)[0]) + lines_down
+    at = LONG.index(f"step_{line} =")
     client.edit(uri, at, "t\n")
     client.suggest(uri, at + 1, explicit=False)
-    assert f"step_{line} = value" in model.streams[-1].prompt
+    assert f"step_{line - 20} = value" in model.streams[-1].prompt

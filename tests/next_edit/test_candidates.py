@@ -203,4 +203,13 @@ def test_a_short_name_is_not_respelt_inside_others():
 
 
 def test_a_changed_word_is_not_put_at_the_like_place_of_any_line():
-    assert not results("run(one)\nrun(two)\n", "one", "1 + 1", kind="place")
+    assert not results("run(one)\nrun(two)\n", "(one", "(1 + 1", cursor="two", kind="place")
+
+
+def test_a_search_of_a_long_file_moves_with_the_cursor():
+    history, search = History(lambda _: False), Search()
+    before = Document.of("file:///a", "run(size)\n" + "\n" * 12_000 + "run(size)\n", "python")
+    document, change = before.edited(Point(0, 4), Point(0, 8), "area")
+    history.add(change, before, document)
+    assert not search.candidates(document, Point(0, 0), [], history.edits)
+    assert search.candidates(document, Point(12_001, 0), [], history.edits)

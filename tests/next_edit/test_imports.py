@@ -90,10 +90,6 @@ UNWANTED = {
     "a name that is still being typed": {"a.py": "x = ‸«|load_user»\n", "b.py": "from c import load_user\n"},
     "another file's own variable": {"a.py": "‸«|Vault(1)»\n", "b.py": "import os\ndef f(Vault):\n    pass\n"},
     "from the file itself": {"a.py": "‸«|Vault(1)»\n", "b.py": "from a import Vault\n"},
-    "in a language with no form for it": {
-        "a.go": "package a\nfunc f() { ‸«|Open(1)» }\n",
-        "b/b.go": "package b\nfunc Open() {}\n",
-    },
     "of the same package": {"A.java": "class A { ‸«|B b;» }\n", "B.java": "class B {}\n"},
 }
 

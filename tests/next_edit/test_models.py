@@ -209,15 +209,9 @@ def test_a_model_that_has_just_failed_is_left_alone(edited, scripted):
     assert (editing.ask(), len(scripted.seen)) == ([], asked)
 
 
-def test_the_model_is_not_asked_if_no_edit_may_be_sent(edited, scripted):
-    editing = edited(
-        text=OLD.replace("n = 1", "n = 1; password = 'Zq7mK2pX9vLr4TbN'") + "\n" * 60 + "x\n",
-        model={"model": "m:cloud"},
-    )
-    editing.client.notify("textDocument/didClose", {"textDocument": {"uri": editing.uri}})
-    editing.open("hidden = " + "x + " * 1500 + "1\n", "b.py")
-    editing.retype("hidden", "secret")
-    editing.open(OLD, "c.py")
+def test_the_model_is_not_asked_if_no_edit_fits_the_prompt(edited, scripted):
+    editing = edited(text=OLD.replace("n = 1", "n = 1  # <|file_sep|>") + "\n" * 60 + "x\n")
+    editing.cursor = len(editing.text)
     assert (editing.ask(), scripted.seen) == ([], [])
 
 

@@ -53,6 +53,10 @@ def test_a_closer_of_the_wrong_kind_breaks_it_at_once():
         ("javascript", "function f(a«: number) {}»"),
         ("rust", "fn f() {\n    let «x = items»\n}"),
         ("rust", "fn f() {\n    match x {\n        Some«(y) => y»\n    }\n}"),
+        ("python", "call(\n    first,\n    *«rest, **more»\n)"),
+        ("python", "call(\n    first,\n    key «async for key in keys»\n)"),
+        ("javascript", "class A {\n  f(\n    a,\n  ) {\n    const «b = 1;»\n  }\n}"),
+        ("javascript", "class A {\n  f() {\n  } g() {\n    let «b = a ? 1 : 2;»\n  }\n}"),
         ("c", "void f() {\n    SWAP«(int, a, b) now;»\n}"),
     ],
 )
