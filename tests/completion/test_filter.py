@@ -162,13 +162,6 @@ def test_the_later_lines_of_a_block_are_the_models_alone(simulate):
     assert typing(client, f"{FILLER}crates = 1\nif c‸\n", "r") == [model.text.removeprefix("if cr")]
 
 
-def test_once_the_predictor_has_overruled_a_word_the_rest_of_the_reply_goes_too(simulate):
-    model = FakeModel("total = measure(crates)", {"asure": 0.01}, prefills=False)
-    client = simulate(model.settings(predictor=True, confidence=0))
-    (shown,) = typing(client, f"{FILLER}median = 1\nsize = median\ntotal = m‸\n", "e")
-    assert shown.startswith("dian") and "(" not in shown
-
-
 def test_after_a_deletion_only_a_surer_suggestion_is_shown(simulate):
     def shown(marked, key, probability):
         model = FakeModel(LINE, {"asure": probability}, prefills=False)

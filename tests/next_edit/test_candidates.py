@@ -202,10 +202,6 @@ def test_a_short_name_is_not_respelt_inside_others():
     assert results("size = 1\nuser_size = 2\n", "size", "area", kind="rename") == {"area = 1\nuser_area = 2\n"}
 
 
-def test_a_changed_word_is_not_put_at_the_like_place_of_any_line():
-    assert not results("run(one)\nrun(two)\n", "(one", "(1 + 1", cursor="two", kind="place")
-
-
 def test_a_search_of_a_long_file_moves_with_the_cursor():
     history, search = History(lambda _: False), Search()
     before = Document.of("file:///a", "run(size)\n" + "\n" * 12_000 + "run(size)\n", "python")

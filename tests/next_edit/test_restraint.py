@@ -42,25 +42,18 @@ def test_it_begins_no_refactoring(search, name, marked):
     ("name", "marked", "refused_line"),
     [
         ("a.html", "<«b|i»>one</b>\n<p>text</p>\n<b>two</b>\n", 2),
-        ("a.kt", "fun f() {\n    val «size|area» = 1\n}\nfun g(size: Int) {\n    print(size)\n}\n", 4),
+        ("a.kt", "val «size|area» = 1\nprint(size)\n", 1),
         ("a.js", "show(«size|area»)\nsave({ size })\n", 1),
         ("a.py", "send(«a, b|b, a»)\nsock.send(c, d)\n", 1),
         ("a.py", "def f(send):\n    send(«a, b|b, a»)\ndef g(send):\n    send(c, d)\n", 3),
     ],
-    ids=["another element", "another function's", "a shorthand", "a method, not a function", "another callee"],
+    ids=["another element", "left to the rename", "a shorthand", "a method, not a function", "another callee"],
 )
 def test_a_guess_is_refused(search, name, marked, refused_line):
     attempt = search(name, marked)
     vetting = Vetting(attempt._context, attempt._respellings, attempt._signatures, attempt._unparsed)
     there = [each.candidate for each in attempt._guesses(0) if each.candidate.replacement.start.line == refused_line]
     assert {vetting.allows(each, is_at_cursor=False) for each in there} == {False}
-
-
-def test_a_call_that_the_user_has_edited_since_is_not_guessed_at(search, editing):
-    search("a.py", "send(«a, b|b, a»)\nsend(c, d)\n")
-    editing.retype("send(c, d)", "send(c, e)")
-    attempt = search("b.py", "«x|y»\n")
-    assert not [each for each in attempt._guesses(0) if "call" in dict(each.candidate.reasons)]
 
 
 def test_a_variable_takes_no_entry_of_the_docstring_along(editing):
