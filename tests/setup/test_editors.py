@@ -92,8 +92,9 @@ def test_all_covers_every_language_and_keeps_each_ones_servers(cli, home):
 
 @pytest.mark.real
 @pytest.mark.parametrize("mistake", ['language-server = { command = "x" }', "indent = 4"])
-def test_a_file_that_helix_rejects_is_not_called_set_up(cli, home, mistake):
+def test_a_file_that_helix_rejects_is_not_called_set_up(cli, home, user_settings, mistake):
     real.program("hx")
+    user_settings({"completion": {"predictor": "only"}})
     (path := home / "config" / "helix" / "languages.toml").parent.mkdir(parents=True)
     path.write_text(f'[[language]]\nname = "go"\n{mistake}\n')
     written = cli("setup", "helix", "--write")

@@ -17,3 +17,11 @@ def has_ended(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def on_disk(path):
+    """None while an editor that saves by renaming has taken the file away."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
