@@ -24,6 +24,7 @@ _BYTES_PER_TOKEN = 3  # few enough that typed code stays inside the room kept fo
 _CHARS_PER_TOKEN = 5  # enough to fill any budget from
 _REPLIES = 16
 _LEAD_LINES = 4
+_HURRIED_LEAD_BYTES = 96
 _LEAD_SHARE = 0.3  # of the text before the cursor, so that a short file keeps a prefix
 
 
@@ -66,7 +67,11 @@ class AnchoredCursor(NamedTuple):
 
 
 class Anchor:
-    def __init__(self, document: Document, point: Point, budget_tokens: int, has_fim_tokens: bool) -> None:
+    def __init__(
+        self, document: Document, point: Point, budget_tokens: int, has_fim_tokens: bool, is_hurried: bool = False
+    ) -> None:
+        self.is_hurried = is_hurried  # it has only the nearest text, for the first keys after a jump
+        self.successor: Anchor | None = None  # which takes over from a hurried one, once it is prefilled
         self.uri = document.uri
         self.line = point.line
         self.budget_tokens = budget_tokens
@@ -95,6 +100,8 @@ class Anchor:
     def _start_for(self, document: Document, point: Point, has_fim_tokens: bool) -> Point:
         text = document.before(point, self._reach_chars)
         most_bytes = self._room_bytes // 2
+        if self.is_hurried:
+            most_bytes = min(most_bytes, _HURRIED_LEAD_BYTES)
         line = text.rpartition("\n")[2]
         line_fits = len(line) == point.column and len(line.encode()) <= most_bytes
         if line_fits and has_fim_tokens:

@@ -21,6 +21,8 @@ _ANCHORS = 8
 _BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
 _SLOW_TOKENS_PER_S = 200
 _INTERIM_TOKENS = 384
+_HURRIED_S = 0.15
+_FEWEST_SUFFIX_TOKENS = 8
 _QUICK_S = 0.5
 _FEWEST_QUICK_TOKENS = 96
 _SUFFIX_SHARE = 0.15
@@ -32,7 +34,9 @@ _MOST_HALVINGS = 6
 _STALE_CONTEXT_LINES = 3
 _REFRESH_AFTER_S = 2.0
 _CHEAP_PROMPT_S = 1.5
-_ANSWER_S = 0.1  # the second is about what a slow model spends on each key
+_EARNED_BY_A_KEY_S = 0.04  # of prefill; the full prompt adds few keys saved, so it must cost less than the answers
+
+Prefill = Callable[[FrozenPrompt, str], Awaitable[None]]
 
 
 def _frozen_tokens(anchor: Anchor) -> int:
@@ -70,18 +74,28 @@ class AnchorCache:
         cursor = next(filter(None, (anchor.locate(document, point) for anchor in self._anchors)), None)
         return cursor and self._use(cursor)
 
-    def cursor(self, document: Document, point: Point, explicit: bool = False) -> AnchoredCursor:
-        """On a slow machine the full prompt would take several lines of typing, so keys begin with a smaller one."""
+    def cursor(
+        self, document: Document, point: Point, explicit: bool = False, may_hurry: bool = False
+    ) -> AnchoredCursor:
+        """`may_hurry` is for a key whose answer can be bettered later."""
         cursor = self.find(document, point)
-        if cursor and not (explicit and cursor.anchor.is_interim):
+        if cursor and not (explicit and (cursor.anchor.is_interim or cursor.anchor.is_hurried)):
             return cursor
+        speed = self._model.backend.prefill_tokens_per_s
+        is_slow = bool(speed and speed * _HURRIED_S < _FEWEST_QUICK_TOKENS)
+        can_lengthen = self._model.backend.has_spare_core
+        is_hurried = may_hurry and is_slow and can_lengthen and not self._dwell.is_near(document.uri, point)
+        return self._use(self._first(self._gated(document, point), point, explicit, is_hurried))
+
+    def _first(self, document: Document, point: Point, explicit: bool, is_hurried: bool) -> AnchoredCursor:
+        """On a slow machine the full prompt would take several lines of typing, so keys begin with a smaller one."""
         budget = self._budget_tokens()
         speed = self._model.backend.prefill_tokens_per_s
         is_slow = bool(speed and speed <= _SLOW_TOKENS_PER_S) and budget > _INTERIM_TOKENS
         is_interim = is_slow and not (explicit or self._context_can_wait or self._builder.parameters.max_context)
-        cursor = self._new(self._gated(document, point), point, _INTERIM_TOKENS if is_interim else budget)
+        cursor = self._new(document, point, _INTERIM_TOKENS if is_interim else budget, is_hurried)
         cursor.anchor.is_interim = is_interim
-        return self._use(cursor)
+        return cursor
 
     def _gated(self, document: Document, point: Point) -> Document:
         return self._model.redactor.document(document, point, point, self._budget_tokens() * MOST_CHARS_PER_TOKEN)
@@ -95,8 +109,8 @@ class AnchorCache:
             budget = min(budget, max(context // 2, context - (parameters.max_tokens or MAX_TOKENS)))
         return max(_SMALLEST_BUDGET_TOKENS, budget >> self._halvings)
 
-    def _new(self, document: Document, point: Point, budget_tokens: int) -> AnchoredCursor:
-        anchor = Anchor(document, point, budget_tokens, self._has_fim_tokens)
+    def _new(self, document: Document, point: Point, budget_tokens: int, is_hurried: bool = False) -> AnchoredCursor:
+        anchor = Anchor(document, point, budget_tokens, self._has_fim_tokens, is_hurried)
         return AnchoredCursor(anchor, document, point, document.between(anchor.start, point), "")
 
     def _use(self, cursor: AnchoredCursor) -> AnchoredCursor:
@@ -108,8 +122,11 @@ class AnchorCache:
         """One that is ready in a moment: little text, or the head of one that the model has evaluated nearby."""
         tokens = _frozen_tokens(cursor.anchor)
         if speed := self._model.backend.prefill_tokens_per_s:
-            tokens = min(tokens, max(_FEWEST_QUICK_TOKENS, int(speed * _QUICK_S) - estimate(len(cursor.typed))))
-        suffix, used = await self._builder.suffix(cursor.gap, tokens * _QUICK_SUFFIX_SHARE)
+            is_hurried = cursor.anchor.is_hurried
+            seconds, fewest = (_HURRIED_S, _FEWEST_SUFFIX_TOKENS) if is_hurried else (_QUICK_S, _FEWEST_QUICK_TOKENS)
+            tokens = min(tokens, max(fewest, int(speed * seconds) - estimate(len(cursor.typed))))
+        suffix_tokens = max(tokens * _QUICK_SUFFIX_SHARE, _FEWEST_SUFFIX_TOKENS if cursor.anchor.is_hurried else 0)
+        suffix, used = await self._builder.suffix(cursor.gap, suffix_tokens)
         if evaluated and (prompt := await self._carried_on(evaluated, cursor, suffix, tokens - used)):
             return prompt
         prefix, _ = await self._builder.fit(cursor.anchor.before, cursor.gap.sources, tokens - used, keep_end=True)
@@ -146,13 +163,25 @@ class AnchorCache:
         added, whole = await self._model.count([new, prompt.prompt().text], prompt.sources)
         return prompt if added <= most_new_tokens and whole <= anchor.budget_tokens - anchor.room_tokens else None
 
+    async def lengthened(self, cursor: AnchoredCursor, prefill: Prefill) -> AnchoredCursor:
+        """Put a usual anchor in the place of a hurried one. Cancelling keeps what was done."""
+        hurried = cursor.anchor
+        fresh = hurried.successor and hurried.successor.locate(cursor.document, cursor.point)
+        fresh = fresh or self._first(cursor.document, cursor.point, explicit=False, is_hurried=False)
+        hurried.successor = fresh.anchor
+        fresh.anchor.prompt = fresh.anchor.prompt or await self.quick_prompt(fresh, None)
+        await prefill(fresh.anchor.prompt, fresh.typed)
+        fresh.anchor.is_prefilled = True
+        self._anchors = [anchor for anchor in self._anchors if anchor is not hurried]
+        return self._use(fresh)
+
     def is_worth_growing(self, anchor: Anchor) -> bool:
-        """Most visits to a place are short. A costly prompt waits until the answers there have cost as much."""
+        """Most visits to a place are short. A costly prompt waits until the user has stayed."""
         speed = self._model.backend.prefill_tokens_per_s
         cost_s = _frozen_tokens(anchor) / speed if speed and self._context_can_wait else 0
-        return cost_s <= max(_CHEAP_PROMPT_S, self._dwell.keys * _ANSWER_S)
+        return cost_s <= max(_CHEAP_PROMPT_S, self._dwell.keys * _EARNED_BY_A_KEY_S)
 
-    async def grow(self, cursor: AnchoredCursor, prefill: Callable[[FrozenPrompt, str], Awaitable[None]]) -> None:
+    async def grow(self, cursor: AnchoredCursor, prefill: Prefill) -> None:
         """Prefill the full prompt, and only then let keys use it. Cancelling keeps what was done."""
         anchor = cursor.anchor
         close = (each for each in self.of(anchor.uri) if abs(each.line - anchor.line) <= NEARBY_LINES)

@@ -12,8 +12,10 @@ class Dwell(NamedTuple):
     point: Point = Point(0, 0)
     keys: int = 0
 
+    def is_near(self, uri: str, point: Point) -> bool:
+        return uri == self.uri and abs(point.line - self.point.line) <= NEARBY_LINES
+
     def moved_to(self, uri: str, point: Point) -> "Dwell":
-        is_same_part = uri == self.uri and abs(point.line - self.point.line) <= NEARBY_LINES
-        if not is_same_part:
+        if not self.is_near(uri, point):
             return Dwell(uri, point)
         return self if point == self.point else Dwell(uri, point, self.keys + 1)

@@ -21,6 +21,15 @@ _LOOK_AHEAD_SHARE = 0.1  # of the confidence threshold
 class PrefillingReplyCache(ReplyCache):
     revises = True
 
+    async def _ask(self, request: CompletionRequest) -> CompletionResult:
+        """Where a hurried prompt gives nothing, the key waits for a longer one."""
+        result = await super()._ask(request)
+        cursor = None if result.suggestion or result.error else self.anchors.find(request.document, request.point)
+        if not (cursor and cursor.anchor.is_hurried):
+            return result
+        await self.anchors.lengthened(cursor, self._prefill)
+        return await super()._ask(request)
+
     async def _watch(
         self, reply: StreamedReply, cursor: AnchoredCursor, request: CompletionRequest
     ) -> CompletionResult:
@@ -48,7 +57,7 @@ class PrefillingReplyCache(ReplyCache):
         return can_go_on
 
     def _evaluated_prompt(self, uri: str) -> FrozenPrompt | None:
-        return next((anchor.prompt for anchor in self.anchors.of(uri) if anchor.prompt), None)
+        return next((each.prompt for each in self.anchors.of(uri) if each.prompt and not each.is_hurried), None)
 
     async def _prefill(self, prompt: FrozenPrompt, typed: str) -> None:
         if self._style.kind == "raw":

@@ -28,7 +28,7 @@ _DRAFT_PROBABILITY = 0.5  # on a CPU, a draft token costs half a step
 class ReplyCache:
     """For a model where each request costs: it is asked once, waited for, and left alone between keys.
 
-    `PrefillingReplyCache` overrides the methods from `_watch` on.
+    `PrefillingReplyCache` extends `_ask`, and overrides the methods from `_watch` on.
     """
 
     revises = False
@@ -80,14 +80,16 @@ class ReplyCache:
     async def prepare(self, document: Document, point: Point, grow: bool) -> None:
         """For the next key at this cursor."""
         cursor = self.anchors.cursor(document, point)
-        if not cursor.anchor.replies:
+        if cursor.anchor.is_hurried:
+            cursor = await self.anchors.lengthened(cursor, self._prefill)
+        elif not cursor.anchor.replies:
             await self._prefill(await self._prompt(cursor, explicit=False), cursor.typed)
             cursor.anchor.is_prefilled = True
         if grow and self.anchors.is_worth_growing(cursor.anchor):
             await self.anchors.grow(cursor, self._prefill)
 
     async def _ask(self, request: CompletionRequest) -> CompletionResult:
-        cursor = self.anchors.cursor(request.document, request.point, request.explicit)
+        cursor = self.anchors.cursor(request.document, request.point, request.explicit, request.may_hurry)
         prediction = request.prediction if self._takes_hints and not request.explicit else None
         hints = prediction.continuations if prediction else ()
         old = next((each for each in cursor.anchor.replies if self._serves(each, cursor, request)), None)

@@ -30,6 +30,7 @@ class CompletionRequest:
     soft_deadline_s: float | None  # from this time on the clock, half an answer beats none
     usage: Usage  # what it costs is added here
     deleted: str = ""  # at the cursor, by the last key
+    may_hurry: bool = False  # the editor takes better words later, so the first may come from a very short prompt
 
     def suggest(self, text: str, source: str) -> Suggestion | None:
         return Suggestion.at_cursor(self.document, self.point, text, source)

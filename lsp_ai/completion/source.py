@@ -18,6 +18,7 @@ from lsp_ai.completion.request import CompletionRequest, CompletionResult, Revis
 from lsp_ai.completion.worth import unless_scrap
 from lsp_ai.config.settings import Completion
 from lsp_ai.context.workspace import Workspace
+from lsp_ai.git import commit_messages
 from lsp_ai.models.model import Model
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.predictor.odds import shifted
@@ -93,9 +94,11 @@ class CompletionSource:
             prediction = self._workspace.predict(document, point, members)
         bar = Bar(self._settings.confidence, leniency)
         bar = bar.after_deletion() if deleted else bar
-        predictor_bar = bar.at_least(STAND_IN_PROBABILITY) if takes_revisions and self.chain.will_revise else bar
+        is_revised = takes_revisions and self.chain.will_revise
+        predictor_bar = bar.at_least(STAND_IN_PROBABILITY) if is_revised else bar
+        may_hurry = is_revised and not explicit and not commit_messages.is_one(document)
         return CompletionRequest(
-            document, point, explicit, context, prediction, bar, predictor_bar, deadline_s, Usage(), deleted
+            document, point, explicit, context, prediction, bar, predictor_bar, deadline_s, Usage(), deleted, may_hurry
         )
 
     def at_hand(self, request: CompletionRequest) -> CompletionResult:

@@ -209,3 +209,34 @@ def test_a_new_place_borrows_no_prompt_that_has_little_before_it(simulate, lines
     client.edit(uri, at, "t\n")
     client.suggest(uri, at + 1, explicit=False)
     assert f"step_{line - 20} = value" in model.streams[-1].prompt
+
+
+def after_a_jump(simulate, model, initialize=PLUGIN):
+    """The first key at a place, the time to its answer, and the size of each prompt since."""
+    client = simulate(model.settings(context=[]), initialize=initialize)
+    uri = client.open("a.py", LONG + "total ")
+    texts, seconds = client.timed(lambda: key(client, uri, "="))
+    client.wait(1)
+    key(client, uri, "=")
+    return texts, seconds, [len(call.prompt) for call in model.streams]
+
+
+def test_after_a_jump_a_plugin_is_answered_from_a_short_prompt_and_then_from_a_longer_one(simulate):
+    texts, seconds, (first, *_, last) = after_a_jump(simulate, FakeModel(LINE, tokens_per_s=250))
+    assert texts and seconds < 0.3
+    assert last > 2 * first
+
+
+@pytest.mark.parametrize(("tokens_per_s", "initialize"), [(250, {}), (1000, PLUGIN)], ids=["no plugin", "a fast model"])
+def test_no_prompt_is_that_short_with(simulate, tokens_per_s, initialize):
+    *_, sizes = after_a_jump(simulate, FakeModel(LINE, tokens_per_s=tokens_per_s), initialize)
+    assert min(sizes) > 400
+
+
+def test_where_the_short_prompt_gives_nothing_the_key_waits_for_the_longer(simulate, monkeypatch):
+    words = FakeModel.words
+    monkeypatch.setattr(
+        FakeModel, "words", lambda self, request: words(self, request) * (len(request.prompt.text) > 400)
+    )
+    texts, _, sizes = after_a_jump(simulate, FakeModel(LINE, tokens_per_s=250))
+    assert texts and sizes[0] < 400

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.scripted import HOLD, continues, says
 from tests.support.terminal import Helix, Micro
-from tests.support.waiting import has_ended, on_disk, until
+from tests.support.waiting import bytes_of, has_ended, until
 from tests.support.workspace import PREDICTOR, git, write
 
 CODE = "top()\né=1\nkeep()\nb=2\nend()\n"
@@ -113,7 +113,7 @@ def test_helix_applies_a_chats_code_through_a_review(chatting, scripted):
     pick(editor, "Accept the")
     editor.see("is in place")
     editor.type(":wa\r")
-    until(lambda: on_disk(editor.path) == f"top()\n{SPACED}end()\n".encode(), editor.screen)
+    until(lambda: bytes_of(editor.path) == f"top()\n{SPACED}end()\n".encode(), editor.screen)
     assert len(scripted.seen) == 1
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.neovim import UsersNeovim
 from tests.support.scripted import continues
 from tests.support.terminal import Helix, Micro, Neovim
-from tests.support.waiting import on_disk, until
+from tests.support.waiting import bytes_of, until
 from tests.support.workspace import PREDICTOR, write
 
 REST = "):\n    print('é😀', total)\n" + "    # more\n" * 40 + "    return total\n"
@@ -30,7 +30,7 @@ def renaming(launch, user_settings):
 
 
 def on_disk(path, text):
-    until(lambda: on_disk(path) == text.encode(), path.read_bytes)
+    until(lambda: bytes_of(path) == text.encode(), path.read_bytes)
 
 
 def test_neovim_shows_a_diff_and_one_key_accepts_jumps_and_accepts(renaming):

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from tests.support import real
-from tests.support.waiting import on_disk, until
+from tests.support.waiting import bytes_of, until
 
 SHIPPED = Path(__file__).parents[2] / "editors"
 
@@ -84,7 +84,7 @@ class Editor:
     def saved(self):
         self.path.unlink()
         self.save()
-        return until(lambda: on_disk(self.path), self.screen).decode()
+        return until(lambda: bytes_of(self.path), self.screen).decode()
 
     def save(self):
         self.keys("Escape", "Escape")

@@ -19,7 +19,7 @@ def has_ended(process):
         return True
 
 
-def on_disk(path):
+def bytes_of(path):
     """None while an editor that saves by renaming has taken the file away."""
     try:
         return path.read_bytes()

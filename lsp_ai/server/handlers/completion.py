@@ -18,7 +18,7 @@ from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point, Replacement
 from lsp_ai.text.strings import PAIRS, trailing_word
 
-_FIRST_WORDS_S = 0.05  # for a plugin that takes the rest later; a fast model has finished by then
+_FIRST_WORDS_S = 0.03  # for a plugin that takes the rest later; a fast model has finished by then
 _WORD_CHARS = 2  # enough to tell whether an editor takes the cursor to follow a word
 _AFTER_A_WORD_S = 1.0
 _AFTER_A_SIGN_S = 0.1  # an editor opens its menu by itself within this time of a key

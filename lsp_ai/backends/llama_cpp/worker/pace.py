@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 _MOST_TOKENS = 3
 _SAMPLES = 7
-_SLOWDOWN_FOR_HALF = 1.3  # that is worth it, for half the threads
+_SLOWDOWN_FOR_HALF = 1.4  # that is worth it, for half the threads
 _RETRY_EVERY = 24  # steps; the times go stale as the prompt and the load change
 
 
