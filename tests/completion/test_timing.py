@@ -24,10 +24,10 @@ def key(client, uri, text):
     return client.suggest(uri, len(client.texts[uri]), explicit=False)
 
 
-def test_a_plugin_gets_the_first_words_after_50_ms_and_is_sent_the_rest(simulate):
-    client = simulate(FakeModel(LINE, word_s=0.018).settings(), initialize=PLUGIN)
+def test_a_plugin_gets_the_first_words_after_30_ms_and_is_sent_the_rest(simulate):
+    client = simulate(FakeModel(LINE, word_s=0.008).settings(), initialize=PLUGIN)
     uri = client.open("a.py", "total ")
-    assert client.timed(lambda: key(client, uri, "=")) == ([" measure("], 0.05)
+    assert client.timed(lambda: key(client, uri, "=")) == ([" measure("], 0.03)
     client.wait(1)
     pushed = [message["params"] for message in client.received if message["method"] == "lspAi/refresh"]
     item = {"insertText": LINE[7:], "range": client.span(uri, 7, 7)}
@@ -151,7 +151,7 @@ def test_with_hints_a_slow_model_reads_its_full_prompt_only_where_the_user_stays
             client.wait(30)
         return any(len(call.prompt) / 4 > 384 for call in fake_model.prefilled)
 
-    assert (reads_it(100, 1, 60), reads_it(100, 3, 20), reads_it(500, 1, 1)) == (True, False, True)
+    assert (reads_it(100, 1, 140), reads_it(100, 3, 60), reads_it(500, 1, 1)) == (True, False, True)
 
 
 def test_the_same_words_are_not_pushed_twice(simulate):
@@ -214,6 +214,8 @@ def test_a_new_place_borrows_no_prompt_that_has_little_before_it(simulate, lines
 def after_a_jump(simulate, model, initialize=PLUGIN):
     """The first key at a place, the time to its answer, and the size of each prompt since."""
     client = simulate(model.settings(context=[]), initialize=initialize)
+    client.complete("x = ‸", "first.py")
+    model.streams.clear()
     uri = client.open("a.py", LONG + "total ")
     texts, seconds = client.timed(lambda: key(client, uri, "="))
     client.wait(1)
@@ -227,9 +229,13 @@ def test_after_a_jump_a_plugin_is_answered_from_a_short_prompt_and_then_from_a_l
     assert last > 2 * first
 
 
-@pytest.mark.parametrize(("tokens_per_s", "initialize"), [(250, {}), (1000, PLUGIN)], ids=["no plugin", "a fast model"])
-def test_no_prompt_is_that_short_with(simulate, tokens_per_s, initialize):
-    *_, sizes = after_a_jump(simulate, FakeModel(LINE, tokens_per_s=tokens_per_s), initialize)
+@pytest.mark.parametrize(
+    ("tokens_per_s", "busy", "initialize"),
+    [(250, False, {}), (1000, False, PLUGIN), (250, True, PLUGIN)],
+    ids=["no plugin", "a fast model", "no core to lengthen it on"],
+)
+def test_no_prompt_is_that_short_with(simulate, tokens_per_s, busy, initialize):
+    *_, sizes = after_a_jump(simulate, FakeModel(LINE, tokens_per_s=tokens_per_s, busy=busy), initialize)
     assert min(sizes) > 400
 
 

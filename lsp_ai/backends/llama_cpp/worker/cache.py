@@ -133,7 +133,7 @@ class Cache:
             end = min(len(tokens), start + self._batch_tokens(_SHORT_BATCH_S))
             if urgent:  # the next key may change the last tokens, so those still go in a short batch
                 end = max(end, min(start + self._batch_tokens(_LONG_BATCH_S), first_output - _SMALLEST_BATCH_TOKENS))
-            if end > first_output:  # the outputs go in one batch
+            if end >= first_output:  # the outputs go in one batch, with the tokens just before them
                 end = len(tokens) if len(tokens) - start <= MOST_BATCH_TOKENS else first_output
             if not self.native.rewinds and start < (due := self._checkpoint(first_output)):
                 end = min(end, due)
