@@ -215,6 +215,9 @@ local function insert(pane, pattern)
     to = { X = pane.Cursor.X, Y = pane.Cursor.Y } -- this part stops short of the closing bracket
   end
   hide()
+  if server.ready then
+    documents.sync(pane.Buf) -- or the last keys would count as accepted too
+  end
   documents.replace(pane.Buf, from, to, text)
   pane:Relocate()
   return true

@@ -184,15 +184,15 @@ def test_each_action_asks_once_and_edits_once(editor, scripted, user_settings, t
         scripted.reply = reply
         editor.go_to(line)
         editor.keys(*keys)
-        editor.act(title)
+        asked = len(scripted.seen)
+        editor.act(title, lambda asked=asked: len(scripted.seen) > asked)
         editor.see(shown)
     assert len(scripted.seen) == 5
 
     scripted.reply = says("let b = 3;", HOLD, chat=True)
     editor.go_to(6)
     editor.keys("Shift+End")
-    editor.act("Tidy")
-    until(lambda: len(scripted.seen) == 6)
+    editor.act("Tidy", lambda: len(scripted.seen) == 6)
     editor.cancel_progress()
     until(lambda: scripted.seen[-1].hung_up)
     scripted.release.set()

@@ -177,7 +177,17 @@ class VSCode:
     def go_to(self, line):
         self.keys("Control+Home", *["ArrowDown"] * (line - 1))
 
-    def act(self, title):
+    def act(self, title, has_begun):
+        """VS Code forgets an open menu's commands when it asks for actions again. A user then opens it anew."""
+        while True:
+            self._click_action(title)
+            until(lambda: has_begun() or "Actual command not found" in self.screen(), self.screen)
+            if has_begun():
+                return
+            self.run("Notifications: Clear All Notifications")
+            until(lambda: "Actual command not found" not in self.screen(), self.screen)
+
+    def _click_action(self, title):
         """From the light bulb's menu, which takes a click only after the mouse has moved over it."""
         row = self.page.locator(".action-widget .monaco-list-row", has_text=title)
 
