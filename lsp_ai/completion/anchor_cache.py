@@ -1,8 +1,9 @@
 """One model's recent anchors, and the prompts that grow on them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from lsp_ai.accounting.usage import estimate
 from lsp_ai.base.model_request import ModelInfo
@@ -21,10 +22,6 @@ _ANCHORS = 8
 _BUDGETS = ((600, 640), (1500, USUAL_BUDGET_TOKENS), (4000, 2048), (float("inf"), 4096))
 _SLOW_TOKENS_PER_S = 200
 _INTERIM_TOKENS = 384
-_HURRIED_S = 0.15
-_FEWEST_SUFFIX_TOKENS = 8
-_QUICK_S = 0.5
-_FEWEST_QUICK_TOKENS = 96
 _SUFFIX_SHARE = 0.15
 _QUICK_SUFFIX_SHARE = 0.35
 _CONTEXT_SHARE = 0.45
@@ -34,9 +31,28 @@ _MOST_HALVINGS = 6
 _STALE_CONTEXT_LINES = 3
 _REFRESH_AFTER_S = 2.0
 _CHEAP_PROMPT_S = 1.5
-_EARNED_BY_A_KEY_S = 0.04  # of prefill; the full prompt adds few keys saved, so it must cost less than the answers
+_EARNED_BY_A_KEY_S = 0.02  # of prefill; the full prompt adds few keys saved, so it must cost less than the answers
 
 Prefill = Callable[[FrozenPrompt, str], Awaitable[None]]
+
+
+class _Haste(NamedTuple):
+    """How long the model may take over a place's first prompt."""
+
+    seconds: float
+    fewest_tokens: int
+
+
+_HURRIED = _Haste(0.15, 8)
+_QUICK = _Haste(0.5, 96)
+
+
+def _lacks_only_part_of_line(old: FrozenPrompt, anchor: Anchor, suffix: str) -> bool:
+    """As after a move to the left. A model foresees as much without that part, and has nothing to read again."""
+    has_same_prefix = anchor.before.endswith(old.prefix) if old.prefix else not anchor.before
+    rest_of_line = anchor.after.partition("\n")[0]
+    has_suffix = 0 <= anchor.after.find(old.suffix) <= len(rest_of_line) and 2 * len(old.suffix) >= len(suffix)
+    return has_same_prefix and has_suffix
 
 
 def _frozen_tokens(anchor: Anchor) -> int:
@@ -82,7 +98,7 @@ class AnchorCache:
         if cursor and not (explicit and (cursor.anchor.is_interim or cursor.anchor.is_hurried)):
             return cursor
         speed = self._model.backend.prefill_tokens_per_s
-        is_slow = bool(speed and speed * _HURRIED_S < _FEWEST_QUICK_TOKENS)
+        is_slow = bool(speed and speed * _HURRIED.seconds < _QUICK.fewest_tokens)
         can_lengthen = self._model.backend.has_spare_core
         is_hurried = may_hurry and is_slow and can_lengthen and not self._dwell.is_near(document.uri, point)
         return self._use(self._first(self._gated(document, point), point, explicit, is_hurried))
@@ -118,18 +134,20 @@ class AnchorCache:
         self._dwell = self._dwell.moved_to(cursor.document.uri, cursor.point)
         return cursor
 
-    async def quick_prompt(self, cursor: AnchoredCursor, evaluated: FrozenPrompt | None) -> FrozenPrompt:
-        """One that is ready in a moment: little text, or the head of one that the model has evaluated nearby."""
-        tokens = _frozen_tokens(cursor.anchor)
+    async def quick_prompt(self, cursor: AnchoredCursor, evaluated: Sequence[FrozenPrompt] = ()) -> FrozenPrompt:
+        """One that is ready in a moment: little text, or as much as still holds of one that the model has evaluated."""
+        anchor = cursor.anchor
+        haste = _HURRIED if anchor.is_hurried else _QUICK
+        tokens = _frozen_tokens(anchor)
         if speed := self._model.backend.prefill_tokens_per_s:
-            is_hurried = cursor.anchor.is_hurried
-            seconds, fewest = (_HURRIED_S, _FEWEST_SUFFIX_TOKENS) if is_hurried else (_QUICK_S, _FEWEST_QUICK_TOKENS)
-            tokens = min(tokens, max(fewest, int(speed * seconds) - estimate(len(cursor.typed))))
-        suffix_tokens = max(tokens * _QUICK_SUFFIX_SHARE, _FEWEST_SUFFIX_TOKENS if cursor.anchor.is_hurried else 0)
-        suffix, used = await self._builder.suffix(cursor.gap, suffix_tokens)
-        if evaluated and (prompt := await self._carried_on(evaluated, cursor, suffix, tokens - used)):
-            return prompt
-        prefix, _ = await self._builder.fit(cursor.anchor.before, cursor.gap.sources, tokens - used, keep_end=True)
+            tokens = min(tokens, max(haste.fewest_tokens, int(speed * haste.seconds) - estimate(len(cursor.typed))))
+        suffix, used = await self._builder.suffix(cursor.gap, max(tokens * _QUICK_SUFFIX_SHARE, _HURRIED.fewest_tokens))
+        if same := next((old for old in evaluated if _lacks_only_part_of_line(old, anchor, suffix)), None):
+            return same
+        for old in evaluated:
+            if prompt := await self._carried_on(old, anchor, suffix, tokens - used):
+                return prompt
+        prefix, _ = await self._builder.fit(anchor.before, cursor.gap.sources, tokens - used, keep_end=True)
         return self._builder.frozen(cursor.gap, prefix, suffix)
 
     async def full_prompt(self, cursor: AnchoredCursor, nearby: FrozenPrompt | None = None) -> FrozenPrompt:
@@ -137,7 +155,7 @@ class AnchorCache:
 
         async def build() -> FrozenPrompt:
             suffix, _ = await self._builder.suffix(cursor.gap, tokens * _SUFFIX_SHARE)
-            prompt = nearby and await self._carried_on(nearby, cursor, suffix, tokens)
+            prompt = nearby and await self._carried_on(nearby, anchor, suffix, tokens)
             anchor.full_prompt = prompt or await self._builder.build(cursor.gap, tokens, _SUFFIX_SHARE, _CONTEXT_SHARE)
             return anchor.full_prompt
 
@@ -148,16 +166,13 @@ class AnchorCache:
         return await asyncio.shield(anchor.building)
 
     async def _carried_on(
-        self, old: FrozenPrompt, cursor: AnchoredCursor, suffix: str, most_new_tokens: int
+        self, old: FrozenPrompt, anchor: Anchor, suffix: str, most_new_tokens: int
     ) -> FrozenPrompt | None:
         """The old prompt's head, with its prefix carried on to this anchor, if that adds few tokens and still fits."""
-        anchor = cursor.anchor
-        document = cursor.document
-        if not document.holds(old.top) or not 0 <= anchor.start.line - old.top.line <= anchor.budget_tokens:
+        first_half = old.prefix[: min(len(old.prefix), len(anchor.before)) // 2]
+        if first_half not in anchor.before:
             return None
-        prefix = document.between(old.top, max(old.top, anchor.start))
-        if not anchor.before.endswith(prefix) or 2 * len(prefix) < min(len(old.prefix), len(anchor.before)):
-            return None
+        prefix = anchor.before[anchor.before.index(first_half) :]
         prompt = replace(old, prefix=prefix, suffix=suffix)
         new = prefix[common_prefix_length(prefix, old.prefix) :]
         added, whole = await self._model.count([new, prompt.prompt().text], prompt.sources)
@@ -169,14 +184,19 @@ class AnchorCache:
         fresh = hurried.successor and hurried.successor.locate(cursor.document, cursor.point)
         fresh = fresh or self._first(cursor.document, cursor.point, explicit=False, is_hurried=False)
         hurried.successor = fresh.anchor
-        fresh.anchor.prompt = fresh.anchor.prompt or await self.quick_prompt(fresh, None)
-        await prefill(fresh.anchor.prompt, fresh.typed)
-        fresh.anchor.is_prefilled = True
+        await self._take_over(fresh, fresh.anchor.prompt or await self.quick_prompt(fresh), prefill)
         self._anchors = [anchor for anchor in self._anchors if anchor is not hurried]
-        return self._use(fresh)
+        return fresh
+
+    async def _take_over(self, fresh: AnchoredCursor, prompt: FrozenPrompt, prefill: Prefill) -> None:
+        """Keys use a new anchor only once the model has read its prompt."""
+        fresh.anchor.prompt = prompt
+        await prefill(prompt, fresh.typed)
+        fresh.anchor.is_prefilled = True
+        self._use(fresh)
 
     def is_worth_growing(self, anchor: Anchor) -> bool:
-        """Most visits to a place are short. A costly prompt waits until the user has stayed."""
+        """Most visits to a place are short. A costly prompt waits until the user's keys there have earned it."""
         speed = self._model.backend.prefill_tokens_per_s
         cost_s = _frozen_tokens(anchor) / speed if speed and self._context_can_wait else 0
         return cost_s <= max(_CHEAP_PROMPT_S, self._dwell.keys * _EARNED_BY_A_KEY_S)
@@ -189,11 +209,10 @@ class AnchorCache:
         if anchor.prompt is not full:
             await prefill(full, cursor.typed)
             anchor.prompt = full
+            self._dwell = self._dwell.spent()
         context_is_for_other_lines = cursor.point.line - anchor.line >= _STALE_CONTEXT_LINES
-        if context_is_for_other_lines or anchor.is_interim:
+        if (context_is_for_other_lines and self.is_worth_growing(anchor)) or anchor.is_interim:
             await asyncio.sleep(_REFRESH_AFTER_S)
             fresh = self._new(cursor.document, cursor.point, self._budget_tokens())
-            fresh.anchor.prompt = await self.full_prompt(fresh)
-            await prefill(fresh.anchor.prompt, fresh.typed)
-            fresh.anchor.is_prefilled = True
-            self._use(fresh)
+            await self._take_over(fresh, await self.full_prompt(fresh), prefill)
+            self._dwell = self._dwell.spent()

@@ -56,8 +56,8 @@ class PrefillingReplyCache(ReplyCache):
             self._run(reply, request)
         return can_go_on
 
-    def _evaluated_prompt(self, uri: str) -> FrozenPrompt | None:
-        return next((each.prompt for each in self.anchors.of(uri) if each.prompt and not each.is_hurried), None)
+    def _evaluated_prompts(self, uri: str) -> list[FrozenPrompt]:
+        return [each.prompt for each in self.anchors.of(uri) if each.prompt and not each.is_hurried]
 
     async def _prefill(self, prompt: FrozenPrompt, typed: str) -> None:
         if self._style.kind == "raw":

@@ -138,7 +138,7 @@ class ReplyCache:
         if explicit or commit_messages.is_one(cursor.document):
             anchor.prompt = await self.anchors.full_prompt(cursor)
         elif not anchor.prompt:
-            anchor.prompt = await self.anchors.quick_prompt(cursor, self._evaluated_prompt(anchor.uri))
+            anchor.prompt = await self.anchors.quick_prompt(cursor, self._evaluated_prompts(anchor.uri))
         return anchor.prompt
 
     def _cursor_context(self, request: CompletionRequest) -> CursorContext:
@@ -188,8 +188,8 @@ class ReplyCache:
         """Whether a reply that was stopped is now going on."""
         return False
 
-    def _evaluated_prompt(self, uri: str) -> FrozenPrompt | None:
-        return None
+    def _evaluated_prompts(self, uri: str) -> list[FrozenPrompt]:
+        return []
 
     async def _prefill(self, prompt: FrozenPrompt, typed: str) -> None:
         return

@@ -65,13 +65,10 @@ class PromptBuilder:
         return await self.fit(gap.after if self.style.sees_suffix else "", gap.sources, int(tokens), keep_end=False)
 
     def frozen(self, gap: Gap, prefix: str, suffix: str, snippets: tuple[Snippet, ...] = ()) -> FrozenPrompt:
-        top = gap.document.start_of(prefix, gap.start)
         path = self.workspace.label(gap.document.key)
         repo = self.workspace.name
         language = gap.document.language
-        return FrozenPrompt(
-            self.style, self.parameters, prefix, suffix, snippets, top, path, repo, language, gap.document
-        )
+        return FrozenPrompt(self.style, self.parameters, prefix, suffix, snippets, path, repo, language, gap.document)
 
     async def build(self, gap: Gap, tokens: int, suffix_share: float, context_share: float) -> FrozenPrompt:
         """What the context leaves of its share goes to the prefix, and what that leaves goes to the suffix."""

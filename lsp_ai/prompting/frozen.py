@@ -9,7 +9,6 @@ from lsp_ai.config.parameters import Parameters
 from lsp_ai.prompting import formats, messages
 from lsp_ai.prompting.style import Style
 from lsp_ai.text.documents import Document
-from lsp_ai.text.edits import Point
 from lsp_ai.text.sources import Sources
 
 
@@ -20,7 +19,6 @@ class FrozenPrompt:
     prefix: str
     suffix: str
     snippets: tuple[Snippet, ...]  # best first
-    top: Point  # where the prefix starts
     path: str
     repo: str
     language: str

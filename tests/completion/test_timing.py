@@ -1,6 +1,5 @@
 """Deadlines and the work between keys, with a fake model on a virtual clock."""
 
-import re
 
 import pytest
 
@@ -151,7 +150,7 @@ def test_with_hints_a_slow_model_reads_its_full_prompt_only_where_the_user_stays
             client.wait(30)
         return any(len(call.prompt) / 4 > 384 for call in fake_model.prefilled)
 
-    assert (reads_it(100, 1, 140), reads_it(100, 3, 60), reads_it(500, 1, 1)) == (True, False, True)
+    assert (reads_it(200, 1, 140), reads_it(200, 3, 60), reads_it(500, 1, 1)) == (True, False, True)
 
 
 def test_the_same_words_are_not_pushed_twice(simulate):
@@ -195,20 +194,6 @@ def test_a_plain_client_is_sent_no_later_words(simulate, caplog):
     assert key(client, uri, "=") == [" measure("]
     client.wait(2)
     assert (refreshes(client), caplog.get_records("call")) == (0, [])
-
-
-@pytest.mark.parametrize("lines_down", [-50, 6], ids=["above its top", "just below its top"])
-def test_a_new_place_borrows_no_prompt_that_has_little_before_it(simulate, lines_down):
-    model = FakeModel(LINE)
-    client = simulate(model.settings(context=[]))
-    uri = client.open("a.py", LONG)
-    key(client, uri, "t")
-    client.wait(3)
-    line = int(re.findall(r"step_(\d+)", model.prefilled[-1].prompt)[0]) + lines_down
-    at = LONG.index(f"step_{line} =")
-    client.edit(uri, at, "t\n")
-    client.suggest(uri, at + 1, explicit=False)
-    assert f"step_{line - 20} = value" in model.streams[-1].prompt
 
 
 def after_a_jump(simulate, model, initialize=PLUGIN):
