@@ -183,9 +183,13 @@ class Figures:
 
     def overhead(self) -> Rows:
         args = self._args
-        for name, predictor in {"key, model only": False, "key, with the predictor": True}.items():
-            if self._wants(name):
-                yield name, overhead.key_times(args.project, args.seed, predictor)
+        servers: dict[str, dict[str, Any]] = {
+            "default": {},
+            "model only": {"predictor": False},
+            "no suggestions": {"automatic": False},
+        }
+        if self._wants("key"):
+            yield "key", overhead.key_times(args.project, args.seed, servers)
         if self._wants("decoding"):
             yield "decoding", overhead.against_bare_decoding(args.model, args.project, args.seed)
         if self._wants("at rest"):

@@ -25,7 +25,7 @@ class Instant(Backend):
         yield Chunk(finish="stop")
 
 
-def start(workspace: Path, site: Path, encoding: str = "utf-16", predictor: bool = True) -> Client:
+def start(workspace: Path, site: Path, encoding: str = "utf-16", **completion: Any) -> Client:
     """The real server, with this backend registered through a package in `site`."""
     info = site / "instant-1.dist-info"
     info.mkdir(parents=True, exist_ok=True)
@@ -38,7 +38,7 @@ def start(workspace: Path, site: Path, encoding: str = "utf-16", predictor: bool
     return Client(
         ["lsp-ai"],
         workspace,
-        {"models": {"m": {"type": "instant"}}, "completion": {"predictor": predictor}},
+        {"models": {"m": {"type": "instant"}}, "completion": completion},
         encoding=encoding,
         env=environment,
     )

@@ -1,16 +1,19 @@
 """What the server itself costs: time for a key, time beyond bare decoding, and CPU at rest."""
 
 import asyncio
+import itertools
 import statistics
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmarks import instant, processes
-from benchmarks.holes import cut
+from benchmarks.holes import Hole, cut
 from benchmarks.lspclient import Client, position
 from lsp_ai.cli.terminal import Terminal
 from lsp_ai.config.validation import validate
@@ -24,31 +27,36 @@ _SETTLE_S = 15
 _REST_S = 10
 
 
-def key_times(project: Path, seed: int, predictor: bool) -> dict[str, Any]:
-    """From writing a key and its request to reading the answer. The two sizes take turns."""
-    times: dict[int, list[float]] = {2_000: [], 20_000: []}
+def key_times(project: Path, seed: int, servers: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    """From writing a key and its request to reading the answer. The servers, each with its settings, take turns."""
+    times = defaultdict[str, list[float]](list)
     with tempfile.TemporaryDirectory() as folder:
         workspace = Path(folder, "project")
         holes = cut(project, workspace, count=6, lines=3, seed=seed)
-        client = instant.start(workspace, Path(folder, "site"), predictor=predictor)
+        clients = {name: instant.start(workspace, Path(folder, "site"), **each) for name, each in servers.items()}
         filler = "".join(hole.text for hole in holes).split("\n") * 20
-        for hole in holes:
-            for lines, taken in times.items():
-                padding = "\n".join(filler[: max(0, lines - hole.text.count("\n"))]) + "\n"
-                uri = client.open(hole.path, padding + hole.text)
-                client.wait_for_index()
-                at = position(client.texts[uri], len(padding + hole.before))
-                for key in "\n".join(hole.lines):
-                    change = {"range": {"start": at, "end": at}, "text": key}
-                    at = {"line": at["line"] + (key == "\n"), "character": 0 if key == "\n" else at["character"] + 1}
-                    began = time.monotonic()
-                    client.notify("textDocument/didChange", {"textDocument": {"uri": uri}, "contentChanges": [change]})
-                    params = {"textDocument": {"uri": uri}, "position": at, "context": {"triggerKind": 2}}
-                    taken.append(client.request(INLINE, params)[1].result()["at"] - began)
-                    time.sleep(0.015)
-                client.close_document(uri)
-        client.stop()
-    return {f"{lines} lines": instant.percentiles(taken) | {"keys": len(taken)} for lines, taken in times.items()}
+        for hole, lines in itertools.product(holes, (2_000, 20_000)):
+            padding = "\n".join(filler[: max(0, lines - hole.text.count("\n"))]) + "\n"
+            for name, client in clients.items():
+                times[f"{name}, {lines} lines"] += _retype(client, hole, padding)
+        for client in clients.values():
+            client.stop()
+    return {name: instant.percentiles(taken) | {"keys": len(taken)} for name, taken in times.items()}
+
+
+def _retype(client: Client, hole: Hole, padding: str) -> Iterator[float]:
+    uri = client.open(hole.path, padding + hole.text)
+    client.wait_for_index()
+    at = position(client.texts[uri], len(padding + hole.before))
+    for key in "\n".join(hole.lines):
+        change = {"range": {"start": at, "end": at}, "text": key}
+        at = {"line": at["line"] + (key == "\n"), "character": 0 if key == "\n" else at["character"] + 1}
+        began = time.monotonic()
+        client.notify("textDocument/didChange", {"textDocument": {"uri": uri}, "contentChanges": [change]})
+        params = {"textDocument": {"uri": uri}, "position": at, "context": {"triggerKind": 2}}
+        yield client.request(INLINE, params)[1].result()["at"] - began
+        time.sleep(0.015)
+    client.close_document(uri)
 
 
 async def _against_bare(model: Path, project: Path, seed: int) -> dict[str, Any]:

@@ -167,7 +167,7 @@ class ReplyCache:
         for anchor in self.anchors.of(request.document.uri):
             for other in anchor.replies:
                 other.abandon()
-        predicted = request.prediction.words() if request.prediction and not reply.text else ()
+        predicted = request.prediction.words() if request.prediction and self._takes_hints and not reply.text else ()
         draft = joined(likely(predicted, _DRAFT_PROBABILITY)).removesuffix("\n")
         task = reply.run(self._tasks, request.usage, with_probabilities=not request.explicit, draft=draft)
         task.add_done_callback(lambda _: self._stats.used(request.usage))

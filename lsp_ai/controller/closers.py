@@ -25,8 +25,9 @@ def to_pass(request: CompletionRequest, options: RequestOptions) -> str:
 def passed_by(suggestion: Suggestion, request: CompletionRequest, options: RequestOptions) -> str:
     """The rest of the line, if the suggestion is to go around it."""
     context = request.context
-    goes_through = through_rest_of_line(request.text_of(suggestion), context) is not None
-    return context.rest_of_line if goes_through and _can_pass(request, options) else to_pass(request, options)
+    if _can_pass(request, options) and through_rest_of_line(request.text_of(suggestion), context) is not None:
+        return context.rest_of_line
+    return to_pass(request, options)
 
 
 def unseen(request: CompletionRequest, options: RequestOptions) -> CompletionRequest:

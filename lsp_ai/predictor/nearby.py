@@ -25,11 +25,13 @@ _TOLD_APART = 6  # of those, the nearest
 _TYPED_CHARS = 400
 _MOST_WORDS = 5
 _MOST_BY_PART = 3
-_BACK = np.arange(1, _CONTEXT_TOKENS + 1)
-_BITS = 1 << np.arange(_TOLD_APART)
+_BACK = np.arange(1, _CONTEXT_TOKENS + 1)[:, None]
+_BITS = 1 << np.arange(_CONTEXT_TOKENS)
 _ALL_SAME = 1 << _TOLD_APART
 _FITS_AFTER = 2 * _ALL_SAME  # the place goes on as the cursor's line does
 _PATTERNS = 2 * _FITS_AFTER
+_PATTERN_OF_BITS = np.arange(1 << _CONTEXT_TOKENS) % _ALL_SAME
+_PATTERN_OF_BITS[-1] += _ALL_SAME
 
 Counts = NDArray[np.float32]
 Places = NDArray[np.intp]
@@ -60,7 +62,7 @@ _CLOSE_TOKENS = 80  # a place this near votes even if no word before it is the s
 def _votes(zone: _Zone) -> dict[str, NDArray[Any] | float]:
     """For each way of counting, the vote of a place in the zone, by its pattern."""
     patterns = np.arange(_PATTERNS)
-    same = patterns[:, None] & _BITS > 0
+    same = patterns[:, None] & _BITS[:_TOLD_APART] > 0
     run = same.cumprod(axis=1).sum(axis=1)
     count = same.sum(axis=1)
     fits_after = patterns & _FITS_AFTER > 0
@@ -201,9 +203,9 @@ class Nearby:
 
     def _kinds(self, places: Places, context: list[int], following: Places) -> Places:
         """The row of `_VOTES` for each place."""
-        same = self._ids[places[:, None] - _BACK] == context
-        patterns = same[:, :_TOLD_APART] @ _BITS + same.all(axis=1) * _ALL_SAME
-        patterns += (self._ids[following] == self._id_after) * _FITS_AFTER
+        same = self._ids.take(places - _BACK) == np.array(context, np.intc)[:, None]
+        patterns = _PATTERN_OF_BITS.take(_BITS @ same)
+        patterns += (self._ids.take(following) == self._id_after) * _FITS_AFTER
         kinds: Places = self._edges.searchsorted(places, "right") * _PATTERNS + patterns
         return kinds
 
