@@ -127,7 +127,7 @@ class References:
             return Certainty.OTHER
         if occurrence.role is Role.KEYWORD:
             return self._of_keyword(occurrence)
-        if occurrence.has("shorthand") and "owner.type" not in occurrence.syntax.related:
+        if occurrence.has("shorthand") and not self._has_an_owner(occurrence):
             return Certainty.UNSURE if occurrence.file.language.keys_are_members else Certainty.OTHER
         if occurrence.role is Role.VARIABLE and not occurrence.has("shorthand"):
             declaration = self.name.bindings(occurrence.file).declaration_of(occurrence)
@@ -146,6 +146,12 @@ class References:
         if occurrence.declares_a_member:
             return Certainty.OTHER if isinstance(owner, Occurrence) else Certainty.UNSURE
         return Certainty.UNSURE if owner is Unknown.AMBIGUOUS else self._guess(occurrence)
+
+    def _has_an_owner(self, shorthand: Occurrence) -> bool:
+        """Where any key may be a member, a mere guess at its owner does not count."""
+        is_told = not shorthand.syntax.related.keys().isdisjoint(("owner", "owner.type"))
+        may_guess = not shorthand.file.language.keys_are_members
+        return is_told and (may_guess or self._owners.of(shorthand) is not Unknown.UNDECLARED)
 
     def _inherits(self, member: Occurrence, owner: object) -> bool:
         return isinstance(owner, Occurrence) and not self._roots.isdisjoint(self._lineage(member, owner))

@@ -1,6 +1,5 @@
 """Deadlines and the work between keys, with a fake model on a virtual clock."""
 
-
 import pytest
 
 from lsp_ai.backends import BackendError

@@ -11,6 +11,12 @@
 [(property_identifier) (statement_identifier)] @other
 (member_expression object: (_) @owner property: (_) @member)
 (pair_pattern key: (property_identifier) @member)
+(variable_declarator
+  name: (object_pattern
+    [(shorthand_property_identifier_pattern) @shorthand
+     (object_assignment_pattern left: (shorthand_property_identifier_pattern) @shorthand)
+     (pair_pattern key: (property_identifier) @member)])
+  value: (_) @owner)
 (class_body (method_definition name: (_) @field))
 (assignment_expression left: (member_expression object: (this) property: (_) @field))
 

@@ -9,6 +9,7 @@
 (call function: (_) @callee arguments: (argument_list (keyword_argument name: (_) @keyword)))
 (keyword_argument name: (_) @other)
 (keyword_pattern . (identifier) @member)
+(class_pattern . (dotted_name) @owner.type (case_pattern (keyword_pattern . (identifier) @member)))
 (dotted_name (identifier) @owner . (identifier) @member)
 
 (function_definition name: (_) @declare.outer)

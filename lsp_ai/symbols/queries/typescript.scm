@@ -10,6 +10,12 @@
 
 (type_identifier) @name
 (nested_type_identifier module: (_) @owner name: (_) @member)
+(required_parameter
+  pattern: (object_pattern
+    [(shorthand_property_identifier_pattern) @shorthand
+     (object_assignment_pattern left: (shorthand_property_identifier_pattern) @shorthand)
+     (pair_pattern key: (property_identifier) @member)])
+  type: (_) @owner.type)
 (public_field_definition name: (_) @field)
 (method_signature name: (_) @field)
 (abstract_method_signature name: (_) @field)
