@@ -22,8 +22,10 @@ from lsp_ai.completion.confidence import Verdict
 from lsp_ai.config.settings import Completion
 from lsp_ai.predictor.network import Network
 from lsp_ai.predictor.place import Place
+from lsp_ai.suggestions.silence import Reason
 
 _CONFIDENCE = Completion().confidence
+_LOWEST_CONFIDENCE = 0.05
 _CLOSE_ENOUGH = 0.002
 _MOST_TRIES = 4
 _MISJUDGED_LOG_ODDS = 1.4  # four times the odds, as for a user or a model unlike those of the fit
@@ -31,6 +33,10 @@ _SILENCE = Verdict("", is_final=True)
 
 
 def _both(case: Case, bar: Bar) -> Verdict:
+    return _SILENCE if confidence.is_hopeless(case.prediction, case.context, bar) else _ungated(case, bar)
+
+
+def _ungated(case: Case, bar: Bar) -> Verdict:
     return confidence.confident(case.reply, "", case.context, case.prediction, bar)
 
 
@@ -93,6 +99,17 @@ class Table:
             found.append(min(tried, key=lambda each: abs(_taken(each) - _taken(other))))
         self._print(name, found)
 
+    def share_asleep(self, origin: str) -> float:
+        """Of the keys that are judged, those at which the model is not woken."""
+        asleep = []
+
+        def judge(case: Case, bar: Bar) -> Verdict:
+            asleep.append(confidence.is_hopeless(case.prediction, case.context, bar))
+            return _both(case, bar)
+
+        self._score(origin, judge, _CONFIDENCE)
+        return sum(asleep) / len(asleep)
+
     def _score(self, origin: str, judge: Judge, threshold: float, adapts: bool = True) -> Scoring:
         with _replaced(learnt_filter, network=lambda: self._filters[origin]):
             return Scoring(judge, threshold, adapts=adapts).run(self._cases[origin])
@@ -103,12 +120,22 @@ class Table:
         print("|", " | ".join([name, *cells]), "|", flush=True)
 
 
+def _dropped(cases: Sequence[Case]) -> dict[str, str]:
+    """What the parse check takes out where the confidence lets nearly all through."""
+    verdicts = {
+        "the model's whole lines": [_unfiltered(case, Bar(0)) for case in cases if case.is_whole],
+        "the predictor's": [_predictor(case, Bar(_LOWEST_CONFIDENCE)) for case in cases],
+    }
+    broken = {name: sum(each.reason is Reason.BREAKS_PARSE for each in found) for name, found in verdicts.items()}
+    return {name: f"{broken[name]} of {len(found)}" for name, found in verdicts.items()}
+
+
 def _decision_ms(cases: Sequence[Case]) -> dict[str, float]:
     """From a whole reply to a verdict. The predictor's words have been worked out by an earlier row."""
     seconds = []
     for case in cases:
         began = time.perf_counter()
-        _both(case, Bar(_CONFIDENCE))
+        _ungated(case, Bar(_CONFIDENCE))
         seconds.append(time.perf_counter() - began)
     return percentiles(seconds)
 
@@ -135,21 +162,17 @@ def main() -> None:
     table.row_like(everything, "Without the filter", _unfiltered)
     table.row_like(everything, "Without mid-line", _except(lambda at: at.before_closers or at.before_other_text))
     table.row_like(everything, "Without suggestions after a deletion", _except(lambda at: at.after_deletion))
-    with _replaced(worth, best_cut=lambda starts: max(starts, key=len)):
-        table.row_like(everything, "Without the cut by expected keys")
     with _replaced(worth, SHORTEST_CHARS=1):
         table.row_like(everything, "With scraps")
-    place = [learnt_filter.FEATURES.index(name) for name in Place._fields]
-    placeless = Table(cases, keys, networks.held_out(examples, calibrate_filter.SIZE, place))
-    placeless.row_like(everything, "Without the place in the filter")
-    table.row("Whole lines", _unfiltered, threshold=0)
+    table.row_like(everything, "With the model asked at every key", _ungated)
+    print("asleep:", {origin: f"{table.share_asleep(origin):.1%}" for origin in cases})
     with _replaced(confidence, breaks_parse=lambda *_: False):
         table.row("Without the parse check")
-        table.row("Whole lines, without the parse check", _unfiltered, threshold=0)
+    print("dropped for the parse:", {origin: _dropped(each) for origin, each in trained.items()})
     for name, judge in {"Odds too high": _overrated, "Odds too low": _underrated}.items():
         table.row(name, judge)
         table.row(f"{name}, without adapting", judge, adapts=False)
-    for threshold in (0.05, 0.15, 0.35, 0.5):
+    for threshold in (_LOWEST_CONFIDENCE, 0.15, 0.25, 0.4):
         table.row(f"confidence = {threshold}", threshold=threshold)
 
     for origin, scoring in zip(cases, everything, strict=True):

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -30,7 +30,7 @@ class Size(NamedTuple):
     batch: int
 
 
-def fit(examples: Mapping[str, Examples], size: Size, unused: Collection[int] = ()) -> Network:
+def fit(examples: Mapping[str, Examples], size: Size) -> Network:
     """Typing from commits is marked as such while fitting, so the network's base rates are those of real people."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
@@ -41,7 +41,6 @@ def fit(examples: Mapping[str, Examples], size: Size, unused: Collection[int] = 
     is_made = np.concatenate([np.full(len(each.table), name == COMMITS) for name, each in examples.items()])
     mean = table.mean(axis=0)
     scale = 1 / np.maximum(table.std(axis=0), 0.1)
-    scale[list(unused)] = 0
     model = MLPClassifier(
         [size.units], alpha=size.penalty, batch_size=size.batch, max_iter=size.passes, random_state=0, tol=0
     )
@@ -65,9 +64,9 @@ def without(by_origin: Mapping[str, T], name: str | None) -> dict[str, T]:
     return {origin: each for origin, each in by_origin.items() if origin != name}
 
 
-def held_out(examples: Mapping[str, Examples], size: Size, unused: Collection[int] = ()) -> dict[str, Network]:
+def held_out(examples: Mapping[str, Examples], size: Size) -> dict[str, Network]:
     """For each recording, a network that has not seen it. Commits are many, and get one that has seen all."""
-    return {origin: fit(without(examples, None if origin == COMMITS else origin), size, unused) for origin in examples}
+    return {origin: fit(without(examples, None if origin == COMMITS else origin), size) for origin in examples}
 
 
 def score(network: Network, examples: Examples) -> str:

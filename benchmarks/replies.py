@@ -26,6 +26,7 @@ from lsp_ai.text.strings import WORD, common_prefix_length
 
 _MOST_TOKENS = 24
 _MOST_TYPED_CHARS = 300
+_WHOLE_EVERY = 12  # keys; the replies to the others end once they have gone wrong
 
 
 class Case(NamedTuple):
@@ -35,6 +36,7 @@ class Case(NamedTuple):
     context: CursorContext
     prediction: Prediction
     reply: StreamedReply
+    is_whole: bool  # the reply goes on to the end of its line
 
 
 def _has_gone_wrong(text: str, meant: str) -> bool:
@@ -69,18 +71,20 @@ class Replies:
         for number, moment in enumerate(each for each in replay.moments() if each.key_number >= 0):
             prediction = Prediction(replay.evidence(moment), network)
             hints = prediction.continuations if is_steered else ()
+            is_whole = number % _WHOLE_EVERY == 0
             if is_new:
-                stored.append([(each.text, each.character_logprobs, each.finish) for each in self._ask(moment, hints)])
+                chunks = self._ask(moment, hints, is_whole=is_whole)
+                stored.append([(each.text, each.character_logprobs, each.finish) for each in chunks])
             context = CursorContext.around(moment.document, moment.point, moment.point, True, True)
             reply = StreamedReply(cast(Any, None), cast(Any, None), "", "", context, PostProcess(), hints)
             for text, logprobs, finish in stored[number]:
                 reply.add(Chunk(text, sum(logprobs), finish=finish, character_logprobs=logprobs))
-            yield Case(moment, context, prediction, reply)
+            yield Case(moment, context, prediction, reply, is_whole)
         if is_new:
             self._folder.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(stored), encoding="utf-8")
 
-    def _ask(self, moment: Moment, hints: tuple[Continuation, ...]) -> Iterator[Chunk]:
+    def _ask(self, moment: Moment, hints: tuple[Continuation, ...], *, is_whole: bool) -> Iterator[Chunk]:
         vocabulary = self._reader.vocabulary
         tokens, healable = vocabulary.encode_typed(self._prompt(moment).parts)
         text = ""
@@ -88,7 +92,7 @@ class Replies:
             if chunk:
                 yield chunk
                 text += chunk.text
-                if "\n" in text or _has_gone_wrong(text, moment.meant):
+                if "\n" in text or (not is_whole and _has_gone_wrong(text, moment.meant)):
                     return
 
     def _prompt(self, moment: Moment) -> RawPrompt:

@@ -12,7 +12,7 @@ from lsp_ai.base.errors import InputError
 from lsp_ai.base.files import user_folder
 from lsp_ai.base.tasks import Tasks
 
-_RATE = 0.02
+_RATE = 0.05
 _MOST_LOG_ODDS = 1.5
 _SAVE_AFTER_S = 10.0
 _LOCK_WAIT_S = 3

@@ -20,7 +20,7 @@ class Bar(NamedTuple):
         return likely(map(self.adapted, words), self.threshold)
 
     def after_deletion(self) -> "Bar":
-        """Another deletion or other text is likely to follow, so only a sure suggestion pays: 0.25 becomes 0.63."""
+        """Another deletion or other text is likely to follow, so only a sure suggestion pays: 0.3 becomes 0.67."""
         return self._replace(threshold=math.cbrt(self.threshold))
 
     def at_least(self, threshold: float) -> "Bar":

@@ -5,13 +5,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from lsp_ai import postprocess
-from lsp_ai.completion import worth
+from lsp_ai.completion import learnt_filter, worth
 from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import Written, blend
 from lsp_ai.completion.streamed import StreamedReply
 from lsp_ai.postprocess.overlap import at_rest_when_cut
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.postprocess.syntax import breaks_parse
+from lsp_ai.predictor.odds import shifted
 from lsp_ai.predictor.prediction import Prediction, joined, likely
 from lsp_ai.suggestions.silence import Reason
 from lsp_ai.text.strings import is_word
@@ -48,6 +49,13 @@ def foreseen(prediction: Prediction | None, context: postprocess.CursorContext) 
     words = takewhile(lambda word: word.probability >= _GUESS_PROBABILITY, likely(prediction.words(), _HOPELESS))
     text, _ = postprocess.trim(joined(words).removesuffix("\n"), context)
     return Verdict(max(start.text, text, key=len), is_final=False, is_predicted=True)
+
+
+def is_hopeless(prediction: Prediction | None, context: postprocess.CursorContext, bar: Bar) -> bool:
+    """The filter would hold back what a model is likely to write. It has no say in the lines of a block."""
+    if not prediction or starts_block(context, ""):
+        return False
+    return shifted(learnt_filter.best_case(prediction), bar.leniency) < bar.threshold
 
 
 def whole(reply: StreamedReply, typed: str, context: postprocess.CursorContext) -> Verdict:

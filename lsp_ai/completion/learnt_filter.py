@@ -1,4 +1,4 @@
-"""How likely the user is to type a word, given what the model, the predictor and the cursor's place say of it."""
+"""How likely the user is to type a word, given what the model and the predictor say of it."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,7 +10,6 @@ import numpy as np
 from lsp_ai.predictor.evidence import Shape
 from lsp_ai.predictor.network import Network, Table
 from lsp_ai.predictor.odds import log_odds
-from lsp_ai.predictor.place import Place
 from lsp_ai.predictor.prediction import Prediction, Word
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -31,7 +30,7 @@ class Opinions(NamedTuple):
     predictor_for_other: float
 
 
-FEATURES = [*Opinions._fields, *Shape._fields, *Place._fields]
+FEATURES = [*Opinions._fields, *Shape._fields]
 
 
 @cache
@@ -62,7 +61,7 @@ def cases(prediction: Prediction, text: str, written: Word | None) -> tuple[list
                 max((p for other, p in others.items() if not _overlap(word, other)), default=0)
             ),
         )
-        rows.append((*opinions, *prediction.evidence.shape(text, word), *prediction.evidence.place))
+        rows.append((*opinions, *prediction.evidence.shape(text, word)))
     return words, np.array(rows, np.float32).reshape(len(words), len(FEATURES))
 
 

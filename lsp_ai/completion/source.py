@@ -10,7 +10,7 @@ from lsp_ai.accounting.usage import Usage
 from lsp_ai.base.clock import now_s
 from lsp_ai.base.reporter import Reporter
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.completion import branches, candidates, confidence, learnt_filter
+from lsp_ai.completion import branches, candidates, confidence
 from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import STAND_IN_PROBABILITY
 from lsp_ai.completion.chain import ModelChain
@@ -20,8 +20,6 @@ from lsp_ai.config.settings import Completion
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.git import commit_messages
 from lsp_ai.models.model import Model
-from lsp_ai.postprocess.scope import starts_block
-from lsp_ai.predictor.odds import shifted
 from lsp_ai.predictor.prediction import LINE_END, joined, likely
 from lsp_ai.suggestions.silence import Reason, Silence
 from lsp_ai.suggestions.suggestion import PREDICTOR, Suggestion
@@ -45,13 +43,6 @@ def _predicted(request: CompletionRequest, bar: Bar) -> CompletionResult:
 def _is_sure(request: CompletionRequest) -> bool:
     words = likely(request.prediction.words(), _SURE) if request.prediction else []
     return bool(unless_scrap(joined(words).removesuffix(LINE_END)))
-
-
-def _is_hopeless(request: CompletionRequest) -> bool:
-    """The filter would hold back what the model is likely to write. It has no say in the lines of a block."""
-    if not request.prediction or starts_block(request.context, ""):
-        return False
-    return shifted(learnt_filter.best_case(request.prediction), request.bar.leniency) < request.bar.threshold
 
 
 class CompletionSource:
@@ -116,7 +107,7 @@ class CompletionSource:
             predicted = _predicted(request, request.predictor_bar)
             if predicted.suggestion:
                 return predicted
-        if self.chain.will_revise and _is_hopeless(request):
+        if self.chain.will_revise and confidence.is_hopeless(request.prediction, request.context, request.bar):
             return CompletionResult(silence=Silence(Reason.LOW_CONFIDENCE))
         if request.deleted and not self.chain.will_revise and not self.chain.known(request):
             await asyncio.sleep(_AFTER_DELETION_S)

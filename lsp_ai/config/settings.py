@@ -115,7 +115,7 @@ class Completion(Section):
     """What to do with its reply."""
     predictor: bool | Literal["only"] = True
     """Also predict from the workspace's own text. `"only"` uses no model."""
-    confidence: float = Field(default=0.25, ge=0, le=1)
+    confidence: float = Field(default=0.3, ge=0, le=1)
     """An automatic suggestion ends before its probability of being right falls below this."""
     automatic: bool = True
     """Answer requests that the user did not make explicitly."""

@@ -1,4 +1,4 @@
-"""What the cursor's place and the last keys say about any suggestion there, whoever makes it."""
+"""What the cursor's place and the last keys say about any word there."""
 
 import math
 import re

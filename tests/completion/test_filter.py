@@ -17,14 +17,14 @@ LINE = "total = measure(crates, depth)"
     ("words", "text", "probability"),
     [
         ({"crates": 0.5, ",": 1, " depth": 0.9}, "crates, depth", 0.5),
-        ({"crates": 0.9, ", depth": 0.9, " and": 0.3}, "crates, depth", 0.9),
+        ({"crates": 0.9, "\n": 0.5}, "crates", 0.9),
         ({"s": 0.8, ".": 0.5, "size": 1}, "s.size", 0.4),
         ({"s": 1, ")": 1}, "", 0),
         ({"s": 1, ")": 1, "\n": 1}, "", 0),
     ],
-    ids=["a likely tail", "a tail that would spoil it", "a short first word", "a scrap", "a scrap that ends the line"],
+    ids=["a likely tail", "the line's end", "a short first word", "a scrap", "a scrap that ends the line"],
 )
-def test_the_cut_falls_where_most_keys_are_saved(words, text, probability):
+def test_an_offer_is_as_likely_as_the_least_of_it_that_is_worth_a_key(words, text, probability):
     offer = worth.offer([Word(*each) for each in words.items()])
     assert (offer.text, offer.probability) == (text, pytest.approx(probability))
 
@@ -32,7 +32,8 @@ def test_the_cut_falls_where_most_keys_are_saved(words, text, probability):
 def test_an_unsure_model_is_heard_only_where_the_predictor_agrees(simulate):
     def shown(above):
         model = FakeModel(LINE, {"asure": 0.05}, prefills=False)
-        return typing(simulate(model.settings(predictor=True)), f"{FILLER}{above}total = m‸\n", "e")[0]
+        client = simulate(model.settings(predictor=True, confidence=0.2))
+        return typing(client, f"{FILLER}{above}total = m‸\n", "e")[0]
 
     assert shown("") == ""
     assert shown("measure(boxes)\n").startswith("asure")

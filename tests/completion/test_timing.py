@@ -128,7 +128,7 @@ def test_a_reply_that_nobody_waits_for_is_stopped(simulate):
 
 
 def test_the_rest_of_a_reply_is_asked_for_from_where_it_was_left(simulate):
-    fake_model = FakeModel(LINE, {"crates": 0.6, " depth": 0.3}, busy=True)
+    fake_model = FakeModel(LINE, {"crates": 0.6, " depth": 0.4}, busy=True)
     client = simulate(fake_model.settings())
     uri = client.open("a.py", "total = measure")
     assert key(client, uri, "(") == ["crates,"]

@@ -30,7 +30,7 @@ def test_a_word_that_stands_nearby_is_finished(simulate, marked, keys, start):
 
 
 def test_the_nearer_of_two_words_wins(simulate):
-    client = simulate(PREDICTOR)
+    client = simulate({"completion": {"predictor": "only", "confidence": 0.2}})
     for name, far, near in [("a.py", "rance", "ration"), ("b.py", "ration", "rance")]:
         assert typed(client, f"tole{far} = 1\n{FILLER * 4}tole{near} = 2\n‸\n", "# tole", name).startswith(near)
 
