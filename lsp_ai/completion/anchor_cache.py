@@ -47,14 +47,6 @@ _HURRIED = _Haste(0.15, 8)
 _QUICK = _Haste(0.5, 96)
 
 
-def _lacks_only_part_of_line(old: FrozenPrompt, anchor: Anchor, suffix: str) -> bool:
-    """As after a move to the left. A model foresees as much without that part, and has nothing to read again."""
-    has_same_prefix = anchor.before.endswith(old.prefix) if old.prefix else not anchor.before
-    rest_of_line = anchor.after.partition("\n")[0]
-    has_suffix = 0 <= anchor.after.find(old.suffix) <= len(rest_of_line) and 2 * len(old.suffix) >= len(suffix)
-    return has_same_prefix and has_suffix
-
-
 def _frozen_tokens(anchor: Anchor) -> int:
     return anchor.budget_tokens - anchor.room_tokens - _MARKER_TOKENS
 
@@ -135,15 +127,13 @@ class AnchorCache:
         return cursor
 
     async def quick_prompt(self, cursor: AnchoredCursor, evaluated: Sequence[FrozenPrompt] = ()) -> FrozenPrompt:
-        """One that is ready in a moment: little text, or as much as still holds of one that the model has evaluated."""
+        """One that is ready in a moment: little text, or the head of one that the model has evaluated."""
         anchor = cursor.anchor
         haste = _HURRIED if anchor.is_hurried else _QUICK
         tokens = _frozen_tokens(anchor)
         if speed := self._model.backend.prefill_tokens_per_s:
             tokens = min(tokens, max(haste.fewest_tokens, int(speed * haste.seconds) - estimate(len(cursor.typed))))
         suffix, used = await self._builder.suffix(cursor.gap, max(tokens * _QUICK_SUFFIX_SHARE, _HURRIED.fewest_tokens))
-        if same := next((old for old in evaluated if _lacks_only_part_of_line(old, anchor, suffix)), None):
-            return same
         for old in evaluated:
             if prompt := await self._carried_on(old, anchor, suffix, tokens - used):
                 return prompt

@@ -17,12 +17,12 @@ class Mover:
         self.client = simulate(self.model.settings(context=[], predictor=True, confidence=0))
         self.uri = self.client.open("a.py", LONG)
 
-    def type_before(self, text, typed="é", explicit=False):
+    def type_before(self, text, typed="é"):
         """Returns how many characters the model had to read."""
         read_before = self.model.read_chars
         at = self.client.texts[self.uri].index(text)
         self.client.edit(self.uri, at, typed)
-        self.client.suggest(self.uri, at + len(typed), explicit)
+        self.client.suggest(self.uri, at + len(typed), explicit=False)
         self.client.wait(0.2)
         return self.model.read_chars - read_before
 
@@ -31,21 +31,11 @@ class Mover:
         return self.model.streams[-1].prompt.partition(FIM["middle"])[2].partition(FIM["end"])[0]
 
 
-def test_after_a_move_to_the_left_the_model_reads_only_the_key(simulate):
-    mover = Mover(simulate)
-    mover.type_before("\nstep_201")
-    assert mover.type_before(" + 200") == 1
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "explicit"),
-    [("\nstep_201", " + 200", True), ("= value + 200", " + 200", False), ("\nstep_202", " + 200", False)],
-    ids=["to the left, when asked", "to the right", "up"],
-)
-def test_the_model_sees_all_that_follows_the_cursor_after_a_move(simulate, first, second, explicit):
+@pytest.mark.parametrize("first", ["\nstep_201", "= value + 200", "\nstep_202"], ids=["left", "right", "up"])
+def test_the_model_sees_all_that_follows_the_cursor_after_a_move(simulate, first):
     mover = Mover(simulate)
     mover.type_before(first)
-    mover.type_before(second, explicit=explicit)
+    mover.type_before(" + 200")
     assert mover.suffix.replace("é", "").startswith(" + 200\nstep_201 = value + 201")
 
 
