@@ -26,6 +26,7 @@ _SUFFIX_SHARE = 0.15
 _QUICK_SUFFIX_SHARE = 0.35
 _CONTEXT_SHARE = 0.45
 _MARKER_TOKENS = 8
+_TELLING_CHARS = 32  # fewer may stand at another place by chance
 _SMALLEST_BUDGET_TOKENS = 24
 _MOST_HALVINGS = 6
 _STALE_CONTEXT_LINES = 3
@@ -160,9 +161,10 @@ class AnchorCache:
     ) -> FrozenPrompt | None:
         """The old prompt's head, with its prefix carried on to this anchor, if that adds few tokens and still fits."""
         first_half = old.prefix[: min(len(old.prefix), len(anchor.before)) // 2]
-        if first_half not in anchor.before:
+        start = anchor.before.find(first_half)
+        if start < 0 or (start and len(first_half) < _TELLING_CHARS):
             return None
-        prefix = anchor.before[anchor.before.index(first_half) :]
+        prefix = anchor.before[start:]
         prompt = replace(old, prefix=prefix, suffix=suffix)
         new = prefix[common_prefix_length(prefix, old.prefix) :]
         added, whole = await self._model.count([new, prompt.prompt().text], prompt.sources)

@@ -55,6 +55,15 @@ def test_back_near_a_place_its_prefix_still_serves_after_a_line_was_added(simula
     assert mover.type_before("\nstep_202") < 0.7 * at_a_new_place
 
 
+def test_a_few_like_characters_do_not_make_two_places_one(simulate):
+    mover = Mover(simulate)
+    mover.client.edit(mover.uri, LONG.index("step_196"), "# we import tides\n")
+    mover.client.edit(mover.uri, 0, "import tides\n")
+    mover.type_before("step_0")
+    mover.type_before("\nstep_201")
+    assert "step_192" in mover.model.streams[-1].prompt
+
+
 def test_keys_that_have_earned_one_full_prompt_do_not_earn_the_next(simulate):
     def full_prompts():
         return {call.prompt.partition(FIM["end"])[0] for call in mover.model.prefilled}
