@@ -42,10 +42,11 @@ class _Haste(NamedTuple):
 
     seconds: float
     fewest_tokens: int
+    fewest_suffix_tokens: int
 
 
-_HURRIED = _Haste(0.15, 8)
-_QUICK = _Haste(0.5, 96)
+_HURRIED = _Haste(0.15, 8, fewest_suffix_tokens=8)
+_QUICK = _Haste(0.5, 96, fewest_suffix_tokens=0)
 
 
 def _frozen_tokens(anchor: Anchor) -> int:
@@ -134,7 +135,8 @@ class AnchorCache:
         tokens = _frozen_tokens(anchor)
         if speed := self._model.backend.prefill_tokens_per_s:
             tokens = min(tokens, max(haste.fewest_tokens, int(speed * haste.seconds) - estimate(len(cursor.typed))))
-        suffix, used = await self._builder.suffix(cursor.gap, max(tokens * _QUICK_SUFFIX_SHARE, _HURRIED.fewest_tokens))
+        suffix_tokens = max(tokens * _QUICK_SUFFIX_SHARE, haste.fewest_suffix_tokens)
+        suffix, used = await self._builder.suffix(cursor.gap, suffix_tokens)
         for old in evaluated:
             if prompt := await self._carried_on(old, anchor, suffix, tokens - used):
                 return prompt
