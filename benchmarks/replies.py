@@ -63,7 +63,7 @@ class Replies:
 
     def cases(self, typing: Typing, network: Network, *, is_steered: bool = True) -> Iterator[Case]:
         """`network` is the predictor's."""
-        identity = f"{self._model.name} {is_steered} {typing.bursts[0].before} {typing.bursts[-1].after}"
+        identity = f"{self._model.name} {is_steered} {_WHOLE_EVERY} {typing.bursts[0].before} {typing.bursts[-1].after}"
         path = self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.json"
         is_new = not path.exists()
         stored: list[list[Any]] = [] if is_new else json.loads(path.read_text(encoding="utf-8"))
