@@ -32,7 +32,7 @@ def test_headless_neovim_accepts_the_real_models_ghost_text(models, user_setting
         ],
     )
     try:
-        until(lambda: nvim.exec_lua("return #vim.lsp.get_clients({ bufnr = 0 }) > 0"))
+        until(lambda: nvim.exec_lua(f"return {NeovimGhost.is_ready}"))
         nvim.input("GA")
         until(lambda: nvim.api.buf_get_extmarks(0, nvim.api.create_namespace("nvim.lsp.inline_completion"), 0, -1, {}))
         nvim.input("<Tab>")

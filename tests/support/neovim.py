@@ -1,9 +1,7 @@
-"""Neovim under tmux, with our plugin, a user's own init.lua, and a way to look inside."""
+"""Neovim under tmux, with our plugin and a user's own init.lua."""
 
 import json
-import subprocess
 
-from tests.support import real
 from tests.support.terminal import Neovim
 from tests.support.waiting import until
 
@@ -14,18 +12,6 @@ class UsersNeovim(Neovim):
     def configure(self, lua):
         (self.config / "nvim" / "init.lua").write_text(STATUS_LINE + lua)
         return self
-
-    def launch(self, program, *arguments):
-        super().launch(program, "--listen", f"{self._sockets.name}/nvim", *arguments)
-
-    def lua(self, expression):
-        quoted = f"vim.json.encode({{ {expression} }})".replace("'", "''")
-        command = [real.program("nvim"), "--clean", "--headless", "--server", f"{self._sockets.name}/nvim"]
-        done = subprocess.run(
-            [*command, "--remote-expr", f"luaeval('{quoted}')"], capture_output=True, text=True, timeout=60
-        )
-        assert done.returncode == 0, done.stderr
-        return next(iter(json.loads(done.stdout)), None)
 
     def command(self, line):
         self.keys("C-\\", "C-n")

@@ -141,6 +141,18 @@ class Neovim(Editor):
     def install(self):
         shutil.copytree(SHIPPED / "nvim", self.config / "nvim" / "pack" / "tests" / "start" / "lsp-ai")
 
+    def launch(self, program, *arguments):
+        super().launch(program, "--listen", f"{self._sockets.name}/nvim", *arguments)
+
+    def lua(self, expression):
+        quoted = f"vim.json.encode({{ {expression} }})".replace("'", "''")
+        command = [real.program("nvim"), "--clean", "--headless", "--server", f"{self._sockets.name}/nvim"]
+        done = subprocess.run(
+            [*command, "--remote-expr", f"luaeval('{quoted}')"], capture_output=True, text=True, timeout=60
+        )
+        assert done.returncode == 0, done.stderr
+        return next(iter(json.loads(done.stdout)), None)
+
     def start(self, line, typed):
         self.launch(real.program("nvim"), "-n", self.path.name, f"+call cursor({line}, {len(typed.encode())})")
         self.see(self.path.name)
@@ -153,10 +165,12 @@ class Neovim(Editor):
 
 class NeovimGhost(Neovim):
     recipe = "builtin.lua"
+    # Neovim begins to watch for keys a turn of its loop after the client is attached, and misses any before that.
+    is_ready = "#vim.api.nvim_get_autocmds({ event = 'CursorMovedI', buffer = 0 }) > 0"
 
     def open(self, name, before, after):
         super().open(name, before, after)
-        self.settle()  # Neovim may not be watching for keys yet when it sends didOpen
+        until(lambda: self.lua(self.is_ready), self.screen)
 
     def accept(self):
         super().accept()
@@ -169,6 +183,7 @@ class NeovimGhost(Neovim):
 
 class NeovimMenu(NeovimGhost):
     recipe = "menu.lua"
+    is_ready = "#vim.lsp.get_clients({ bufnr = 0 }) > 0"
 
     def ask(self):
         self.keys("C-Space")
