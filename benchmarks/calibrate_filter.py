@@ -2,8 +2,9 @@
 
   python -m benchmarks.calibrate_filter MODEL.gguf --recordings TRACE... --repositories CLONE... --replies FOLDER
 
-After every key, each word of the model's reply is right if the person went on to type it, and so is the predictor's
-rival. Each recording's evidence comes from a predictor that has not seen it, and is scored with a filter that has not.
+After every key, each word of the model's reply is right if the person went on to type it, and so are the space
+before it and the predictor's rival. Each recording's evidence comes from a predictor that has not seen it, and is
+scored with a filter that has not.
 """
 
 import argparse
@@ -15,9 +16,9 @@ import numpy as np
 from benchmarks import calibrate, networks, typings
 from benchmarks.networks import Examples
 from benchmarks.replies import Case, Replies
-from lsp_ai.completion import confidence, learnt_filter
+from lsp_ai.completion import confidence, learnt_filter, spacing
 from lsp_ai.predictor.network import Network, Table
-from lsp_ai.predictor.prediction import LINE_END, Word
+from lsp_ai.predictor.prediction import LINE_END, SPACE, Word
 
 SIZE = networks.Size(units=32, penalty=1.0, passes=60, batch=256)
 
@@ -32,6 +33,9 @@ def _rows(case: Case) -> Iterator[tuple[Table, list[bool]]]:
     for word in words[:_MOST_WORDS] or nothing:
         if word and LINE_END in word.text:
             return
+        if word and word.text.startswith(SPACE) and spacing.may_follow(text, case.context):
+            space = learnt_filter.space_case(case.prediction, text, case.reply.probability_after("", text))
+            yield space, [case.moment.meant.startswith(text + SPACE)]
         candidates, table = learnt_filter.cases(case.prediction, text, word)
         yield table, [case.moment.meant.startswith(text + each) for each in candidates]
         if not (word and case.moment.meant.startswith(text := text + word.text)):

@@ -16,10 +16,12 @@ from benchmarks import calibrate, calibrate_filter, networks, typings
 from benchmarks.instant import percentiles
 from benchmarks.offline import Judge, Scoring
 from benchmarks.replies import Case
-from lsp_ai.completion import confidence, learnt_filter, worth
+from lsp_ai.completion import confidence, learnt_filter, spacing, worth
 from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.confidence import Verdict
+from lsp_ai.completion.spacing import may_follow
 from lsp_ai.config.settings import Completion
+from lsp_ai.postprocess import CursorContext
 from lsp_ai.predictor.network import Network
 from lsp_ai.predictor.place import Place
 from lsp_ai.suggestions.silence import Reason
@@ -52,6 +54,10 @@ def _except(is_excepted: Callable[[Place], float]) -> Judge:
     return lambda case, bar: _SILENCE if is_excepted(case.prediction.evidence.place) else _both(case, bar)
 
 
+def _may_follow_a_long_enough_text(text: str, context: CursorContext) -> bool:
+    return may_follow(worth.unless_scrap(text), context)
+
+
 @contextlib.contextmanager
 def _replaced(module: object, **names: Any) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
@@ -70,6 +76,10 @@ def _underrated(case: Case, bar: Bar) -> Verdict:
 
 def _taken(scoring: Scoring) -> float:
     return scoring.score["taken"] / scoring.score["shown"]
+
+
+def _spaces_wanted(scoring: Scoring) -> str:
+    return f"{scoring.score['spaces wanted']} of {scoring.score['spaces']}"
 
 
 class Table:
@@ -162,9 +172,14 @@ def main() -> None:
     table.row_like(everything, "Without the filter", _unfiltered)
     table.row_like(everything, "Without mid-line", _except(lambda at: at.before_closers or at.before_other_text))
     table.row_like(everything, "Without suggestions after a deletion", _except(lambda at: at.after_deletion))
+    with _replaced(spacing, may_follow=lambda *_: False):
+        table.row_like(everything, "Without the last space")
+    with _replaced(spacing, may_follow=_may_follow_a_long_enough_text):
+        table.row_like(everything, "With it only after three characters")
     with _replaced(worth, SHORTEST_CHARS=1):
         table.row_like(everything, "With scraps")
     table.row_like(everything, "With the model asked at every key", _ungated)
+    print("spaces wanted:", {origin: _spaces_wanted(each) for origin, each in zip(cases, everything, strict=True)})
     print("asleep:", {origin: f"{table.share_asleep(origin):.1%}" for origin in cases})
     with _replaced(confidence, breaks_parse=lambda *_: False):
         table.row("Without the parse check")

@@ -15,6 +15,7 @@ from lsp_ai.completion.confidence import Verdict
 from lsp_ai.completion.request import CompletionRequest
 from lsp_ai.controller.decide import Hide, Screen, decide
 from lsp_ai.controller.options import RequestOptions
+from lsp_ai.predictor.prediction import SPACE
 from lsp_ai.suggestions.suggestion import Suggestion
 from lsp_ai.text.strings import is_word, trailing_word
 
@@ -68,6 +69,7 @@ class Scoring:
                 if shown and not (foretold and shown.startswith(foretold)):
                     self.score["shown"] += 1
                     self._learn(burst[number], shown, suggestion.probability)
+                    self._count_space(shown, burst[number].moment.meant)
                     is_taken = False
                 foretold = shown
                 if not (wanted := wanted_part(shown, keys, number)):
@@ -92,6 +94,11 @@ class Scoring:
         screen = Screen(request.suggest(worth.unless_scrap(foretold), ""), is_typed_through=True)
         decision = decide(request, result, screen, RequestOptions())
         return None if isinstance(decision, Hide) else decision.suggestion
+
+    def _count_space(self, shown: str, meant: str) -> None:
+        """One that ends words which are right. The user would accept those, and get the space unseen."""
+        if shown.endswith(SPACE) and meant.startswith(shown.removesuffix(SPACE)):
+            self.score.update({"spaces": 1, "spaces wanted": meant.startswith(shown)})
 
     def _learn(self, case: Case, shown: str, probability: float | None) -> None:
         burst, number, *_ = case.moment

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from lsp_ai import postprocess
-from lsp_ai.completion import learnt_filter, worth
+from lsp_ai.completion import learnt_filter, spacing, worth
 from lsp_ai.completion.bar import Bar
 from lsp_ai.completion.blending import Written, blend
 from lsp_ai.completion.streamed import StreamedReply
@@ -13,7 +13,7 @@ from lsp_ai.postprocess.overlap import at_rest_when_cut
 from lsp_ai.postprocess.scope import starts_block
 from lsp_ai.postprocess.syntax import breaks_parse
 from lsp_ai.predictor.odds import shifted
-from lsp_ai.predictor.prediction import Prediction, joined, likely
+from lsp_ai.predictor.prediction import SPACE, Prediction, joined, likely
 from lsp_ai.suggestions.silence import Reason
 from lsp_ai.text.strings import is_word
 
@@ -34,6 +34,8 @@ def predicted(prediction: Prediction | None, context: postprocess.CursorContext,
     if not (prediction and prediction.after("")):
         return Verdict("", is_final=False, reason=Reason.NO_PREDICTION)
     words = bar.passing(prediction.words())
+    if spacing.may_follow(joined(words), context):
+        words = spacing.with_space(words, prediction.space_after(joined(words)), bar)
     offer = worth.offer(words)
     text = _presentable(offer.text, "", context, ended=False, whole_lines=False) if offer.text else ""
     is_scrap = offer.text or 0 < len(joined(words)) < worth.SHORTEST_CHARS
@@ -48,7 +50,7 @@ def foreseen(prediction: Prediction | None, context: postprocess.CursorContext) 
         return start
     words = takewhile(lambda word: word.probability >= _GUESS_PROBABILITY, likely(prediction.words(), _HOPELESS))
     text, _ = postprocess.trim(joined(words).removesuffix("\n"), context)
-    return Verdict(max(start.text, text, key=len), is_final=False, is_predicted=True)
+    return Verdict(max(start.text.removesuffix(SPACE), text, key=len), is_final=False, is_predicted=True)
 
 
 def is_hopeless(prediction: Prediction | None, context: postprocess.CursorContext, bar: Bar) -> bool:
@@ -99,6 +101,8 @@ def confident(
         )
 
     words, is_cut, is_final = blend(written, prediction, bar)
+    if is_cut and spacing.may_follow(joined(words), context):
+        words = spacing.with_space(words, spacing.probability(reply, typed, joined(words), prediction), bar)
     offer = worth.offer(words)
     offered = _presentable(offer.text, text, context, ended=has_ended, whole_lines=not any_lines)
     if not text.strip():
@@ -125,7 +129,13 @@ def _why_nothing_fits(raw: str) -> Reason:
 def _presentable(
     offered: str, reply: str, context: postprocess.CursorContext, *, ended: bool, whole_lines: bool
 ) -> str:
-    """`offered` is made of whole words, from the model's `reply` or from the predictor."""
+    """`offered` is made of whole words, from the model's `reply` or from the predictor, and perhaps a space."""
+    words = offered.removesuffix(SPACE)
+    cleaned = _cleaned(words, reply, context, ended=ended, whole_lines=whole_lines)
+    return worth.unless_scrap(offered if cleaned == words else cleaned)
+
+
+def _cleaned(offered: str, reply: str, context: postprocess.CursorContext, *, ended: bool, whole_lines: bool) -> str:
     is_all_of_reply = ended and offered == reply.rstrip()
     stops_inside_later_line = "\n" in offered.strip() and not reply[len(offered) :].startswith("\n")
     if is_all_of_reply:
@@ -134,6 +144,4 @@ def _presentable(
         offered = offered[: offered.rindex("\n")].rstrip()
     elif not reply.startswith(offered):  # the predictor's words have not been cleaned up yet
         offered, _ = postprocess.trim(offered, context)
-    if not is_all_of_reply:
-        offered = offered[: at_rest_when_cut(offered, context)]
-    return worth.unless_scrap(offered)
+    return offered if is_all_of_reply else offered[: at_rest_when_cut(offered, context)]

@@ -10,7 +10,7 @@ import numpy as np
 from lsp_ai.predictor.evidence import Shape
 from lsp_ai.predictor.network import Network, Table
 from lsp_ai.predictor.odds import log_odds
-from lsp_ai.predictor.prediction import Prediction, Word
+from lsp_ai.predictor.prediction import SPACE, Prediction, Word
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
@@ -73,6 +73,21 @@ def weighed(prediction: Prediction, text: str, written: Word | None) -> Sequence
         is_models = written is not None and word == written.text
         found.append(prediction.checked(text, Word(word, probability)) if is_models else Word(word, probability, True))
     return sorted(found, key=lambda word: -word.probability)
+
+
+def space_case(prediction: Prediction, text: str, written_probability: float) -> Table:
+    """The features of the space that the model has written after `text`, without the word that it leads to."""
+    predicted = prediction.after(text)
+    opinions = Opinions(
+        is_models=True,
+        model_has_nothing=False,
+        words_overlap=False,
+        model=log_odds(written_probability),
+        predictor=log_odds(prediction.space_after(text)),
+        predictor_for_start=log_odds(max((p for word, p in predicted.items() if word[0] == SPACE), default=0)),
+        predictor_for_other=log_odds(max((p for word, p in predicted.items() if word[0] != SPACE), default=0)),
+    )
+    return np.array([(*opinions, *prediction.evidence.shape(text, SPACE))], np.float32)
 
 
 def best_case(prediction: Prediction) -> float:

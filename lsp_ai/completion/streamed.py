@@ -99,7 +99,7 @@ class StreamedReply:
 
     def words(self, typed: str, text: str) -> list[Word]:
         """The words of `text`, which follows what was typed, each as likely as the pieces that begin in it."""
-        offset = max(0, self._raw.find(first_line(self.text))) + len(typed) - len(self.typed)
+        offset = self._raw_offset(typed)
         # A chunk that the user has typed into is at least as likely as it was.
         index = max(0, bisect_right(self._starts, offset) - 1)
         words = []
@@ -108,6 +108,13 @@ class StreamedReply:
             words.append(Word(match[0], math.exp(sum(self._logprobs[index:end]))))
             index = end
         return words
+
+    def probability_after(self, typed: str, text: str) -> float:
+        """Of the piece with the character that follows what was typed, and then `text`."""
+        return math.exp(self._logprobs[bisect_right(self._starts, self._raw_offset(typed) + len(text)) - 1])
+
+    def _raw_offset(self, typed: str) -> int:
+        return max(0, self._raw.find(first_line(self.text))) + len(typed) - len(self.typed)
 
     def run(
         self, tasks: Tasks, usage: Usage, with_probabilities: bool, draft: str, avoid: tuple[str, ...] = ()

@@ -11,11 +11,13 @@ from lsp_ai.predictor.evidence import Evidence
 from lsp_ai.predictor.network import Network
 
 LINE_END = "\n"
+SPACE = " "
 
 _MOST_CHARS = 120
 _MOST_FORKS = 8
 _WORTH_A_FORK = 0.12
 _WORTH_A_HINT = 0.015
+_UNSEEN = 0.02  # against the words that it knows of, for all others
 
 
 class Word(NamedTuple):
@@ -58,6 +60,12 @@ class Prediction:
             found = found if text else self._members.preferred(found)
             self._after[text] = dict(sorted(found.items(), key=lambda each: -each[1]))
         return self._after[text]
+
+    def space_after(self, text: str) -> float:
+        """The probability that the next word has a space before it, whichever word that is."""
+        following = self.after(text)
+        spaced = sum(probability for word, probability in following.items() if word.startswith(SPACE))
+        return spaced / (sum(following.values()) + _UNSEEN)
 
     def checked(self, text: str, word: Word) -> Word:
         """A model's word after `text`, which is less likely if it is a name that the owner does not have."""

@@ -1,23 +1,13 @@
 """What happens from key to key."""
 
-import math
-
 import pytest
 
 from tests.support.client import INLINE
 from tests.support.fake import FakeModel
-from tests.support.scripted import HOLD, Reply, continues, says, sse
+from tests.support.scripted import HOLD, Reply, continues, says, with_probabilities
 from tests.support.waiting import until
 
 REPEATED = "total = measure(crates, depth)\n" * 3
-
-
-def with_probabilities(*tokens):
-    frames = [
-        {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(probability)]}}]}
-        for text, probability in tokens
-    ]
-    return Reply([*sse(*frames), *says(HOLD).pieces])
 
 
 def test_typing_through_and_backspacing_come_from_the_cache(start, scripted):
@@ -88,7 +78,7 @@ def test_a_stale_request_is_answered_at_once_and_its_work_stops(start, scripted,
 
 def test_the_cut_falls_at_a_word_boundary_and_the_stream_is_hung_up(start, scripted):
     scripted.reply = with_probabilities(("cra", 0.9), ("tes", 0.9), (",", 0.9), (" de", 0.9), ("pth", 0.2))
-    assert start(scripted.settings()).complete("measure(‸\n", explicit=False) == ["crates,"]
+    assert start(scripted.settings()).complete("measure(‸\n", explicit=False) == ["crates, "]
     until(lambda: scripted.seen[0].hung_up)
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support import real
-from tests.support.scripted import continues, says
+from tests.support.scripted import continues, says, with_probabilities
 from tests.support.terminal import Helix, Micro, Neovim, NeovimGhost, NeovimMenu
 from tests.support.waiting import until
 
@@ -117,6 +117,19 @@ def test_a_suggestion_after_a_backspace(editor, scripted, user_settings):
     editor.see("sure(box) + 41")
     editor.accept()
     assert editor.saved() == "size = measure(box) + 41\n"
+
+
+@pytest.mark.parametrize("kind", [Micro, Neovim, NeovimGhost], ids=lambda kind: kind.__name__)
+def test_a_sure_space_comes_with_the_last_word(launch, scripted, user_settings, kind):
+    user_settings(scripted.settings())
+    reply = with_probabilities(("ait", 0.99), (" ", 0.99), ("box", 0.01), ("(", 0.99))
+    scripted.reply = lambda seen: reply if seen.before == "size = aw" else says("")
+    editor = launch(kind)
+    editor.ask_after("size = aw")
+    editor.see("ait")
+    editor.accept()
+    editor.type("!")
+    assert editor.saved() == "size = await !\n"
 
 
 @pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)

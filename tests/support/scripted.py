@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import select
 import threading
 from dataclasses import dataclass, field
@@ -55,6 +56,14 @@ def says(*texts, chat=False, finish="stop", usage=None):
     return Reply(
         [*pieces, *sse(frame("", finish), *[{"choices": [], "usage": usage}] * bool(usage)), b"data: [DONE]\n\n"]
     )
+
+
+def with_probabilities(*tokens):
+    frames = [
+        {"choices": [{"text": text, "logprobs": {"token_logprobs": [math.log(probability)]}}]}
+        for text, probability in tokens
+    ]
+    return Reply([*sse(*frames), *says(HOLD).pieces])
 
 
 def continues(wanted, hold=False):
