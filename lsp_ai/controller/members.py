@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from lsp_ai.base.tasks import Tasks
-from lsp_ai.next_edit.other_servers import Relay
+from lsp_ai.next_edit.other_servers import Relay, came_to_nothing
 from lsp_ai.text.documents import Document
 from lsp_ai.text.edits import Point
 from lsp_ai.text.languages import PROSE
@@ -31,9 +31,9 @@ class MemberLookup:
             self._place = None
             return ()
         place = document.uri, point.line, owner
-        if place != self._place or not self._asking:
+        if place != self._place or not self._asking or came_to_nothing(self._asking):
             self._place = place
             self._asking = self._tasks.start(relay.members(document, Point(point.line, point.column - len(begun))))
-        if not self._asking.done() or self._asking.cancelled():
+        if not self._asking.done():
             return ()
         return [name for name in self._asking.result() if name.isidentifier()]

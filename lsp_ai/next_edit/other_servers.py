@@ -50,10 +50,15 @@ class Relay(Protocol):
     async def fixes(self, document: Document, lines: range) -> list[Fix]: ...
 
 
+class _Answer(NamedTuple):
+    task: asyncio.Task[list[Any]]
+    documents: tuple[Document, Document]  # held, so that their ids stay theirs
+
+
 class OtherServers:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._answers: LRUCache[Hashable, tuple[Document, asyncio.Task[list[Any]]]] = LRUCache(_REMEMBERED)
+        self._answers: LRUCache[Hashable, _Answer] = LRUCache(_REMEMBERED)
         self._before_renames: LRUCache[Hashable, asyncio.Task[list[Location]]] = LRUCache(_REMEMBERED)
 
     def cursor_rests(self, relay: Relay, document: Document, point: Point) -> None:
@@ -62,20 +67,25 @@ class OtherServers:
         for name, _ in defined_names(line):
             column = line.rfind(name, 0, point.column + len(name))
             if 0 <= column <= point.column <= column + len(name):
-                asking = self._asking(relay.references, document, Point(point.line, column))
+                asking = self._asking(relay.references, document, Point(point.line, column), document)
                 self._before_renames[document.key, point.line, name] = asking
 
     def _asking(
-        self, question: Callable[[Document, Point], Awaitable[list[T]]], document: Document, point: Point
+        self,
+        question: Callable[[Document, Point], Awaitable[list[T]]],
+        document: Document,
+        point: Point,
+        declaring: Document,
     ) -> asyncio.Task[list[T]]:
+        """An answer holds until either document changes."""
+
         async def ask() -> list[T]:
             return await question(document, point)
 
-        key = question.__name__, id(document.lines), point
-        if key not in self._answers:
-            self._answers[key] = document, self._tasks.start(ask())
-        task: asyncio.Task[list[T]] = self._answers[key][1]
-        return task
+        key = question.__name__, id(document.lines), point, id(declaring.lines)
+        if key not in self._answers or came_to_nothing(self._answers[key].task):
+            self._answers[key] = _Answer(self._tasks.start(ask()), (document, declaring))
+        return self._answers[key].task
 
     async def reviewed(self, relay: Relay, refactoring: Refactoring, places: list[Place], wait_s: float) -> list[Place]:
         subject = refactoring.subject
@@ -88,11 +98,13 @@ class OtherServers:
         if is_renamed:
             uses = self._before_renames.get((document.key, declaration.point.line, subject.old_name))
         else:
-            uses = self._asking(relay.references, document, declaration.point)
+            uses = self._asking(relay.references, document, declaration.point, document)
         askable = [each for each in doubts if each.certainty and not each.document.is_from_the_index]
         question: Callable[[Document, Point], Awaitable[list[Any]]] = relay.members if is_renamed else relay.definitions
         answers = {
-            each: self._asking(question, each.document, each.name) for each in askable[:_MOST_QUESTIONS] if each.name
+            each: self._asking(question, each.document, each.name, document)
+            for each in askable[:_MOST_QUESTIONS]
+            if each.name
         }
         if tasks := [*filter(None, [uses]), *answers.values()]:
             await asyncio.wait(tasks, timeout=wait_s)
@@ -126,6 +138,11 @@ class OtherServers:
             if replacements and only_adds and is_an_import and not hides_the_error:
                 return replacements
         return []
+
+
+def came_to_nothing(task: asyncio.Task[list[T]]) -> bool:
+    """The server may have been starting, or busy, so the question is worth asking again."""
+    return task.done() and not _result(task)
 
 
 def _result(task: asyncio.Task[list[T]] | None) -> list[T]:

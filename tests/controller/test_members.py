@@ -2,12 +2,11 @@
 
 import pytest
 
-from tests.support.client import CAPABILITIES
+from tests.support.client import RELAY
 from tests.support.fake import FakeModel
 from tests.support.keys import FILLER, typing
 from tests.support.workspace import PREDICTOR
 
-RELAY = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"relay": True}}}}
 NEAR = f"{FILLER}allowance = 1\nprint(allowance)\n‸\n"
 
 
@@ -30,6 +29,20 @@ def test_a_member_wins_over_a_nearby_word_and_is_asked_for_once(simulate):
 @pytest.mark.parametrize("answer", [{"result": []}, {"result": ["close"]}, {"error": {"code": 1, "message": "no"}}])
 def test_a_list_that_has_nothing_like_it_rules_nothing_out(simulate, answer):
     assert typing(beside(simulate, PREDICTOR, answer), NEAR, "harbour.all")[-1].startswith("owance")
+
+
+def test_a_server_that_was_still_starting_is_asked_again(simulate):
+    client = beside(simulate, PREDICTOR, {"result": []})
+    head = f"{FILLER}harbour.a"
+    uri = client.open("a.py", head + "\n")
+    client.suggest(uri, len(head), explicit=False)
+    client.wait(1)
+    client.answers["lspAi/members"] = {"result": ["allocate"]}
+    for cursor in (len(head), len(head) + 1):
+        client.edit(uri, cursor, "l")
+        shown = client.suggest(uri, cursor + 1, explicit=False)
+        client.wait(0.1)
+    assert shown == ["ocate"]
 
 
 def test_a_models_name_that_is_no_member_is_held_back(simulate):

@@ -19,6 +19,7 @@ CAPABILITIES = {
     "window": {"workDoneProgress": True},
     "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
 }
+RELAY = {"capabilities": CAPABILITIES | {"experimental": {"lspAi": {"relay": True}}}}
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
