@@ -1,6 +1,6 @@
 """How likely the user is to type a word, given what the model and the predictor say of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +42,12 @@ def _overlap(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
+def _best_other(predicted: Mapping[str, float], word: str, *, overlapping: bool) -> float:
+    """The log-odds of the predictor's likeliest other word, among those that overlap this one or those that do not."""
+    others = (p for other, p in predicted.items() if other != word and _overlap(word, other) == overlapping)
+    return log_odds(max(others, default=0))
+
+
 def cases(prediction: Prediction, text: str, written: Word | None) -> tuple[list[str], Table]:
     """After `text`: the word that the model has written, and the predictor's best other one, with their features."""
     predicted = prediction.after(text)
@@ -49,17 +55,14 @@ def cases(prediction: Prediction, text: str, written: Word | None) -> tuple[list
     words = own + [word for word in predicted if word not in own][:1]
     rows = []
     for word in words:
-        others = {other: probability for other, probability in predicted.items() if other != word}
         opinions = Opinions(
             is_models=word in own,
             model_has_nothing=not written,
             words_overlap=len(words) > 1 and _overlap(*words),
             model=log_odds(written.probability if written else 0),
             predictor=log_odds(predicted.get(word, 0)),
-            predictor_for_start=log_odds(max((p for other, p in others.items() if _overlap(word, other)), default=0)),
-            predictor_for_other=log_odds(
-                max((p for other, p in others.items() if not _overlap(word, other)), default=0)
-            ),
+            predictor_for_start=_best_other(predicted, word, overlapping=True),
+            predictor_for_other=_best_other(predicted, word, overlapping=False),
         )
         rows.append((*opinions, *prediction.evidence.shape(text, word)))
     return words, np.array(rows, np.float32).reshape(len(words), len(FEATURES))
@@ -84,8 +87,8 @@ def space_case(prediction: Prediction, text: str, written_probability: float) ->
         words_overlap=False,
         model=log_odds(written_probability),
         predictor=log_odds(prediction.space_after(text)),
-        predictor_for_start=log_odds(max((p for word, p in predicted.items() if word[0] == SPACE), default=0)),
-        predictor_for_other=log_odds(max((p for word, p in predicted.items() if word[0] != SPACE), default=0)),
+        predictor_for_start=_best_other(predicted, SPACE, overlapping=True),
+        predictor_for_other=_best_other(predicted, SPACE, overlapping=False),
     )
     return np.array([(*opinions, *prediction.evidence.shape(text, SPACE))], np.float32)
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.keys import FILLER, typing
 from tests.support.scripted import with_probabilities
+from tests.support.workspace import PREDICTOR
 
 KEYWORDS = "".join(f"{name} = yield {name}_{n}\n" for n, name in enumerate("abcdefghijklmnop"))
 CALLS = KEYWORDS.replace("yield ", "yield(")
@@ -46,12 +47,12 @@ def test_a_models_space(start, scripted, marked, tokens, shown):
 
 
 def test_the_filter_judges_a_models_space(start, scripted):
-    def shown(above, probability):
+    def shown(probability):
         scripted.reply = with_probabilities(("eld", 0.99), (" ", probability), ("box", 0.001), (".", 0.9))
-        return typing(start(scripted.settings(predictor=True)), f"{FILLER}{above}z = y‸\n", "i")[0]
+        return typing(start(scripted.settings(predictor=True)), f"{FILLER}z = y‸\n", "i")[0]
 
-    assert shown("", 0.999) == "eld "
-    assert shown("", 0.3) == "eld"
+    assert shown(0.999) == "eld "
+    assert shown(0.3) == "eld"
 
 
 def test_a_word_that_overrules_the_model_brings_its_own_space(start, scripted):
@@ -62,11 +63,11 @@ def test_a_word_that_overrules_the_model_brings_its_own_space(start, scripted):
 
 
 def test_the_predictors_space_follows_the_file(start):
-    client = start({"completion": {"predictor": "only"}})
+    client = start(PREDICTOR)
     assert typing(client, f"{KEYWORDS}z = y‸\n", "i") == ["eld "]
     assert typing(client, f"{KEYWORDS}z = y‸ + 1\n", "i", "b.py") == ["eld"]
-    assert typing(start({"completion": {"predictor": "only"}}), f"{CALLS}z = y‸\n", "i", "c.py") == ["eld("]
+    assert typing(start(PREDICTOR), f"{CALLS}z = y‸\n", "i", "c.py") == ["eld("]
 
 
 def test_an_explicit_request_gets_none(start):
-    assert start({"completion": {"predictor": "only"}}).complete(f"{KEYWORDS}z = yi‸\n") == ["eld"]
+    assert start(PREDICTOR).complete(f"{KEYWORDS}z = yi‸\n") == ["eld"]
