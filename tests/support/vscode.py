@@ -113,7 +113,7 @@ class VSCode:
     def show(self, name):
         """Leaves the cursor at the file's end."""
         self.path = self.folder / name
-        self.page.locator(".explorer-item", has_text=name).dblclick()
+        self.click(".explorer-item", name, times=2)
         self.page.locator(f'.monaco-editor.focused[data-uri$="/{name}"]').wait_for()
         # A new editor asks for no suggestion until the page has been idle. Idle callbacks run in their order.
         self.page.evaluate("new Promise(done => requestIdleCallback(() => done(), {timeout: 10_000}))")
@@ -166,8 +166,16 @@ class VSCode:
     def type(self, text):
         self.page.keyboard.type(text)
 
+    def click(self, selector, text=None, times=1):
+        self.page.locator(selector, has_text=text).first.click(click_count=times)
+        self.put_mouse_away()
+
+    def put_mouse_away(self):
+        """Whatever comes to lie under a resting mouse opens its tooltip, which covers the next thing to click."""
+        self.page.mouse.move(-1, -1)
+
     def pick(self, label):
-        self.page.locator(".quick-input-list .label-name", has_text=re.compile(f"^{re.escape(label)}$")).first.click()
+        self.click(".quick-input-list .label-name", re.compile(f"^{re.escape(label)}$"))
 
     def run(self, title):
         self.keys("F1")
@@ -201,10 +209,11 @@ class VSCode:
         row.hover(force=True)
         self.page.mouse.move(*(row.bounding_box()[axis] + 5 for axis in "xy"))
         row.click()
+        self.put_mouse_away()
 
     def cancel_progress(self):
-        self.page.locator('[id="status.progress"]').click(timeout=15000)
-        self.page.get_by_role("button", name="Cancel").click(timeout=15000)
+        self.click('[id="status.progress"]')
+        self.click(".notification-list-item .monaco-button", "Cancel")
 
     def saved(self):
         before = self.path.read_bytes()
