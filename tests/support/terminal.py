@@ -67,8 +67,15 @@ class Editor:
 
     def keys(self, *keys):
         for key in keys:
-            self.tmux("send-keys", key)
-            time.sleep(0.15 if key == "Escape" else 0.02)  # or the next key would read as Alt
+            if key == "Escape":
+                self.escape()
+            else:
+                self.tmux("send-keys", key)
+            time.sleep(0.02)
+
+    def escape(self):
+        """As the kitty keyboard protocol spells it. A busy editor reads a bare one, with the next key, as Alt."""
+        self.tmux("send-keys", "-l", "\x1b[27u")
 
     def type(self, text):
         for char in text:
@@ -129,6 +136,10 @@ class Micro(Editor):
 
     def settings(self):
         return {}
+
+    def escape(self):
+        """micro knows only the bare one. Wait for its effect before the next key."""
+        self.tmux("send-keys", "Escape")
 
     def accept(self):
         self.keys("Tab")
