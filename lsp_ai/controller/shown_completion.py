@@ -29,6 +29,7 @@ class ShownCompletion:
         self._recorder = recorder
         self._last_fit: tuple[Suggestion, Document] | None = None
         self._typed = ""  # of the suggestion, by key or by accepting a part
+        self._furthest = 0  # the most characters of it that the buffer has held
         self._rest_of_line = ""  # when it was shown
         self._was_asked_for = False
         self._is_accepted = False
@@ -93,6 +94,7 @@ class ShownCompletion:
         self._last_fit = None
         self._was_asked_for = asked_for
         self._typed = ""
+        self._furthest = 0
         self.is_dismissed = False
         self._is_accepted = False
         self._recorder.record(suggestion, Outcome.SHOWN)
@@ -129,6 +131,8 @@ class ShownCompletion:
         typed = "".join(each.removed for each in suggestion.replacements if each.inserted.startswith(each.removed))
         gain = typed[len(self._typed) :]
         self._typed = typed
+        new_chars = max(0, len(typed) - self._furthest)  # Helix takes back what was typed along, then inserts it all
+        self._furthest += new_chars
         if self._promise and typed.startswith(self._promise.start):
             self._judge(was_right=True)
         if len(gain) <= 1 or gain.isspace() or change.inserted in PAIRS:
@@ -136,7 +140,7 @@ class ShownCompletion:
         if not self._is_accepted:
             self._recorder.record(suggestion, Outcome.ACCEPTED)
         self._is_accepted = True
-        self._recorder.record_saving(suggestion, len(gain))
+        self._recorder.record_saving(suggestion, new_chars)
 
     def _judge(self, *, was_right: bool) -> None:
         if self._promise:

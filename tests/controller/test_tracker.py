@@ -37,7 +37,7 @@ class Typist:
     def types(self, *keys):
         """`⌫` is a backspace."""
         for key in keys:
-            start = Point(0, self.point.column - 1) if key == "⌫" else self.point
+            start = Point(0, self.point.column - key.count("⌫"))
             before = self.document
             after, change = before.edited(start, self.point, key.strip("⌫"))
             self.document = Document.of(after.uri, after.text, version=before.version + 1)
@@ -70,6 +70,17 @@ def test_accepting_in_parts_counts_once_and_typing_not_at_all():
     typist.types("ates", ", depth")
     typist.show(", more")
     assert (typist.outcomes, typist.inserted_chars) == (["shown", "accepted", "shown"], 11)
+
+
+@pytest.mark.parametrize(
+    ("changes", "inserted"),
+    [(["c", "r", "⌫⌫", "crates"], 4), (["crates", "⌫" * 6, "crates"], 6), (["crates", "⌫" * 6, "crates, depth"], 13)],
+    ids=["Helix takes back what was typed along", "undo and redo", "undo and take more"],
+)
+def test_a_character_that_was_there_before_is_not_saved_again(changes, inserted):
+    typist = Typist("crates, depth")
+    typist.types(*changes)
+    assert (typist.outcomes, typist.inserted_chars) == (["shown", "accepted"], inserted)
 
 
 def test_one_that_is_dismissed_is_not_also_ignored():
