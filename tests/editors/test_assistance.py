@@ -274,6 +274,7 @@ def test_micro_stays_off_across_restarts_and_revives_a_dead_server(launch, scrip
         command(editor, "status")
         editor.see("off here")
         command(editor, f"on{scope}")
+        editor.see("lsp-ai: on")
     server().kill()
     editor.see("stopped, and was restarted")
     editor.type("e")

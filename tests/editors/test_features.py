@@ -52,8 +52,6 @@ def test_typing_along_then_accepting_is_counted(launch, scripted, user_settings,
     editor.ask_after("size = me")
     editor.see("asure(box) + 41")
     editor.type("as")
-    if kind is Helix:
-        editor.settle()
     editor.accept()
     assert editor.saved() == "size = measure(box) + 41\n"
 
@@ -149,7 +147,7 @@ def test_helix_ghost_text(launch, scripted, user_settings):
     editor.settle()
     assert "AI " not in editor.screen()
     editor.keys("M-l")
-    editor.settle()
+    editor.see(" 3:15")
     assert editor.saved() == "def f():\n    if a:\n        go(41)\n"
 
 

@@ -129,14 +129,21 @@ def test_neovim_offers_one_in_insert_mode_where_no_ghost_text_is(launch, user_se
     assert editor.saved() == "def f(size):\n    return size + 10\n"
 
 
+def take_in_helix(editor, title):
+    editor.type(" a")
+    editor.see("Dismiss the next edit")  # the title alone may be the hint's
+    editor.see(title)
+    changes = editor.log.read_text().count("didChange")
+    editor.type("\r")
+    until(lambda: editor.log.read_text().count("didChange") > changes, editor.screen)
+    until(lambda: "Dismiss the next edit" not in editor.screen(), editor.screen)
+
+
 def test_helix_shows_a_hint_and_a_code_action_applies_it(renaming):
     editor = renaming(Helix)
     editor.see("●   2")
     for line in (2, 43):
-        editor.type(" a")
-        editor.see(f"Next edit, line {line}: total → total_kg")
-        editor.type("\r")
-        editor.settle()
+        take_in_helix(editor, f"Next edit, line {line}: total → total_kg")
     assert editor.saved() == RENAMED
 
 
@@ -145,9 +152,7 @@ def test_helix_finishes_a_rename_across_two_files(renaming, tmp_path):
     editor = renaming(Helix, head="def load", rest="(key):\n    pass\n")
     editor.see("Next edit, app.py line 1")
     for place, then in [("app.py line 1", "import load_kg"), ("line 3", "load_kg(1)")]:
-        editor.type(" a")
-        editor.see(f"Next edit, {place}: load → load_kg")
-        editor.type("\r")
+        take_in_helix(editor, f"Next edit, {place}: load → load_kg")
         editor.see(then)
     editor.type(":write-all\r")
     on_disk(tmp_path / "app.py", APP.replace("load", "load_kg"))

@@ -184,8 +184,10 @@ class NeovimGhost(Neovim):
         until(lambda: self.lua(self.is_ready), self.screen)
 
     def accept(self):
+        """It inserts a moment after the key."""
+        before = self.lua("vim.b.changedtick")
         super().accept()
-        self.settle()  # it inserts a moment after the key
+        until(lambda: self.lua("vim.b.changedtick") != before, self.screen)
 
     def install(self):
         (self.config / "nvim").mkdir(parents=True)
