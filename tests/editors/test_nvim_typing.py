@@ -130,9 +130,7 @@ def test_dot_counts_and_macros_repeat_what_was_accepted(nvim, scripted):
     nvim.type("j0.")
     nvim.has(f"{whole}!\n{whole}!\nc\nd\ne")
     accept_after("j0qqcw", 2)
-    nvim.type("j0q")
-    nvim.has(f"{whole}!\n" * 3 + "d\ne")
-    nvim.type("@q")
+    nvim.tmux("send-keys", "-l", "j0q@q")  # at once, as a busy editor reads them
     nvim.has(f"{whole}!\n" * 4 + "e")
     accept_after("x2i", 4)
     nvim.has(f"{whole}!\n" * 4 + f"{whole}!" * 2)

@@ -2,6 +2,7 @@
 local M = {}
 local namespace = vim.api.nvim_create_namespace('lsp-ai.macros')
 local typed, replaced -- what each key sent, and by its index what stands for it
+local afterwards
 
 --- Has the macro that is being recorded play `keys` for the key just pressed.
 function M.record(keys)
@@ -21,6 +22,10 @@ local function rewritten(recorded)
   return table.concat(pieces) .. recorded:sub(at)
 end
 
+function M.finish()
+  afterwards()
+end
+
 function M.watch(on)
   on('RecordingEnter', function()
     typed, replaced = {}, {}
@@ -34,12 +39,14 @@ function M.watch(on)
     local new = typed and rewritten(recorded) or recorded
     typed = nil
     if new ~= recorded then
-      vim.schedule(function() -- the register is not written yet
+      function afterwards()
         local whole = vim.fn.getreg(name)
         if vim.endswith(whole, recorded) then
           vim.fn.setreg(name, whole:sub(1, -#recorded - 1) .. new, 'c')
         end
-      end)
+      end
+      -- The register is not written yet, and a key that plays it may already be waiting.
+      vim.api.nvim_feedkeys(vim.keycode("<Cmd>lua require('lsp-ai.macros').finish()<CR>"), 'in', false)
     end
   end)
 end
