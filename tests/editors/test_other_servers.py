@@ -1,5 +1,6 @@
 """Next edits in Neovim, beside the real servers for Python and TypeScript."""
 
+import contextlib
 import json
 
 import pytest
@@ -58,7 +59,14 @@ def test_a_method_is_renamed_through_a_file_that_was_not_open_and_an_import_foll
 
     editor.type("Goprint(OrderedDict())")  # no file of the workspace imports it
     editor.keys("Escape")
-    editor.see("import OrderedDict")
+
+    def is_offered():
+        """ty reads its library for its first fix. Where that outlasts our wait, saving asks again."""
+        with contextlib.suppress(AssertionError):
+            return until(lambda: "import OrderedDict" in editor.screen(), seconds=10)
+        editor.command("write")
+
+    until(is_offered, editor.screen)
     editor.keys("Tab")
     editor.settle()
     assert not editor.lua("require('lsp-ai').next_edit_visible()")

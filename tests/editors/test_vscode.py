@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support import real, vscode
-from tests.support.scripted import HOLD, Scripted, continues, says
+from tests.support.scripted import HOLD, Scripted, continues, says, with_probabilities
 from tests.support.terminal import SHIPPED
 from tests.support.waiting import until
 from tests.support.workspace import git, write
@@ -161,6 +161,16 @@ def test_a_day_in_a_workspace_that_asks_for_its_own_server(editor, scripted, use
     assert editor.shows_within("uotient(box)", seconds=30), editor.screen()
     editor.keys("Tab")
     assert editor.saved() == f"{head}\nround(quotient(box), 2)"
+
+    reply = with_probabilities(("ait", 0.99), (" ", 0.99), ("box", 0.01), ("(", 0.99))
+    scripted.reply = lambda seen: reply if seen.before.endswith("\nlast = aw") else says("")
+    editor.keys("End", "Enter")
+    editor.type("last = aw")
+    editor.see_ghost("ait")
+    editor.keys("Tab")
+    until(lambda: not editor.ghost(), editor.screen)
+    editor.type("!")
+    assert editor.saved().endswith("\nlast = await !")
 
 
 def test_each_action_asks_once_and_edits_once(editor, scripted, user_settings, tmp_path):
