@@ -187,7 +187,12 @@ function onAnyEvent()
   reportRest(pane)
 end
 
--- Typing along shrinks the preview without waiting for the server.
+-- Typing along, or taking a part, shrinks the preview without waiting for the server.
+local function showRest(pane, text, covered)
+  local x, y = pane.Cursor.X, pane.Cursor.Y
+  show(pane, { text = text, from = { X = x, Y = y }, to = { X = x + covered, Y = y } })
+end
+
 function preRune(pane, rune)
   seen.isReviewing = review.key(pane, rune)
   if seen.isReviewing then
@@ -199,10 +204,10 @@ function preRune(pane, rune)
 end
 
 function onRune(pane)
-  local following, x, y = seen.following, pane.Cursor.X, pane.Cursor.Y
+  local following = seen.following
   seen.following = nil
-  if following and following.text ~= "" and #pane.Buf:Line(y) == following.size then
-    show(pane, { text = following.text, from = { X = x, Y = y }, to = { X = x + following.covered, Y = y } })
+  if following and following.text ~= "" and #pane.Buf:Line(pane.Cursor.Y) == following.size then
+    showRest(pane, following.text, following.covered)
   end
 end
 
@@ -211,8 +216,11 @@ local function insert(pane, pattern)
     return false
   end
   local text, from, to = shown.text:match(pattern) or shown.text, shown.from, shown.to
-  if text ~= shown.text and not text:find(documents.between(pane.Buf, pane.Cursor, to), 1, true) then
-    to = { X = pane.Cursor.X, Y = pane.Cursor.Y } -- this part stops short of the closing bracket
+  local rest, closers = shown.text:sub(#text + 1), 0
+  local isOnOneLine = to.Y == pane.Cursor.Y
+  if rest ~= "" and not text:find(documents.between(pane.Buf, pane.Cursor, to), 1, true) then
+    closers = to.X - pane.Cursor.X -- this part stops short of them
+    to = { X = pane.Cursor.X, Y = pane.Cursor.Y }
   end
   hide()
   if server.ready then
@@ -220,6 +228,9 @@ local function insert(pane, pattern)
   end
   documents.replace(pane.Buf, from, to, text)
   pane:Relocate()
+  if rest ~= "" and isOnOneLine then
+    showRest(pane, rest, closers)
+  end
   return true
 end
 

@@ -71,12 +71,32 @@ def test_word_line_and_dismissal_on_a_blank_line(launch, scripted, user_settings
     editor.settle()
     editor.keys("M-i" if kind is Micro else "M-\\")
     editor.see("third(3)")
-    for key in ("M-w", "M-l", "M-l"):
-        editor.keys(key)
-        editor.settle()
+    editor.at_once("M-w", "M-l", "M-l")
+    editor.settle()
     editor.keys("Escape" if kind is Micro else "C-]")
     until(lambda: "third" not in editor.screen(), editor.screen)
     assert editor.saved() == "def f():\n    first.call(1)\n    second(2)\n"
+
+
+@pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize(
+    ("keys", "closer", "line"),
+    [
+        ("M-w Tab", "", "abs(measure(box)) + 41!"),
+        ("M-w M-w Tab", ")", "abs(measure(box)) + 41!"),
+        ("M-w M-w M-w", ")", "abs(measure(box)) + 41!"),
+        ("a s Tab", ")", "abs(measure(box)) + 41!"),
+        ("x Tab", ")", "abs(mex !)"),
+    ],
+)
+def test_keys_that_outrun_the_server(launch, scripted, user_settings, kind, keys, closer, line):
+    user_settings(scripted.settings())
+    scripted.reply = continues("abs(measure(box)) + 41")
+    editor = launch(kind)
+    editor.ask_after("abs(me", f"{closer}\n")
+    editor.see("+ 41")
+    editor.at_once(*keys.split(), "!")
+    assert editor.saved() == f"{line}\n"
 
 
 @pytest.mark.parametrize("kind", [Micro, Neovim], ids=lambda kind: kind.__name__)

@@ -130,7 +130,7 @@ def test_dot_counts_and_macros_repeat_what_was_accepted(nvim, scripted):
     nvim.type("j0.")
     nvim.has(f"{whole}!\n{whole}!\nc\nd\ne")
     accept_after("j0qqcw", 2)
-    nvim.tmux("send-keys", "-l", "j0q@q")  # at once, as a busy editor reads them
+    nvim.at_once(*"j0q@q")
     nvim.has(f"{whole}!\n" * 4 + "e")
     accept_after("x2i", 4)
     nvim.has(f"{whole}!\n" * 4 + f"{whole}!" * 2)
@@ -143,6 +143,18 @@ def test_dot_repeats_a_branch_that_took_back_the_indentation(nvim, scripted):
     nvim.see("else:  # 41")
     nvim.keys("Tab", "Escape", "G", ".")
     nvim.has("if ready:\n    launch()\nelse:  # 41\nif set:\n    go()\nelse:  # 41")
+
+
+@pytest.mark.parametrize(("keys", "line"), [("as", "size = measure(box)"), ("x", "size = mex?")])
+def test_an_expression_mapping_sees_the_keys_that_came_just_before_it(nvim, scripted, keys, line):
+    scripted.reply = continues("size = measure(box)")
+    nvim.configure(
+        "vim.keymap.set('i', '<C-f>', function() return require('lsp-ai').accept() and '' or '?' end, {expr = true})"
+    )
+    nvim.ask_after("size = me")
+    nvim.see("asure(box)")
+    nvim.at_once(*keys, "C-f")
+    assert nvim.saved() == f"{line}\n"
 
 
 def test_accept_works_in_an_expression_mapping(nvim, scripted):

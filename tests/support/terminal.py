@@ -73,6 +73,10 @@ class Editor:
                 self.tmux("send-keys", key)
             time.sleep(0.02)
 
+    def at_once(self, *keys):
+        """As a busy editor reads them: with no time for a reply between two."""
+        self.tmux("send-keys", *keys)
+
     def escape(self):
         """As the kitty keyboard protocol spells it. A busy editor reads a bare one, with the next key, as Alt."""
         self.tmux("send-keys", "-l", "\x1b[27u")

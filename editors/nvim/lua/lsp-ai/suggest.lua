@@ -196,6 +196,8 @@ end
 
 function M.watch(on)
   on({ 'TextChangedI', 'TextChangedP', 'CursorMovedI' }, on_insert_event)
+  -- Unless this is watched, Neovim gathers waiting letters, and evaluates the mapping after them before it inserts them.
+  on('InsertCharPre', function() end)
   on('InsertEnter', function()
     vim.schedule(function() -- by then the cursor has moved for `a` or `A`, and lazy plugins have mapped their keys
       keys.reclaim()
