@@ -19,7 +19,7 @@ def fill(folder: Path, source: Path, lines: int = 1_000_000) -> tuple[list[Path]
     files = list[Path]()
     total = 0
     for path in sorted(source.rglob("*.py")):
-        if total < lines and (text := read(path, 1_000_000)) and is_source(path.name, text):
+        if total < lines and (text := read(path, 1_000_000).text) and is_source(path.name, text):
             files.append(folder / f"{len(files)}.py")
             files[-1].write_text(text, encoding="utf-8")
             total += text.count("\n")

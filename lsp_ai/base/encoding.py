@@ -2,10 +2,19 @@
 
 import codecs
 import re
+from typing import NamedTuple
 
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MARK = "\ufeff"
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # a NUL, or a byte that `decode` has kept
+
+_LINE_END = re.compile(r"\r\n?")  # other than LF
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+
+
+class Source(NamedTuple):
+    text: str  # with LF line ends
+    unread: dict[int, set[str]]  # the ASCII words of each line that is left blank
 
 
 class NotText(ValueError):
@@ -31,15 +40,17 @@ def is_clean(text: str) -> bool:
 def checked(text: str, name: object) -> str:
     """Raises NotText, which names the first line that was not decoded."""
     if stray := _NOT_TEXT.search(text):
-        raise NotText(name, len(re.findall(r"\r\n?|\n", text[: stray.start()])) + 1)
+        raise NotText(name, _LINE_END.sub("\n", text[: stray.start()]).count("\n") + 1)
     return text
 
 
-def decode_source(data: bytes) -> str | None:
-    """None for a binary file. A line that is not UTF-8 may be in any code page, so it is left blank."""
-    text = decode(data)
+def decode_source(data: bytes) -> Source:
+    """A binary file has no text. A line that is not UTF-8 may be in any code page, so it is left blank."""
+    text = _LINE_END.sub("\n", decode(data))
     if "\0" in text:
-        return None
+        return Source("", {})
     if is_clean(text):
-        return text
-    return re.sub(r"[^\r\n]+", lambda line: line[0] if is_clean(line[0]) else "", text)
+        return Source(text, {})
+    lines = text.split("\n")
+    unread = {row: set(_ASCII_WORD.findall(line)) for row, line in enumerate(lines) if not is_clean(line)}
+    return Source("\n".join("" if row in unread else line for row, line in enumerate(lines)), unread)

@@ -1,16 +1,16 @@
 """Find and read the source files of a workspace."""
 
+import contextlib
 import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lsp_ai.base.encoding import decode_source
+from lsp_ai.base.encoding import Source, decode_source
 from lsp_ai.base.secrets import private_keys
 from lsp_ai.privacy.judge import Privacy
 from lsp_ai.privacy.secret_files import is_secret
-from lsp_ai.text.strings import to_lf
 
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "bower_components"})
 _TOOL_FOLDER_SIGNS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
@@ -76,14 +76,12 @@ def walk(root: Path, privacy: Privacy, is_wanted: Callable[[str], bool]) -> Iter
                     yield path, stamps[path.parent]
 
 
-def read(path: Path, most_bytes: int) -> str | None:
-    try:
-        if not path.is_file() or path.stat().st_size > most_bytes:
-            return None
-        text = decode_source(path.read_bytes())
-    except OSError:
-        return None
-    return to_lf(text) if text else None
+def read(path: Path, most_bytes: int) -> Source:
+    """A file that cannot be read, or is too large, has no text."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and path.stat().st_size <= most_bytes:
+            return decode_source(path.read_bytes())
+    return Source("", {})
 
 
 def is_source(name: str, text: str) -> bool:

@@ -112,7 +112,7 @@ class IgnoreCache:
         rules = self.rules_in(os.path.dirname(key))
         is_current = self._on_disk.get(key)
         if not is_current and (origin := self._index.origins.get(key)):
-            is_current = origin == (stamp(key), rules)
+            is_current = origin.file == stamp(key) and origin.rules == rules
             if not is_current and key not in self._on_disk:
                 self._index.touched([Path(key)] if os.path.exists(key) and origin.rules == rules else None)
             self._on_disk[key] = is_current

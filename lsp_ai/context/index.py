@@ -35,6 +35,7 @@ class Origin(NamedTuple):
 
     file: Stamp
     rules: object
+    unread: dict[int, set[str]]  # the words of its lines that are not UTF-8
 
 
 class Index:
@@ -114,6 +115,11 @@ class Index:
             yield
         finally:
             self._holders -= 1
+
+    def unread_lines_with(self, word: str) -> list[tuple[str, int]]:
+        """The keys and rows of the lines that have it, but are left out since they are not UTF-8."""
+        origins = self.origins.copy().items()
+        return sorted((key, row) for key, each in origins for row, words in each.unread.items() if word in words)
 
     def close(self) -> None:
         with self._wake:
@@ -231,21 +237,22 @@ class Index:
             return True
         old = self.origins.get(key)
         if old and old.file == now:
-            self.origins[key] = Origin(now, rules)
+            self.origins[key] = old._replace(rules=rules)
             return True
         rest_s = now[0] * REST_S_PER_CHAR if now and old else 0
         if now and rest_s > _SHORTEST_REST_S and 0 <= (age_s := time.time() - now[1] / 1e9) < rest_s:
             self._resting[path] = time.monotonic() + rest_s - age_s  # meanwhile its old text is out of use
             return True
-        text = crawl.read(path, self._settings.max_file_size)
-        if text and self._privacy.for_quoting(path, text):
-            text = None
+        text, unread = crawl.read(path, self._settings.max_file_size)
+        if not text or self._privacy.for_quoting(path, text):
+            text, unread = "", {}
         if old:
             self.rewritten_at[key] = next(self.clock)
             self.store.put(key, None)
-        if self.store.chars + len(text or "") > self._settings.max_crawl_memory:
+        if self.store.chars + len(text) > self._settings.max_crawl_memory:
             return False
-        self.origins[key] = Origin(now, rules)  # first, as whoever hears of the text asks whether it may be shared
+        # First, as whoever hears of the text asks whether it may be shared.
+        self.origins[key] = Origin(now, rules, unread)
         self.store.put(key, text)
         return True
 

@@ -123,7 +123,7 @@ class Workspace:
 
     def has_on_disk(self, document: Document) -> bool:
         """Whether a file that is not open has this text now."""
-        return bool(document.path) and crawl.read(Path(document.key), limits.DOCUMENT_CHARS) == document.text
+        return bool(document.path) and crawl.read(Path(document.key), limits.DOCUMENT_CHARS).text == document.text
 
     def why_withheld(self, sources: Sources) -> str | None:
         """The last word on text that is about to go to a model."""
@@ -187,7 +187,7 @@ class Workspace:
         now = stamp(document.key)
         is_reloaded = False
         if document.path and now != self._stamps.get(document.uri, now):
-            text = crawl.read(document.path, limits.PARSED_BYTES) or ""
+            text = crawl.read(document.path, limits.PARSED_BYTES).text
             is_reloaded = text.rstrip("\n") == to_lf(document.text).removeprefix("\ufeff").rstrip("\n")
         if is_reloaded:
             self._stamps[document.uri] = now

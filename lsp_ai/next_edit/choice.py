@@ -55,6 +55,7 @@ class AllEdits:
     edits: dict[Document, list[Replacement]]
     left: list[tuple[Document, int]] = field(default_factory=list)  # the lines of places that are in doubt
     is_cut_short: bool = False  # there may be more, where we did not look
+    unread: list[tuple[str, int]] = field(default_factory=list)  # by key and row, lines with the name, not in UTF-8
 
 
 def everything(edit: ProposedEdit, findings: Findings) -> AllEdits:

@@ -104,13 +104,17 @@ class NextEditSource:
         is_indexed = await self._workspace.caught_up(_INDEX_WAIT_S)
         wishes = Wishes(self._rejections.copy(), explicit=True)
         cursor = edit.suggestion.replacements[0].start
-        _, findings = await self._search(
+        context, findings = await self._search(
             edit.document, cursor, lambda context: self._finder.all_like(context, wishes, edit.rules)
         )
         if relay:
             await self._review(relay, findings, _OTHER_SERVER_WAIT_S)
         findings.is_cut_short |= not is_indexed
-        return choice.everything(edit, findings)
+        found = choice.everything(edit, findings)
+        if context.project.has_sought_uses:
+            names = [each.subject.old_name for each in findings.places if each.subject]
+            found.unread = [line for name in names for line in self._workspace.index.unread_lines_with(name)]
+        return found
 
     async def _search(
         self, document: Document, cursor: Point, search: Callable[[EditContext], Findings]

@@ -14,11 +14,14 @@ def test_files_as_people_save_them(encoding):
 
 
 def test_source_loses_only_the_lines_that_are_not_utf_8():
-    assert decode_source("a = 'é'\r\n".encode() + b"# caf\xe9\r\n\x1b[31mb\n") == "a = 'é'\r\n\r\n\x1b[31mb\n"
+    assert decode_source("a = 'é'\r\n".encode() + b"# caf\xe9\r\n\x1b[31mb\n") == (
+        "a = 'é'\n\n\x1b[31mb\n",
+        {1: {"caf"}},
+    )
 
 
 def test_a_binary_file_is_not_text():
-    assert decode_source(b"\x7fELF\x02\x01\x01" + bytes(200)) is None
+    assert decode_source(b"\x7fELF\x02\x01\x01" + bytes(200)).text == ""
 
 
 @pytest.mark.parametrize(

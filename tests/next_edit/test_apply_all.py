@@ -78,6 +78,21 @@ def test_a_file_as_windows_saves_it_gets_the_same_edits(editing, tmp_path):
     assert editing.texts(["app.py"]) == {"app.py": "from lib import fetch\r\nfetch()\r\n"}
 
 
+def test_it_names_the_lines_that_it_could_not_read(editing, tmp_path):
+    app = USER + "# café\nload('café')\nunload('é')\n"
+    files = {"app.py": app, "private.py": app, "only.py": "import lib\nlib.load('é')\n"}
+    write(tmp_path, {name: text.encode("cp1252") for name, text in files.items()})
+    editing.begin({"lib.py": LIB, ".lspaiignore": "private.py\n"})
+    said = "changed 3 places in lib.py, app.py; left 2 lines not in UTF-8: app.py:4, only.py:2"
+    assert editing.apply_all() == said
+
+
+def test_an_unread_line_of_another_file_cannot_use_a_local(editing, tmp_path):
+    write(tmp_path, {"app.py": "import lib\nsize = 'é'\n".encode("cp1252")})
+    editing.begin({"lib.py": "def f(«size|length»):\n    return size\n"})
+    assert editing.apply_all() == "changed 1 place in lib.py"
+
+
 def test_another_thing_of_the_name_is_offered_once_the_user_goes_to_its_declaration(editing):
     editing.begin({"a.py": "def f(«total|amount»):\n    pass\n\ndef g(total):\n    return total\n"})
     editing.cursor = editing.text.index("return")

@@ -208,4 +208,7 @@ def _report(session: Session, found: AllEdits) -> str:
     if found.left:
         places = list(dict.fromkeys(f"{label(document.key)}:{line + 1}" for document, line in found.left))
         report += f"; left {len(found.left)} in doubt: {listed(places)}"
+    if found.unread:
+        lines = [f"{label(key)}:{row + 1}" for key, row in found.unread]
+        report += f"; left {counted(len(lines), 'line')} not in UTF-8: {listed(lines)}"
     return report + ("; more may be left, beyond the search's limits" if found.is_cut_short else "")
