@@ -150,6 +150,13 @@ def _unparsed_role(span: Span, source: bytes, related: dict[str, Span]) -> Role:
     return Role.OTHER if is_listed and _KEY_AFTER.match(source, span.end) else Role.VARIABLE
 
 
+def _type_of_object(key: Span, matches: list[Match], source: bytes) -> Span | None:
+    """None too for a part of another type, as in `Link["options"]`."""
+    around = [match for match in matches if "object" in match and match["object"][0].holds(key)]
+    nearest = min(around, key=lambda match: (match["object"][0].size, "owner.type" not in match), default={})
+    return next((each for each in nearest.get("owner.type", ()) if source.find(b"[", *each) < 0), None)
+
+
 def syntax_of(span: Span, matches: list[Match], source: bytes, is_broken: bool) -> Syntax:
     """`matches` are those of the query that touch the name."""
     captures = set[str]()
@@ -164,6 +171,10 @@ def syntax_of(span: Span, matches: list[Match], source: bytes, is_broken: bool) 
         captures |= own
         captures.update(each for each in _FLAG_REGIONS.intersection(match) if match[each][0].holds(span))
         is_in_an_error |= any(each.holds(span) for each in match.get("error", ()))
+
+    if "key" in captures and "field" not in captures and (object_type := _type_of_object(span, matches, source)):
+        related["owner.type"] = object_type
+        captures.add("member")
 
     scopes = _scopes(span, matches)
     if captures & _NAMES:

@@ -145,7 +145,9 @@ class References:
             return Certainty.OTHER
         if occurrence.declares_a_member:
             return Certainty.OTHER if isinstance(owner, Occurrence) else Certainty.UNSURE
-        return Certainty.UNSURE if owner is Unknown.AMBIGUOUS else self._guess(occurrence)
+        if owner is Unknown.AMBIGUOUS or occurrence.has("key"):
+            return Certainty.UNSURE
+        return self._guess(occurrence)
 
     def _has_an_owner(self, shorthand: Occurrence) -> bool:
         """Where any key may be a member, a mere guess at its owner does not count."""
@@ -188,7 +190,7 @@ class References:
         if len(files) > _MOST_FILES_FOR_A_GUESS or (self.name.text.startswith("__") and self.name.text.endswith("__")):
             return True
         for each in (each for file in files for each in self.name.occurrences(file)):
-            is_key = each.role is Role.OTHER or each.has("shorthand")
+            is_key = each.role is Role.OTHER or each.has("shorthand") or each.has("key")
             if is_key and each.file.language.keys_are_members and not each.syntax.declares:
                 return True
             if (

@@ -89,7 +89,7 @@ def test_it_names_the_lines_that_it_could_not_read(editing, tmp_path):
 
 def test_an_unread_line_of_another_file_cannot_use_a_local(editing, tmp_path):
     write(tmp_path, {"app.py": "import lib\nsize = 'é'\n".encode("cp1252")})
-    editing.begin({"lib.py": "def f(«size|length»):\n    return size\n"})
+    editing.begin({"lib.py": "def f():\n    «size|length» = 1\n    return size\n"})
     assert editing.apply_all() == "changed 1 place in lib.py"
 
 

@@ -111,7 +111,7 @@ class Conversation:
     def open_from_disk(self, uri):
         if uri not in self.texts:
             path = Path(url2pathname(urlparse(uri).path))
-            self.open(path, path.read_bytes().decode("utf-8-sig"))
+            self.open(path, path.read_bytes().decode("utf-8-sig", "replace"))
 
     def span(self, uri, start, end):
         return {

@@ -17,6 +17,9 @@
      (object_assignment_pattern left: (shorthand_property_identifier_pattern) @shorthand)
      (pair_pattern key: (property_identifier) @member)])
   value: (_) @owner)
+(object) @object
+[(pair key: (property_identifier) @key) (method_definition name: (property_identifier) @key)]
+(shorthand_property_identifier) @key
 (class_body (method_definition name: (_) @field))
 (assignment_expression left: (member_expression object: (this) property: (_) @field))
 
