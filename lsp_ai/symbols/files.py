@@ -1,7 +1,7 @@
 """One version of a file, parsed when it is first asked about."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -23,6 +23,7 @@ _WORD_BYTE = re.compile(rb"[\w\x80-\xff]")
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 _MARK = "\ufeff"
 _MOST_MENDED = 3
+_MOST_QUERIES = 1000  # for one name: each walks past all that stands before it in its blocks
 _CALL_SIGNS = (b"(", b"<", b"::<")
 
 
@@ -129,9 +130,24 @@ class SourceFile:
 
     def at(self, span: Span) -> Occurrence:
         if span not in self._by_span:
-            is_broken = any(region.holds(span) for region in self._mended[1])
-            self._by_span[span] = Occurrence(self, span, syntax_of(span, self.matches(span), self.source, is_broken))
+            self._learn(span, self.matches(span))
         return self._by_span[span]
+
+    def _learn(self, span: Span, matches: list[Match]) -> None:
+        is_broken = any(region.holds(span) for region in self._mended[1])
+        self._by_span[span] = Occurrence(self, span, syntax_of(span, matches, self.source, is_broken))
+
+    def _learn_all(self, spans: list[Span]) -> None:
+        """With one query. The spans are in order."""
+        starts = [span.start for span in spans]
+        touching: list[list[Match]] = [[] for _ in spans]
+        for match in self.matches(Span(spans[0].start, spans[-1].end)):
+            captured = (each for nodes in match.values() for each in nodes)
+            ranges = (range(bisect_left(starts, each.start), bisect_left(starts, each.end)) for each in captured)
+            for index in set[int]().union(*ranges):
+                touching[index].append(match)
+        for span, matches in zip(spans, touching, strict=True):
+            self._learn(span, matches)
 
     def name_around(self, word: Span) -> Occurrence:
         """With any sign that is part of the name, as in `$el`, `@count` or `empty?`."""
@@ -160,7 +176,11 @@ class SourceFile:
         return not is_first and bool(_WORD_BYTE.match(self.source, offset - 1))
 
     def occurrences(self, name: str, within: Span = MODULE.span) -> list[Occurrence]:
-        return [self.at(span) for span in self.spans_of(name) if within.holds(span)]
+        spans = [span for span in self.spans_of(name) if within.holds(span)]
+        unknown = [span for span in spans if span not in self._by_span]
+        if len(unknown) > _MOST_QUERIES:
+            self._learn_all(unknown)
+        return list(map(self.at, spans))
 
     def tried(self, span: Span, text: str) -> "Tree":
         """The tree that the file would have with this text in that place."""

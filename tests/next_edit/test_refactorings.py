@@ -33,3 +33,11 @@ def test_all_are_applied_at_once(editing, files):
     editing.apply_all()
     assert editing.texts(files) == wanted(files)
     assert editing.ask() == []
+
+
+@pytest.mark.parametrize("files", [*cases("renames.txt")])
+def test_a_name_with_very_many_uses_gets_the_same_edits(editing, files, monkeypatch):
+    monkeypatch.setattr("lsp_ai.symbols.files._MOST_QUERIES", 0)
+    editing.begin(files)
+    editing.apply_all()
+    assert editing.texts(files) == wanted(files)
