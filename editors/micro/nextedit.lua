@@ -1,11 +1,13 @@
 -- The next edit: a mark in the gutter, and its change in the info bar unless a suggestion is there.
 local buffer = import("micro/buffer")
 local filepath = import("path/filepath")
+local ioutil = import("io/ioutil")
 local micro = import("micro")
 local util = import("micro/util")
 
 nextEdit = {}
 local OWNER = "lspai"
+local MARK = "\239\187\191" -- the byte order mark, which micro keeps as text
 local INVOKED, AUTOMATIC = 1, 2
 local offer -- { buf, text, path, edits, message }; `buf` is where it was asked for, and `path` where it lies
 local applying -- { buf, text }, while all edits of a kind are on their way
@@ -122,6 +124,20 @@ function nextEdit.applyAll(pane)
   return true
 end
 
+-- Not so in UTF-16, or where micro is set to another encoding.
+local function isAsOnDisk(buf)
+  return (util.String((ioutil.ReadFile(buf.AbsPath))):gsub("\r", "")) == (textOf(buf):gsub("\r", ""))
+end
+
+-- The server has read this file from the disk, and does not count its mark.
+local function countMark(buf, edits)
+  for _, edit in ipairs(buf:Line(0):sub(1, #MARK) == MARK and edits or {}) do
+    for _, position in pairs(edit.range) do
+      position.character = position.character + (position.line == 0 and #MARK or 0)
+    end
+  end
+end
+
 -- The server's `workspace/applyEdit`. Each other file gets a tab, where the user can see and save it.
 function nextEdit.apply(changes)
   local asked, home = applying, micro.CurPane()
@@ -130,13 +146,18 @@ function nextEdit.apply(changes)
     return false
   end
   local buffers = {}
-  for uri in pairs(changes) do
+  for uri, edits in pairs(changes) do
     local pane = panes.show(pathOf(uri), home)
     local sent = pane and documents.sent[pane.Buf.AbsPath]
     local isAsKnown = pane and (sent and sent == textOf(pane.Buf) or not (sent or pane.Buf:Modified()))
     if not isAsKnown then
       panes.focus(home)
       return false
+    elseif not (sent or isAsOnDisk(pane.Buf)) then
+      panes.focus(home)
+      return false, "nothing was changed: micro reads " .. filepath.Base(pane.Buf.AbsPath) .. " in another encoding; save it as UTF-8"
+    elseif not sent then
+      countMark(pane.Buf, edits)
     end
     buffers[uri] = pane.Buf
   end

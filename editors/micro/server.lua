@@ -82,7 +82,8 @@ local function dispatch(message)
   elseif message.method == "window/workDoneProgress/create" then
     reply(message, "null")
   elseif message.method == "workspace/applyEdit" then
-    reply(message, '{"applied":' .. tostring(nextEdit.apply(message.params.edit.changes)) .. "}")
+    local isApplied, reason = nextEdit.apply(message.params.edit.changes)
+    reply(message, '{"applied":' .. tostring(isApplied) .. (reason and ',"failureReason":' .. quote(reason) or "") .. "}")
   elseif message.method == "$/progress" then
     local listener = listeners[message.params.token] or server.onProgress
     listener(message.params.value)

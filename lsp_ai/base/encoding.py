@@ -7,14 +7,20 @@ from typing import NamedTuple
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MARK = "\ufeff"
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # a NUL, or a byte that `decode` has kept
-
 _LINE_END = re.compile(r"\r\n?")  # other than LF
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 
 
+class Flaw(NamedTuple):
+    """Why editors disagree on a file's lines or columns, or may lose its bytes."""
+
+    reason: str
+    unread_words: frozenset[str] = frozenset()  # those in ASCII, of the lines that are left blank
+
+
 class Source(NamedTuple):
     text: str  # with LF line ends
-    unread: dict[int, set[str]]  # the ASCII words of each line that is left blank
+    flaw: Flaw | None = None
 
 
 class NotText(ValueError):
@@ -46,11 +52,12 @@ def checked(text: str, name: object) -> str:
 
 def decode_source(data: bytes) -> Source:
     """A binary file has no text. A line that is not UTF-8 may be in any code page, so it is left blank."""
-    text = _LINE_END.sub("\n", decode(data))
-    if "\0" in text:
-        return Source("", {})
+    decoded = decode(data)
+    if "\0" in decoded:
+        return Source("")
+    text = _LINE_END.sub("\n", decoded)
     if is_clean(text):
-        return Source(text, {})
+        return Source(text, Flaw("CR line ends") if decoded.count("\r") > decoded.count("\r\n") else None)
     lines = text.split("\n")
-    unread = {row: set(_ASCII_WORD.findall(line)) for row, line in enumerate(lines) if not is_clean(line)}
-    return Source("\n".join("" if row in unread else line for row, line in enumerate(lines)), unread)
+    words = frozenset(word for line in lines if not is_clean(line) for word in _ASCII_WORD.findall(line))
+    return Source("\n".join(line if is_clean(line) else "" for line in lines), Flaw("not UTF-8", words))

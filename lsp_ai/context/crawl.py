@@ -81,7 +81,7 @@ def read(path: Path, most_bytes: int) -> Source:
     with contextlib.suppress(OSError):
         if path.is_file() and path.stat().st_size <= most_bytes:
             return decode_source(path.read_bytes())
-    return Source("", {})
+    return Source("")
 
 
 def is_source(name: str, text: str) -> bool:

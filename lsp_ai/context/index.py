@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lsp_ai.base import limits
+from lsp_ai.base.encoding import Flaw
 from lsp_ai.base.files import Stamp, stamp
 from lsp_ai.config.settings import Crawl
 from lsp_ai.context import crawl
@@ -35,7 +36,7 @@ class Origin(NamedTuple):
 
     file: Stamp
     rules: object
-    unread: dict[int, set[str]]  # the words of its lines that are not UTF-8
+    flaw: Flaw | None
 
 
 class Index:
@@ -116,10 +117,13 @@ class Index:
         finally:
             self._holders -= 1
 
-    def unread_lines_with(self, word: str) -> list[tuple[str, int]]:
-        """The keys and rows of the lines that have it, but are left out since they are not UTF-8."""
-        origins = self.origins.copy().items()
-        return sorted((key, row) for key, each in origins for row, words in each.unread.items() if word in words)
+    def flaws(self) -> dict[str, Flaw]:
+        """By key. Such a file is never edited while it is closed."""
+        return {key: each.flaw for key, each in self.origins.copy().items() if each.flaw}
+
+    def flawed_files_with(self, word: str) -> dict[str, Flaw]:
+        indexed = self.store.lexical.files_with([word], limits.FILES_WITH_A_NAME)
+        return {key: flaw for key, flaw in self.flaws().items() if key in indexed or word in flaw.unread_words}
 
     def close(self) -> None:
         with self._wake:
@@ -243,16 +247,16 @@ class Index:
         if now and rest_s > _SHORTEST_REST_S and 0 <= (age_s := time.time() - now[1] / 1e9) < rest_s:
             self._resting[path] = time.monotonic() + rest_s - age_s  # meanwhile its old text is out of use
             return True
-        text, unread = crawl.read(path, self._settings.max_file_size)
+        text, flaw = crawl.read(path, self._settings.max_file_size)
         if not text or self._privacy.for_quoting(path, text):
-            text, unread = "", {}
+            text, flaw = "", None
         if old:
             self.rewritten_at[key] = next(self.clock)
             self.store.put(key, None)
         if self.store.chars + len(text) > self._settings.max_crawl_memory:
             return False
         # First, as whoever hears of the text asks whether it may be shared.
-        self.origins[key] = Origin(now, rules, unread)
+        self.origins[key] = Origin(now, rules, flaw)
         self.store.put(key, text)
         return True
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from lsp_ai.base.encoding import Flaw
 from lsp_ai.next_edit.finder import Findings, distance
 from lsp_ai.next_edit.proposed import ProposedEdit
 from lsp_ai.next_edit.refactorings.base import EditContext, Place, Refactoring
@@ -55,7 +56,7 @@ class AllEdits:
     edits: dict[Document, list[Replacement]]
     left: list[tuple[Document, int]] = field(default_factory=list)  # the lines of places that are in doubt
     is_cut_short: bool = False  # there may be more, where we did not look
-    unread: list[tuple[str, int]] = field(default_factory=list)  # by key and row, lines with the name, not in UTF-8
+    flawed: dict[str, Flaw] = field(default_factory=dict)  # by key, the closed files that have the name and are left
 
 
 def everything(edit: ProposedEdit, findings: Findings) -> AllEdits:

@@ -112,8 +112,8 @@ class NextEditSource:
         findings.is_cut_short |= not is_indexed
         found = choice.everything(edit, findings)
         if context.project.has_sought_uses:
-            names = [each.subject.old_name for each in findings.places if each.subject]
-            found.unread = [line for name in names for line in self._workspace.index.unread_lines_with(name)]
+            for subject in filter(None, (each.subject for each in findings.places)):
+                found.flawed |= self._workspace.index.flawed_files_with(subject.old_name)
         return found
 
     async def _search(
@@ -123,7 +123,7 @@ class NextEditSource:
         workspace = self._workspace
         opened = list(reversed(workspace.buffers.documents.values()))
         others = [each for each in opened if each.key != document.key and not self._why_off(each)]
-        excluded = {each.key for each in opened}
+        excluded = {each.key for each in opened}.union(workspace.index.flaws())
         for attempt in itertools.count():
             project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, excluded)
             context = EditContext(

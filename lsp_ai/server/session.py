@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -34,6 +34,11 @@ _REVIEWS_AND_CHATS = 16
 class Flags:
     config: Path | None = None
     trace: str | None = None
+
+
+class EditAnswer(NamedTuple):
+    is_applied: bool
+    reason: str | None  # if not, and the editor gives one
 
 
 @dataclass
@@ -91,13 +96,14 @@ class Session:
         return [self.text_edit(document, each) for each in replacements]
 
     async def apply(self, document: Document, replacement: Replacement) -> bool:
-        return await self.apply_all({document: [replacement]})
+        return (await self.apply_all({document: [replacement]})).is_applied
 
-    async def apply_all(self, replacements: dict[Document, list[Replacement]]) -> bool:
+    async def apply_all(self, replacements: dict[Document, list[Replacement]]) -> EditAnswer:
         edits = {document: self.text_edits(document, each) for document, each in replacements.items()}
         versioned = [
             {"textDocument": {"uri": each.uri, "version": each.version}, "edits": edits[each]} for each in edits
         ]
         plain = {"changes": {document.uri: each for document, each in edits.items()}}
         edit = {"documentChanges": versioned} if self.client.versioned_edits else plain
-        return optional(await self.window.ask("workspace/applyEdit", {"edit": edit}), "applied", bool) is True
+        answer = await self.window.ask("workspace/applyEdit", {"edit": edit})
+        return EditAnswer(optional(answer, "applied", bool) is True, optional(answer, "failureReason", str))

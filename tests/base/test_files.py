@@ -16,7 +16,7 @@ def test_files_as_people_save_them(encoding):
 def test_source_loses_only_the_lines_that_are_not_utf_8():
     assert decode_source("a = 'é'\r\n".encode() + b"# caf\xe9\r\n\x1b[31mb\n") == (
         "a = 'é'\n\n\x1b[31mb\n",
-        {1: {"caf"}},
+        ("not UTF-8", {"caf"}),
     )
 
 

@@ -192,3 +192,30 @@ def test_micro_finishes_a_rename_across_two_files(renaming, tmp_path, is_at_once
     editor.see("load_kg(1)")
     editor.keys("C-s")
     on_disk(tmp_path / "my app.py", APP.replace("load", "load_kg"))
+
+
+def take_all(editor):
+    editor.see("app.py line 1")
+    if isinstance(editor, Helix):
+        editor.type(" a")
+        editor.see("all like it")
+        editor.keys("Down", "Enter")
+    else:
+        editor.keys("M-J" if isinstance(editor, Micro) else "BTab")
+
+
+@pytest.mark.parametrize("kind", [Helix, Micro, Neovim], ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_closed_file_with_a_byte_order_mark(renaming, tmp_path, kind, encoding):
+    text = f"{APP}é = load('😀')\n".replace("\n", "\r\n")
+    write(tmp_path, {"app.py": text.encode(encoding)})
+    editor = renaming(kind, head="def load", rest="(key):\n    pass\n")
+    take_all(editor)
+    if (kind, encoding) == (Micro, "utf-16"):
+        editor.see("nothing was changed: micro reads app.py in another encoding")
+        assert "app.py +" not in editor.screen()
+        return
+    editor.see("changed 3 places in app.py")
+    editor.keys(*["M-.", "C-s"] if kind is Micro else [":", "w", "a", "Enter"])
+    wanted = text.replace("load", "load_kg").encode(encoding)
+    until(lambda: bytes_of(tmp_path / "app.py") == wanted, (tmp_path / "app.py").read_bytes)

@@ -1,5 +1,7 @@
 """What "apply all" changes, what it leaves, and what it says."""
 
+import pytest
+
 from lsp_ai.base import limits
 from tests.support.workspace import write
 
@@ -78,16 +80,27 @@ def test_a_file_as_windows_saves_it_gets_the_same_edits(editing, tmp_path):
     assert editing.texts(["app.py"]) == {"app.py": "from lib import fetch\r\nfetch()\r\n"}
 
 
-def test_it_names_the_lines_that_it_could_not_read(editing, tmp_path):
-    app = USER + "# café\nload('café')\nunload('é')\n"
-    files = {"app.py": app, "private.py": app, "only.py": "import lib\nlib.load('é')\n"}
-    write(tmp_path, {name: text.encode("cp1252") for name, text in files.items()})
+@pytest.mark.parametrize(
+    ("data", "flaw"),
+    [
+        (f"# café\n{USER}".encode("cp1252"), "not UTF-8"),
+        ("import lib\nlib.load('é')\n".encode("cp1252"), "not UTF-8"),
+        ("import lib\né = lib.load()\n".encode() + b"# \xe9\n", "not UTF-8"),
+        (USER.replace("\n", "\r").encode(), "CR line ends"),
+        (f"# a\r# b\n{USER}".encode(), "CR line ends"),
+    ],
+)
+def test_a_closed_file_that_editors_read_in_different_ways_is_left_and_named(editing, tmp_path, data, flaw):
+    write(tmp_path, {"app.py": data, "private.py": data, "other.py": data.replace(b"load", b"unload")})
     editing.begin({"lib.py": LIB, ".lspaiignore": "private.py\n"})
-    said = "changed 3 places in lib.py, app.py; left 2 lines not in UTF-8: app.py:4, only.py:2"
-    assert editing.apply_all() == said
+    assert editing.apply_all() == f"changed 1 place in lib.py; open app.py ({flaw}) for the rest"
+    assert editing.ask() == []
+    editing.uri = editing.client.open("app.py", data.decode(errors="replace"))
+    editing.cursor = 0
+    assert "load" not in editing.take_all()
 
 
-def test_an_unread_line_of_another_file_cannot_use_a_local(editing, tmp_path):
+def test_such_a_file_cannot_use_a_local(editing, tmp_path):
     write(tmp_path, {"app.py": "import lib\nsize = 'é'\n".encode("cp1252")})
     editing.begin({"lib.py": "def f():\n    «size|length» = 1\n    return size\n"})
     assert editing.apply_all() == "changed 1 place in lib.py"

@@ -179,7 +179,8 @@ async def _apply(session: Session, edit: ProposedEdit) -> None:
     """The editor follows it into another file."""
     is_elsewhere = edit.document.uri != next(reversed(session.engine.buffers.documents), None)
     replacements = list(edit.suggestion.replacements)
-    if await session.apply_all({edit.document: replacements}) and is_elsewhere and session.client.shows_documents:
+    answer = await session.apply_all({edit.document: replacements})
+    if answer.is_applied and is_elsewhere and session.client.shows_documents:
         start = session.position(edit.document, replacements[0].start)
         params = {"uri": edit.document.uri, "takeFocus": True, "selection": {"start": start, "end": start}}
         session.window.tell(types.WINDOW_SHOW_DOCUMENT, params)
@@ -190,11 +191,11 @@ async def _apply_all(session: Session, edit: ProposedEdit) -> None:
     found = await controller.all_edits_like(edit, relay_of(session))
     if not all(map(controller.is_current, found.edits)):
         session.window.say("the text has changed, so nothing was applied; ask again")
-    elif await session.apply_all(found.edits):
+    elif not (answer := await session.apply_all(found.edits)).is_applied:
+        session.window.say(answer.reason or "the editor did not apply the edits")
+    else:
         controller.tracker.finished(edit)
         session.window.say(_report(session, found))
-    else:
-        session.window.say("the editor did not apply the edits")
 
 
 def _report(session: Session, found: AllEdits) -> str:
@@ -208,7 +209,7 @@ def _report(session: Session, found: AllEdits) -> str:
     if found.left:
         places = list(dict.fromkeys(f"{label(document.key)}:{line + 1}" for document, line in found.left))
         report += f"; left {len(found.left)} in doubt: {listed(places)}"
-    if found.unread:
-        lines = [f"{label(key)}:{row + 1}" for key, row in found.unread]
-        report += f"; left {counted(len(lines), 'line')} not in UTF-8: {listed(lines)}"
+    if found.flawed:
+        files = sorted(f"{label(key)} ({flaw.reason})" for key, flaw in found.flawed.items())
+        report += f"; open {listed(files)} for the rest"
     return report + ("; more may be left, beyond the search's limits" if found.is_cut_short else "")
