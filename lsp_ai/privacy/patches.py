@@ -22,7 +22,7 @@ def quoted_files(text: str) -> list[str]:
     if "--- " not in text:
         return []
     pairs = [*_UNIFIED.findall(text), *_CONTEXT.findall(text)]
-    names = {_unquoted(name.partition("\t")[0].rstrip("\r")) for pair in pairs for name in pair}
+    names = {_unquoted(name.rstrip("\r ").partition("\t")[0]) for pair in pairs for name in pair}
     return sorted(names - {"/dev/null", ""})
 
 

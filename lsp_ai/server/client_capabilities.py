@@ -36,6 +36,7 @@ class ClientCapabilities:
     blocks_on_resolve: bool = False  # it resolves every action if it may
     waits_for_commands: bool = True
     keeps_line_ends: bool = True  # else it holds lines without their ends, and would keep a CR as text
+    keeps_stray_crs: bool = False  # as text: among LFs, a lone CR ends no line, whatever the protocol says
     keeps_final_newline: bool = False
     cursor_chars: int = 0  # the length of the range that it sends when nothing is selected
     shows_progress_text: bool = True
@@ -46,9 +47,10 @@ class ClientCapabilities:
     honours_ranges: bool = True  # of inline items; else it shows or inserts them at the cursor
 
 
-_KNOWN = ClientCapabilities(waits_while_typing=True, shows_progress_text=False)
+_KNOWN = ClientCapabilities(waits_while_typing=True, shows_progress_text=False, keeps_stray_crs=True)
 _MICRO = replace(_KNOWN, encoding="micro", only_menu=True, keeps_line_ends=False)
 _EDITORS = {
+    "micro-lspai": ClientCapabilities(keeps_stray_crs=True),
     # It gives up on any request after 20 s, and freezes during a resolve.
     "helix": replace(
         _KNOWN,

@@ -194,8 +194,8 @@ def test_micro_finishes_a_rename_across_two_files(renaming, tmp_path, is_at_once
     on_disk(tmp_path / "my app.py", APP.replace("load", "load_kg"))
 
 
-def take_all(editor):
-    editor.see("app.py line 1")
+def take_all(editor, offer):
+    editor.see(offer)
     if isinstance(editor, Helix):
         editor.type(" a")
         editor.see("all like it")
@@ -210,7 +210,7 @@ def test_a_closed_file_with_a_byte_order_mark(renaming, tmp_path, kind, encoding
     text = f"{APP}é = load('😀')\n".replace("\n", "\r\n")
     write(tmp_path, {"app.py": text.encode(encoding)})
     editor = renaming(kind, head="def load", rest="(key):\n    pass\n")
-    take_all(editor)
+    take_all(editor, "app.py line 1")
     if (kind, encoding) == (Micro, "utf-16"):
         editor.see("nothing was changed: micro reads app.py in another encoding")
         assert "app.py +" not in editor.screen()
@@ -219,3 +219,12 @@ def test_a_closed_file_with_a_byte_order_mark(renaming, tmp_path, kind, encoding
     editor.keys(*["M-.", "C-s"] if kind is Micro else [":", "w", "a", "Enter"])
     wanted = text.replace("load", "load_kg").encode(encoding)
     until(lambda: bytes_of(tmp_path / "app.py") == wanted, (tmp_path / "app.py").read_bytes)
+
+
+@pytest.mark.parametrize("kind", [Helix, Micro, Neovim], ids=lambda kind: kind.__name__)
+def test_a_stray_carriage_return_ends_no_line(renaming, kind):
+    rest = "):\n    # a\r# b\n    print('\r', total)\n    pass\n    return total\n"
+    editor = renaming(kind, rest=rest)
+    take_all(editor, {Helix: "●   3", Micro: "line 3: total", Neovim: "totaltotal_kg)"}[kind])
+    editor.see("changed 2 places")
+    assert editor.saved() == "def f(total_kg" + rest.replace("total", "total_kg")

@@ -63,6 +63,7 @@ def test_a_backup_gets_no_suggestions_if_its_original_would_not(start, scripted,
         (".git/ADD_EDIT.patch", patch_of(".env")),
         ("review.md", f"```diff\n{patch_of('deploy/secrets.yaml')}```\n"),
         ("fix.patch", patch_of("private/x.py")),
+        ("spaces.patch", patch_of(".env").replace("\n", " \r\n")),
         ("plain.diff", "--- .env.orig\t2026-01-01\n+++ .env\t2026-01-02\n@@ -1 +1 @@\n+classified\n"),
     ],
 )

@@ -69,3 +69,18 @@ def test_an_action_on_the_selection_is_offered_only_with_one(start, scripted, ed
         "textDocument/codeAction", {"textDocument": {"uri": uri}, "range": client.span(uri, 0, chars)}
     )
     assert ("Tidy" in [action["title"] for action in actions]) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("client", "text", "lines"),
+    [(HELIX, "a\rb\r\n", ["a b\r\n", "c d"]), (HELIX, "a\r", ["a\r", "c\r", "d"]), ({}, "a\n", ["a\n", "c\r", "d"])],
+    ids=["an editor that keeps it as text", "a file that has no other line end", "any other editor"],
+)
+def test_a_lone_cr_ends_a_line_where_the_editor_sees_one(simulate, client, text, lines):
+    client = simulate(FakeModel("").settings(), initialize=client)
+    uri = client.open("a.py", text)
+    end = {"line": 1, "character": 0}
+    change = {"range": {"start": end, "end": end}, "text": "c\rd"}
+    client.notify("textDocument/didChange", {"textDocument": {"uri": uri, "version": 2}, "contentChanges": [change]})
+    client.wait(1)
+    assert list(client.engine.buffers.documents[uri].lines) == lines

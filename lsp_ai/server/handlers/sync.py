@@ -1,5 +1,6 @@
 """Keep our copy of each document exact."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +14,18 @@ from lsp_ai.server.relay import relay_of
 from lsp_ai.server.session import Session
 from lsp_ai.text.documents import Document
 
+_LONE_CR = re.compile(r"\r(?!\n)")
+
+
+def _as_counted(session: Session, text: str, within: Document | None = None) -> str:
+    """A CR that ends no line in the editor becomes a space, so that our lines and columns are the editor's."""
+    has_line_feeds = within.newline != "\r" if within else "\n" in text
+    return _LONE_CR.sub(" ", text) if session.client.keeps_stray_crs and has_line_feeds else text
+
 
 def _open(session: Session, uri: str, text: str, language: str, version: int | None) -> None:
     try:
-        document = Document.of(uri, text, language, version)
+        document = Document.of(uri, _as_counted(session, text), language, version)
     except InputError as error:
         session.engine.close_document(uri)
         session.engine.reporter.say(str(error))
@@ -48,9 +57,11 @@ def did_change(session: Session, params: Any) -> None:
             if document := session.document(params):
                 document = replace(document, version=version)
                 changed = (
-                    document.replaced(text)
+                    document.replaced(_as_counted(session, text))
                     if whole
-                    else document.edited(*session.points(document, change, "range"), text)
+                    else document.edited(
+                        *session.points(document, change, "range"), _as_counted(session, text, document)
+                    )
                 )
                 session.engine.edit(*changed)
                 session.unanswered_change_at_s = now_s()
