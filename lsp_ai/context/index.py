@@ -117,13 +117,10 @@ class Index:
         finally:
             self._holders -= 1
 
-    def flaws(self) -> dict[str, Flaw]:
-        """By key. Such a file is never edited while it is closed."""
-        return {key: each.flaw for key, each in self.origins.copy().items() if each.flaw}
-
     def flawed_files_with(self, word: str) -> dict[str, Flaw]:
         indexed = self.store.lexical.files_with([word], limits.FILES_WITH_A_NAME)
-        return {key: flaw for key, flaw in self.flaws().items() if key in indexed or word in flaw.unread_words}
+        flaws = {key: each.flaw for key, each in self.origins.copy().items() if each.flaw}
+        return {key: flaw for key, flaw in flaws.items() if key in indexed or word in flaw.unread_words}
 
     def close(self) -> None:
         with self._wake:

@@ -3,8 +3,10 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+from lsp_ai.base.files import stamp
 from lsp_ai.base.tasks import Tasks
 from lsp_ai.context.workspace import Workspace
 from lsp_ai.next_edit import choice
@@ -123,9 +125,16 @@ class NextEditSource:
         workspace = self._workspace
         opened = list(reversed(workspace.buffers.documents.values()))
         others = [each for each in opened if each.key != document.key and not self._why_off(each)]
-        excluded = {each.key for each in opened}.union(workspace.index.flaws())
+        excluded = {each.key for each in opened}
+        open_files = cache(lambda: {stamp(each.key) for each in opened})
+
+        def may_edit(key: str) -> bool:
+            """Not if editors read it in different ways, or it is open through a link."""
+            origin = workspace.index.origins.get(key)
+            return key not in excluded and not (origin and (origin.flaw or origin.file in open_files()))
+
         for attempt in itertools.count():
-            project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, excluded)
+            project = Project(self._finder.cache, [document, *others], workspace.index.store.lexical, may_edit)
             context = EditContext(
                 project, document, cursor, workspace.history.edits, dict(workspace.history.closed_after)
             )

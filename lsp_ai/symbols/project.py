@@ -1,6 +1,6 @@
 """The files of a workspace, open or not, as one search sees them."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -34,9 +34,13 @@ class Cache:
 
 class Project:
     def __init__(
-        self, cache: Cache, documents: Sequence[Document], index: Index | None = None, excluded: Collection[str] = ()
+        self,
+        cache: Cache,
+        documents: Sequence[Document],
+        index: Index | None = None,
+        may_edit: Callable[[str], bool] = lambda _: True,
     ) -> None:
-        """`documents` are the open ones, the last used first. `excluded` are the keys of files to leave alone."""
+        """`documents` are the open ones, the last used first. `may_edit` judges the others, by key."""
         self.documents = {each.key: each for each in reversed(documents)}
         self.closed: dict[str, Document] = {}  # that have been read, by key
         self.is_cut_short = False  # a name was in too many files, or in too large a one
@@ -45,7 +49,7 @@ class Project:
         self.trees = cache.trees
         self._cache = cache
         self._index = index
-        self._excluded = excluded
+        self._may_edit = may_edit
         self._files: dict[str, SourceFile | None] = {}
 
     def file(self, document: Document) -> SourceFile | None:
@@ -71,7 +75,7 @@ class Project:
     def closed_with(self, words: Sequence[str], like: Document, most: int) -> Iterator[Document]:
         """Files of its family that are not open, those of the nearest folders first."""
         found = self._index.files_with(words, limits.FILES_WITH_A_NAME) if self._index else {}
-        keys = [key for key in found if key not in self.documents and key not in self._excluded]
+        keys = [key for key in found if key not in self.documents and self._may_edit(key)]
         keys = [key for key in keys if family_of(language_of("", Path(key))) == family_of(like.language)]
         self.is_cut_short |= len(found) == limits.FILES_WITH_A_NAME
         folders = set(Path(like.key).parents)

@@ -1,5 +1,7 @@
 """What "apply all" changes, what it leaves, and what it says."""
 
+import os
+
 import pytest
 
 from lsp_ai.base import limits
@@ -104,6 +106,15 @@ def test_such_a_file_cannot_use_a_local(editing, tmp_path):
     write(tmp_path, {"app.py": "import lib\nsize = 'é'\n".encode("cp1252")})
     editing.begin({"lib.py": "def f():\n    «size|length» = 1\n    return size\n"})
     assert editing.apply_all() == "changed 1 place in lib.py"
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_a_file_that_is_open_through_a_link_is_edited_only_there(editing, tmp_path, link):
+    write(tmp_path, {"app.py": USER})
+    link(tmp_path / "app.py", tmp_path / "alias.py")
+    editing.open(f"# not saved\n{USER}", "alias.py")
+    editing.begin({"lib.py": LIB})
+    assert editing.apply_all() == "changed 3 places in lib.py, alias.py"
 
 
 def test_another_thing_of_the_name_is_offered_once_the_user_goes_to_its_declaration(editing):
