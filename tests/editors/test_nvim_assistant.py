@@ -54,6 +54,16 @@ def test_one_hunk_is_accepted_and_one_rejected_as_one_undo_step(nvim, scripted, 
     assert nvim.saved() == file(OLD)
 
 
+def test_a_rewrite_lands_among_lines_that_hold_a_cr(nvim, scripted):
+    scripted.reply = fenced("a = 1\nkeep()  # b # c\nd = 2")
+    nvim.open("main.py", "", "a=1\nkeep()  # b\r# c\r\nd=2\n")
+    nvim.command("1,3LspAi rewrite add spaces")
+    nvim.see("[2/2]")
+    nvim.type("a")
+    nvim.see("applied 2 of 2 hunks")
+    assert nvim.saved() == "a = 1\nkeep()  # b\r# c\r\nd = 2\n"
+
+
 def test_a_rewrite_is_refined_and_never_lands_on_changed_lines(nvim, scripted):
     scripted.in_turn(fenced(NEW), fenced(FIRST_HUNK_ONLY.replace("int", "float").replace("prfloat", "print"), HOLD))
     nvim.open("main.py", "", f"import os\n{OLD}\n")

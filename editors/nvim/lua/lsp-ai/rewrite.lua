@@ -78,10 +78,17 @@ function Rewrite:ask(instruction, code)
   end)
 end
 
+--- The server reads a CR as part of a line's end, or else as a space.
+local function without_crs(lines)
+  return vim.tbl_map(function(line)
+    return (line:gsub('\r', ' '):gsub(' +$', ''))
+  end, lines)
+end
+
 --- As one undo step. Returns false, and does nothing, if the old lines are not at `row`.
 local function apply(buf, row, result)
   local old = vim.split(result.oldText, '\n', { plain = true })
-  if not vim.deep_equal(api.nvim_buf_get_lines(buf, row, row + #old, false), old) then
+  if not vim.deep_equal(without_crs(api.nvim_buf_get_lines(buf, row, row + #old, false)), without_crs(old)) then
     return false
   end
   api.nvim_buf_call(buf, function()
