@@ -195,6 +195,7 @@ def test_a_suspended_editor_does_not_hold_the_others_up(editor):
         deaf.connect(str(next(folder().glob("*.sock"))))
         job = {"parts": [["1, 2, 3, 4,", False]], "max_tokens": 2000, "background": False}
         job |= {"draft": "", "hints": [], "avoid": []}
-        counts = [{"id": number, "count": []} for number in range(2, 2000)]  # their replies fill the socket
-        deaf.sendall(b"".join(json.dumps(each).encode() + b"\n" for each in (job | {"id": 1}, *counts)))
+        # Their replies fill the socket, and a ping goes before any other editor's job.
+        backlog = [{"id": number, "ping" if number % 4 else "count": []} for number in range(2, 2000)]
+        deaf.sendall(b"".join(json.dumps(each).encode() + b"\n" for each in (job | {"id": 1}, *backlog)))
         assert client.complete(PANDAS) == ["s pd"]

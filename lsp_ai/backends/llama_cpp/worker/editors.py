@@ -59,10 +59,16 @@ def _on_pipes() -> Editor:
 
 
 def _on_socket(connection: socket.socket) -> Editor:
+    is_dropped = False
+
     def write(data: bytes) -> None:
-        if not select.select([], [connection], [], _STALLED_S)[1]:  # it is suspended, and must not hold the others up
+        """One that is suspended must not hold the others up. Its socket stays full, so it is waited for only once."""
+        nonlocal is_dropped
+        is_dropped = is_dropped or not select.select([], [connection], [], _STALLED_S)[1]
+        if is_dropped:
             connection.shutdown(socket.SHUT_RDWR)
-        connection.sendall(data)
+        else:
+            connection.sendall(data)
 
     with contextlib.suppress(OSError):
         connection.sendall(b"%d\n" % os.getpid())
