@@ -160,8 +160,13 @@ def test_helix_ghost_text(launch, scripted, user_settings):
     editor = launch(Helix)
     (editor.config / "helix" / "ghost-text.toml").rename(editor.config / "helix" / "config.toml")
     editor.open("main.py", "def f():\n    ", "\n")
-    editor.type("i")
-    editor.see("go(41)")
+
+    def suggests():
+        """Helix asks for no hints after a key if the answer to its earlier request comes in between."""
+        editor.type("i")
+        return editor.shows_within("go(41)", seconds=5) or editor.keys("BSpace")
+
+    until(suggests, editor.screen)
     editor.type("f")  # two letters open the menu
     editor.await_sent("textDocument/completion")
     editor.settle()

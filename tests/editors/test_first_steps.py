@@ -1,6 +1,5 @@
 """The README's steps and no others: an empty home, `lsp-ai setup`, and the default model."""
 
-import contextlib
 import os
 import subprocess
 
@@ -22,9 +21,7 @@ def test_from_an_empty_home_to_an_accepted_suggestion(launch, default_model, tmp
         """The first keys may come before the model is ready."""
         editor.type("s")
         editor.ask()
-        with contextlib.suppress(AssertionError):
-            return until(lambda: " np" in editor.screen(), seconds=5)
-        editor.keys("BSpace")
+        return editor.shows_within(" np", seconds=5) or editor.keys("BSpace")
 
     until(suggests, editor.screen, seconds=300)
     editor.accept()

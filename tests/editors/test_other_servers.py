@@ -1,6 +1,5 @@
 """Next edits in Neovim, beside the real servers for Python and TypeScript."""
 
-import contextlib
 import json
 
 import pytest
@@ -62,9 +61,7 @@ def test_a_method_is_renamed_through_a_file_that_was_not_open_and_an_import_foll
 
     def is_offered():
         """ty reads its library for its first fix. Where that outlasts our wait, saving asks again."""
-        with contextlib.suppress(AssertionError):
-            return until(lambda: "import OrderedDict" in editor.screen(), seconds=10)
-        editor.command("write")
+        return editor.shows_within("import OrderedDict", seconds=10) or editor.command("write")
 
     until(is_offered, editor.screen)
     editor.keys("Tab")

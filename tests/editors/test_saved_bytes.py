@@ -72,7 +72,10 @@ def test_an_empty_reply(editor, scripted, user_settings):
 def test_a_dead_backend(editor, user_settings):
     endpoint = f"http://127.0.0.1:{real.free_port()}/v1/completions"
     user_settings({"models": {"m": {"type": "open_ai", "model": "qwen2.5-coder", "completions_endpoint": endpoint}}})
-    editor.ask_after("size = me")
+    editor.open("main.py", "size = m", "\n")
+    editor.type("e")
+    if not isinstance(editor, Helix):  # it asks by itself, and a further key would clear the message
+        editor.ask()
     editor.see("cannot connect")
     assert "Press ENTER" not in editor.screen()
     editor.type("x")

@@ -1,5 +1,6 @@
 """Real editors under tmux, set up with the files that we ship."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -64,6 +65,10 @@ class Editor:
 
     def see(self, text):
         until(lambda: text in self.screen(), self.screen)
+
+    def shows_within(self, text, seconds):
+        with contextlib.suppress(AssertionError):
+            return until(lambda: text in self.screen(), seconds=seconds)
 
     def keys(self, *keys):
         for key in keys:
