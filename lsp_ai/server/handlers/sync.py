@@ -56,12 +56,11 @@ def did_change(session: Session, params: Any) -> None:
             whole = change.get("range") is None
             if document := session.document(params):
                 document = replace(document, version=version)
+                text = _as_counted(session, text, within=None if whole else document)
                 changed = (
-                    document.replaced(_as_counted(session, text))
+                    document.replaced(text)
                     if whole
-                    else document.edited(
-                        *session.points(document, change, "range"), _as_counted(session, text, document)
-                    )
+                    else document.edited(*session.points(document, change, "range"), text)
                 )
                 session.engine.edit(*changed)
                 session.unanswered_change_at_s = now_s()
