@@ -99,6 +99,7 @@ def test_typescripts_server_tells_two_owners_apart(beside):
     editor.command("2s/send/transmit/")
     editor.see("connect().sendtransmit(")
     editor.keys("BTab")
+    editor.see("connect().transmit(")
     editor.see("changed 1 place in a.ts")
     assert saved(editor, ["a.ts"]) == {
         "a.ts": wanted.replace("send(data: string)", "transmit(data: string)").replace("send('a'", "transmit('a'")

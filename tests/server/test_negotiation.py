@@ -84,3 +84,17 @@ def test_a_lone_cr_ends_a_line_where_the_editor_sees_one(simulate, client, text,
     client.notify("textDocument/didChange", {"textDocument": {"uri": uri, "version": 2}, "contentChanges": [change]})
     client.wait(1)
     assert list(client.engine.buffers.documents[uri].lines) == lines
+
+
+def test_a_hint_can_be_taken_while_the_next_is_on_its_way(simulate):
+    client = simulate(FakeModel("total = add(1)", prefills=False).settings(inlay_hints=True), initialize=HELIX)
+    uri = client.open("a.py", "total = ")
+    params = {"textDocument": {"uri": uri}, "range": client.span(uri, 0, 0)}
+    client.edit(uri, 8, "a")
+    assert [hint["label"] for hint in client.call("textDocument/inlayHint", params)] == ["dd(1)"]
+    client.edit(uri, 9, "d")
+    with client.at_once():
+        client.request("textDocument/inlayHint", params)
+        client.request("workspace/executeCommand", {"command": "lsp-ai.accept"})
+    client.wait(1)
+    assert client.texts[uri] == "total = add(1)"

@@ -191,10 +191,10 @@ def inlay_hint(session: Session, params: Any) -> Coroutine[Any, Any, list[Json]]
         return []
     point = change.start.after(change.inserted[:-1] if change.inserted in PAIRS else change.inserted)
     asked = _Asked(session, document, point, False, "hint")
-    session.last_hint = None
 
     async def answer() -> list[Json]:
         found = await asked.answer()
+        session.last_hint = None  # the editor has shown it until now
         if not (found and (texts := items.texts(found.suggestion, found.point))):
             return []
         session.last_hint = Typing(session.engine.buffers, found.document, found.point), texts[0]
